@@ -1,0 +1,8 @@
+#define CATCH_CONFIG_RUNNER  // Makes Catch2 v2 put its implementation in this file.
+#include "support/catch.hpp"
+
+#if __has_include(<catch2/catch_session.hpp>)
+#include <catch2/catch_session.hpp>
+#endif
+
+int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
