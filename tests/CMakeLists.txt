@@ -3,7 +3,9 @@ hashcrbm_require_json()
 
 # Compiled once for all test programs: main, the shared helpers and the precompiled header.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support OBJECT main.cpp ${support_sources})
+# CMake builds a precompiled header only for a target with a source that uses it.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(test_support OBJECT main.cpp "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp" ${support_sources})
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC
   hashcrbm_program Catch2::Catch2 nlohmann_json::nlohmann_json)
