@@ -1,0 +1,45 @@
+// One input against a table of candidates: the product form beside plain softplus.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <hashcrbm/core/random.hpp>
+#include <hashcrbm/scoring/product_scorer.hpp>
+#include <hashcrbm/scoring/softplus_scorer.hpp>
+#include <vector>
+
+namespace {
+
+template <hashcrbm::Scorer<float> Scorer>
+void score(benchmark::State& state) {
+  constexpr hashcrbm::Id candidates = 256;
+  hashcrbm::Random random(1);
+  std::vector<float> values(static_cast<std::size_t>(state.range(0)));
+  const auto draw = [&]() -> const std::vector<float>& {
+    std::ranges::generate(values, [&] { return static_cast<float>(2 * random.centred()); });
+    return values;
+  };
+
+  Scorer scorer(candidates, state.range(0));
+  std::vector<hashcrbm::Id> ids;
+  for (hashcrbm::Id id = 0; id < candidates; ++id) {
+    scorer.cache(id, draw());
+    ids.push_back(id);
+  }
+  const std::vector<float> a = draw();
+  typename Scorer::Query query;
+  std::vector<float> terms(candidates);
+  for ([[maybe_unused]] auto iteration : state) {
+    scorer.prepare(a, query);
+    scorer.hidden_terms(query, ids, terms);
+    benchmark::DoNotOptimize(terms.data());
+    benchmark::ClobberMemory();
+  }
+  state.SetItemsProcessed(state.iterations() * candidates * state.range(0));
+}
+
+void hidden_units(benchmark::internal::Benchmark* cases) { cases->Arg(64)->Arg(128)->Arg(256); }
+
+BENCHMARK(score<hashcrbm::ProductScorer<float>>)->Name("score/hashcrbm")->Apply(hidden_units);
+BENCHMARK(score<hashcrbm::SoftplusScorer<float>>)->Name("score/softplus")->Apply(hidden_units);
+
+}  // namespace

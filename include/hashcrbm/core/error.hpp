@@ -1,0 +1,54 @@
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace hashcrbm {
+
+/// The base of everything that the library throws.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An argument or option that the call cannot use.
+class InvalidInput : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A data or model file that cannot be read or written, or whose content is wrong.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The progress callback asked `fit` to stop.
+class Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace detail {
+
+/// Joins the parts of a message, whatever the global locale is.
+template <class... Parts>
+std::string message(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
+/// A check at the public boundary. The message is built only when it fails.
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) {
+    throw InvalidInput(message(parts...));
+  }
+}
+
+}  // namespace detail
+}  // namespace hashcrbm

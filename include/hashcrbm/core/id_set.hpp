@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <hashcrbm/core/types.hpp>
+#include <vector>
+
+namespace hashcrbm {
+
+/// Collects ids, each once. Reuse one across queries: it keeps its memory.
+class IdSet {
+ public:
+  void clear() {
+    for (const Id id : ids_) {
+      words_[id / 64] = 0;
+    }
+    ids_.clear();
+  }
+
+  void insert(Id id) { insert(Ids(&id, 1)); }
+
+  /// Inserts ids that are in ascending order.
+  void insert(Ids ascending) {
+    if (ascending.empty()) {
+      return;
+    }
+    if (ascending.back() / 64 >= words_.size()) {
+      words_.resize(ascending.back() / 64 + 1);
+    }
+    // Whether an id is new is hard to predict, so write each one and count only the new.
+    std::size_t size = ids_.size();
+    ids_.resize(size + ascending.size());
+    for (const Id id : ascending) {
+      std::uint64_t& word = words_[id / 64];
+      ids_[size] = id;
+      size += (~word >> (id % 64)) & 1U;
+      word |= std::uint64_t{1} << (id % 64);
+    }
+    ids_.resize(size);
+  }
+
+  [[nodiscard]] std::size_t size() const { return ids_.size(); }
+
+  /// The ids in ascending order, valid until the set changes.
+  Ids sorted() {
+    if (ids_.size() * 16 < words_.size()) {
+      std::ranges::sort(ids_);
+      return ids_;
+    }
+    auto next = ids_.begin();
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      for (std::uint64_t word = words_[i]; word != 0; word &= word - 1) {
+        *next++ = static_cast<Id>(i * 64) + static_cast<Id>(std::countr_zero(word));
+      }
+    }
+    return ids_;
+  }
+
+ private:
+  std::vector<std::uint64_t> words_;  // One bit for each id.
+  std::vector<Id> ids_;
+};
+
+}  // namespace hashcrbm

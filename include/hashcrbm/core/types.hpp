@@ -1,0 +1,97 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <Eigen/SparseCore>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+namespace hashcrbm {
+
+using Index = Eigen::Index;
+
+/// The number of a feature, label, label set or bucket.
+using Id = std::uint32_t;
+using Ids = std::span<const Id>;
+
+/// As a code width: chosen at run time.
+inline constexpr int Dynamic = Eigen::Dynamic;
+
+/// The scalar types that a model computes in.
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
+namespace detail {
+template <class Derived>
+void accept_dense(const Eigen::DenseBase<Derived>&);
+template <class Derived>
+void accept_sparse(const Eigen::SparseMatrixBase<Derived>&);
+}  // namespace detail
+
+template <class M>
+concept DenseMatrix = requires(const M& matrix) { detail::accept_dense(matrix); };
+
+template <class M>
+concept SparseMatrix = requires(const M& matrix) { detail::accept_sparse(matrix); };
+
+/// Any Eigen matrix, array, map or expression of real numbers, integers or bools.
+template <class M>
+concept InputMatrix =
+    (DenseMatrix<M> || SparseMatrix<M>) && std::is_arithmetic_v<typename M::Scalar>;
+
+/// Rows are examples throughout the library, so its matrices are row-major.
+template <class T>
+  requires std::is_arithmetic_v<T>
+using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+template <Real Scalar>
+using RowVector = Eigen::Matrix<Scalar, 1, Eigen::Dynamic>;
+
+namespace detail {
+
+constexpr std::size_t to_size(Index index) { return static_cast<std::size_t>(index); }
+
+/// Contiguous numbers as an Eigen array, for vectorised arithmetic.
+template <class Range>
+auto as_array(Range&& range) {
+  using Element = std::remove_pointer_t<decltype(range.data())>;
+  using Array = Eigen::Array<std::remove_const_t<Element>, 1, Eigen::Dynamic>;
+  using Target = std::conditional_t<std::is_const_v<Element>, const Array, Array>;
+  return Eigen::Map<Target>(range.data(), static_cast<Index>(range.size()));
+}
+
+template <class RowMajor>
+auto row_span(RowMajor& matrix, Index row) {
+  static_assert(RowMajor::IsRowMajor);
+  return std::span(matrix.data() + row * matrix.cols(), to_size(matrix.cols()));
+}
+
+/// Calls `entry(row, column, value)` for each stored entry, in order, and `end_row()` after each row.
+template <InputMatrix M, class Entry, class EndRow>
+void for_each_entry(const M& matrix, Entry entry, EndRow end_row) {
+  if constexpr (SparseMatrix<M>) {
+    // Passing through the other storage order sorts the indices, which Eigen does not promise.
+    using ByRow = Eigen::SparseMatrix<typename M::Scalar, Eigen::RowMajor, typename M::StorageIndex>;
+    using ByColumn = Eigen::SparseMatrix<typename M::Scalar, Eigen::ColMajor, typename M::StorageIndex>;
+    const ByRow rows = ByColumn(matrix);
+    for (Index row = 0; row < rows.rows(); ++row) {
+      for (typename ByRow::InnerIterator it(rows, row); it; ++it) {
+        entry(row, it.col(), static_cast<double>(it.value()));
+      }
+      end_row();
+    }
+  } else {
+    const auto& values = matrix.eval();
+    for (Index row = 0; row < values.rows(); ++row) {
+      for (Index column = 0; column < values.cols(); ++column) {
+        entry(row, column, static_cast<double>(values(row, column)));
+      }
+      end_row();
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace hashcrbm

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <hashcrbm/model/hash_crbm.hpp>
+#include <hashcrbm/model/model_file.hpp>
+#include <hashcrbm/scoring/softplus_scorer.hpp>

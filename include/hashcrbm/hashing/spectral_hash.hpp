@@ -1,0 +1,167 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/quantile.hpp>
+#include <hashcrbm/hashing/hasher.hpp>
+#include <hashcrbm/hashing/principal_axes.hpp>
+#include <numbers>
+#include <vector>
+
+namespace hashcrbm {
+
+/// Spectral hashing (Weiss, Torralba and Fergus 2008).
+///
+/// The input is projected on its principal axes. Axis i spans [loᵢ, loᵢ + Rᵢ] and has the modes
+/// k = 1, 2, ... of frequency kπ / Rᵢ. The modes of lowest frequency give one bit each:
+///
+///     cos(kπ (xᵢ − loᵢ) / Rᵢ) > 0
+///
+/// A long axis gives several bits, so a code may have more bits than the input has features. If
+/// all rows are the same, every code is 0.
+template <Real Scalar, int Bits>
+  requires CodeWidth<Bits>
+class SpectralHash {
+ public:
+  void fit(const Features<Scalar>& X, const HashOptions& options = {}) {
+    const int bits = detail::code_width<Bits>(options.code_bits);
+    detail::require(X.rows() > 0, "SpectralHash::fit: X has no rows");
+    const Features<Scalar> sample = X.select(representative_rows(X, options));
+
+    SpectralHash fitted;
+    fitted.bits_ = bits;
+    fitted.ranges_ = options.ranges;
+    fitted.axes_ = principal_axes(sample, bits, options.seed);
+    fitted.choose_modes(fitted.first_modes(sample));
+    *this = std::move(fitted);
+  }
+
+  [[nodiscard]] Code<Bits> encode(FeatureRow<Scalar> row) const {
+    detail::require(bits_ > 0, "SpectralHash::encode: call fit first");
+    detail::require(row.size() == 0 || row.columns.back() < features(),
+                    "SpectralHash::encode: the row is wider than the ", features(),
+                    " features it was fitted on");
+    std::array<Scalar, Code<Bits>::capacity> x{};
+    row.add_product(axes_, std::span(x).first(detail::to_size(axes_.cols())));
+    Code<Bits> code;
+    for (int bit = 0; const Mode& mode : modes_) {
+      double position = (static_cast<double>(x[mode.axis]) - mode.low) / mode.length;
+      if (ranges_ == Ranges::robust) {  // The tails belong with the ends, not with another period.
+        position = std::clamp(position, 0.0, 1.0);
+      }
+      if (std::cos(mode.order * std::numbers::pi * position) > 0) {
+        code.set(bit);
+      }
+      ++bit;
+    }
+    return code;
+  }
+
+  /// The code of each row.
+  [[nodiscard]] std::vector<Code<Bits>> encode(const Features<Scalar>& X) const {
+    detail::require(bits_ == 0 || X.cols() == features(), "SpectralHash::encode: X has ", X.cols(),
+                    " columns, but the hash was fitted on ", features());
+    std::vector<Code<Bits>> codes;
+    codes.reserve(detail::to_size(X.rows()));
+    for (Index row = 0; row < X.rows(); ++row) {
+      codes.push_back(encode(X.row(row)));
+    }
+    return codes;
+  }
+
+  [[nodiscard]] int bits() const { return bits_; }
+  [[nodiscard]] Index features() const { return axes_.rows(); }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive.expect("hasher", "SpectralHash");
+    detail::archive_width<Bits>(self.bits_, archive);
+    archive(self.ranges_, self.axes_, self.modes_);
+    const auto is_valid = [&](const Mode& mode) {
+      return mode.axis < self.axes_.cols() && std::isfinite(mode.low) && mode.length > 0;
+    };
+    archive.require(self.ranges_ <= Ranges::min_max &&
+                        self.axes_.cols() <= self.bits_ && std::ssize(self.modes_) <= self.bits_ &&
+                        std::ranges::all_of(self.modes_, is_valid),
+                    "the spectral hash is inconsistent");
+  }
+
+ private:
+  struct Mode {
+    Id axis = 0;
+    Id order = 1;
+    double low = 0;
+    double length = 0;
+
+    static void fields(auto& self, Archive auto& archive) {
+      archive(self.axis, self.order, self.low, self.length);
+    }
+  };
+
+  /// A bounded sample. Robust ranges also leave out rows so long that the covariance of the
+  /// others would be lost in rounding.
+  static std::vector<Id> representative_rows(const Features<Scalar>& X,
+                                             const HashOptions& options) {
+    constexpr std::size_t sample_limit = 32768;
+    std::vector<Id> rows = detail::first_ids(detail::to_size(X.rows()));
+    if (rows.size() > sample_limit) {
+      Random(options.seed).shuffle(rows);
+      rows.resize(sample_limit);
+    }
+    if (options.ranges == Ranges::robust) {
+      const auto magnitude = [&](Id row) -> double {
+        const auto values = X.row(row).values;
+        return values.empty() ? 0 : detail::as_array(values).abs().maxCoeff();
+      };
+      std::vector<double> magnitudes(rows.size());
+      std::ranges::transform(rows, magnitudes.begin(), magnitude);
+      const double limit = 100 * detail::quantile(magnitudes, 0.9);
+      std::erase_if(rows, [&](Id row) { return limit > 0 && magnitude(row) > limit; });
+    }
+    return rows;
+  }
+
+  /// The mode k = 1 of each axis along which the rows differ.
+  [[nodiscard]] std::vector<Mode> first_modes(const Features<Scalar>& X) const {
+    Matrix<Scalar> projected = Matrix<Scalar>::Zero(X.rows(), axes_.cols());
+    for (Index row = 0; row < X.rows(); ++row) {
+      X.row(row).add_product(axes_, detail::row_span(projected, row));
+    }
+    std::vector<Mode> modes;
+    std::vector<double> x(detail::to_size(X.rows()));
+    const auto measure_without = [&](std::size_t tail) {
+      for (Id axis = 0; axis < axes_.cols() && projected.col(axis).allFinite(); ++axis) {
+        detail::as_array(x) = projected.col(axis).transpose().template cast<double>();
+        std::ranges::sort(x);
+        if (const double length = x[x.size() - 1 - tail] - x[tail]; length > 0) {
+          modes.push_back({.axis = axis, .low = x[tail], .length = length});
+        }
+      }
+    };
+    if (ranges_ == Ranges::robust) {
+      measure_without((x.size() + 40) / 50);  // 2%, and one row from ten rows up.
+    }
+    if (modes.empty()) {  // If only the tails differ, they are all there is to tell apart.
+      measure_without(0);
+    }
+    return modes;
+  }
+
+  /// Takes the mode of lowest frequency `bits_` times, with ties to the lower axis.
+  void choose_modes(std::vector<Mode> next) {
+    while (!next.empty() && std::ssize(modes_) < bits_) {
+      Mode& lowest = *std::ranges::min_element(
+          next, {}, [](const Mode& mode) { return mode.order / mode.length; });
+      modes_.push_back(lowest);
+      ++lowest.order;
+    }
+  }
+
+  int bits_ = 0;
+  Ranges ranges_ = Ranges::robust;
+  Matrix<Scalar> axes_;  // Features × axes.
+  std::vector<Mode> modes_;
+};
+
+}  // namespace hashcrbm

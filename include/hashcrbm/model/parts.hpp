@@ -1,0 +1,44 @@
+#pragma once
+
+#include <hashcrbm/retrieval/hash_retriever.hpp>
+#include <hashcrbm/scoring/product_scorer.hpp>
+#include <type_traits>
+
+namespace hashcrbm {
+
+/// Something that can replace one of `HashCRBM`'s parts. The concept it satisfies says which.
+template <class P, class Scalar, int Bits>
+concept Part = Hasher<P, Scalar, Bits> || BucketDirectory<P, Bits> || Retriever<P, Scalar> ||
+               Scorer<P, Scalar>;
+
+namespace detail {
+
+template <bool Chosen, class T>
+struct Choice : std::bool_constant<Chosen> {
+  using type = T;
+};
+
+/// The first choice that is chosen, or else `Default`.
+template <class Default, class... Choices>
+using Pick = typename std::disjunction<Choices..., Choice<true, Default>>::type;
+
+/// The parts given, in any order, and the paper's for the rest.
+template <Real Scalar, int Bits, class... Given>
+struct Parts {
+  static constexpr int hashers = (0 + ... + int{Hasher<Given, Scalar, Bits>});
+  static constexpr int directories = (0 + ... + int{BucketDirectory<Given, Bits>});
+  static constexpr int retrievers = (0 + ... + int{Retriever<Given, Scalar>});
+  static constexpr int scorers = (0 + ... + int{Scorer<Given, Scalar>});
+  static_assert(hashers + retrievers <= 1 && directories + retrievers <= 1 && scorers <= 1,
+                "HashCRBM takes one part of each kind; a Retriever replaces both the Hasher and "
+                "the BucketDirectory");
+
+  using Hash = Pick<SpectralHash<Scalar, Bits>, Choice<Hasher<Given, Scalar, Bits>, Given>...>;
+  using Directory = Pick<DefaultDirectory<Bits>, Choice<BucketDirectory<Given, Bits>, Given>...>;
+  using Retrieve =
+      Pick<HashRetriever<Scalar, Bits, Hash, Directory>, Choice<Retriever<Given, Scalar>, Given>...>;
+  using Score = Pick<ProductScorer<Scalar>, Choice<Scorer<Given, Scalar>, Given>...>;
+};
+
+}  // namespace detail
+}  // namespace hashcrbm

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/core/thread_pool.hpp>
+#include <hashcrbm/retrieval/retriever.hpp>
+#include <vector>
+
+namespace hashcrbm {
+
+/// The scaled inputs, their labels and the distinct label sets.
+template <Real Scalar>
+struct TrainingData {
+  Features<Scalar> X;
+  Labels Y;
+  LabelSets sets;
+  std::vector<Id> set_of_row;
+};
+
+/// The rows that one model trains on, those held out from it, and the candidates of both.
+struct Fold {
+  std::vector<Id> training;
+  std::vector<Id> held_out;
+  IdLists supports;  ///< Each distinct support once: rows with one code share theirs.
+  std::vector<Id> support_of_row;
+
+  [[nodiscard]] Ids candidates(Id row) const { return supports[support_of_row[row]]; }
+};
+
+/// Fits `retriever` on the `training` rows alone, so that a held-out row meets its own label set
+/// among its candidates no more often than a new input would.
+template <Real Scalar, Retriever<Scalar> R>
+Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::vector<Id> held_out,
+               R retriever, const RetrievalOptions& options, ThreadPool& pool) {
+  std::vector<Id> stored_sets(training.size());
+  std::ranges::transform(training, stored_sets.begin(), [&](Id row) { return data.set_of_row[row]; });
+  retriever.fit(StoredRows<Scalar>{data.X.select(training), stored_sets, data.sets}, options);
+
+  detail::DistinctLists supports;
+  std::vector<Id> support_of_row(data.set_of_row.size());
+  std::vector<IdSet> found(256);
+  const auto retrieve = [&](Ids rows, bool with_own_set) {
+    for (std::size_t start = 0; start < rows.size(); start += found.size()) {
+      const Ids block = rows.subspan(start, std::min(found.size(), rows.size() - start));
+      pool.for_each(block.size(), [&](std::size_t i) {
+        retriever.retrieve(data.X.row(block[i]), found[i]);
+        if (with_own_set) {  // A Hamming ball has it already; another retriever may not.
+          found[i].insert(data.set_of_row[block[i]]);
+        }
+      });
+      for (std::size_t i = 0; i < block.size(); ++i) {
+        support_of_row[block[i]] = supports.insert(found[i].sorted());
+      }
+    }
+  };
+  retrieve(training, true);
+  retrieve(held_out, false);
+  return {.training = std::move(training),
+          .held_out = std::move(held_out),
+          .supports = std::move(supports).lists(),
+          .support_of_row = std::move(support_of_row)};
+}
+
+}  // namespace hashcrbm

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/error.hpp>
+#include <hashcrbm/retrieval/retriever.hpp>
+#include <hashcrbm/training/setting.hpp>
+#include <optional>
+
+namespace hashcrbm {
+
+/// How a `HashCRBM` is fitted. `fit` chooses what is left empty.
+struct Options {
+  /// The width of a `Dynamic` code. 0 chooses it from the number of rows.
+  int code_bits = 0;
+  /// Label sets stored this many bit flips from an input's code are always its candidates.
+  int radius = 1;
+  /// The ball widens until it holds this many. Raise it for recall, lower it for speed.
+  int min_candidates = 256;
+  /// Use `min_max` for the published spectral hash, on data without outliers.
+  Ranges ranges = Ranges::robust;
+  /// Turn it off if the features' relative sizes carry meaning and are near 1.
+  bool scale_features = true;
+
+  /// Fewer are faster. With 0 the labels interact only through the support.
+  int hidden_units = 128;
+  /// Use `sgd` for the paper's optimiser.
+  Descent descent = Descent::adaptive;
+  /// Lower it if the held-out score is best after the first epoch.
+  std::optional<double> learning_rate = std::nullopt;
+  /// The share of inputs hidden in each step. Helps with many redundant features.
+  std::optional<double> dropout = std::nullopt;
+  /// λ in Σ loss + λ/2 · ‖W‖². Helps with few rows.
+  std::optional<double> weight_decay = std::nullopt;
+  /// Rows in a step. Raise it to keep more threads busy on one model.
+  std::optional<int> batch_size = std::nullopt;
+  /// Lower it to bound the time.
+  int max_epochs = 200;
+  /// Turn it off to train one model on every row for exactly `max_epochs`.
+  bool early_stopping = true;
+
+  /// The same seed gives the same model, on any number of threads.
+  std::uint64_t seed = 0;
+  /// For fitting and batch prediction. 0 means one for each core.
+  int threads = 0;
+
+  /// The method of Mnih, Larochelle and Hinton (2011) unchanged: radius exactly 1, min/max ranges,
+  /// unscaled features, and one model trained by plain SGD with early stopping, at the best of
+  /// their four learning rates.
+  static Options paper() {
+    return {.min_candidates = 1,
+            .ranges = Ranges::min_max,
+            .scale_features = false,
+            .descent = Descent::sgd,
+            .dropout = 0.0,
+            .weight_decay = 0.0,
+            .max_epochs = 1000};
+  }
+
+  /// Throws `InvalidInput` for the first option that is out of range.
+  void validate() const {
+    const auto within = [](const char* name, auto value, auto low, auto high) {
+      detail::require(value >= low && value <= high, name, " must be from ", low, " to ", high,
+                      ", but is ", value);
+    };
+    within("code_bits", code_bits, 0, max_code_bits);
+    within("radius", radius, 0, max_code_bits);
+    within("min_candidates", min_candidates, 0, INT32_MAX);
+    within("hidden_units", hidden_units, 0, 65536);
+    within("learning_rate", learning_rate.value_or(1), 1e-12, 100);
+    within("dropout", dropout.value_or(0), 0, 0.99);
+    within("weight_decay", weight_decay.value_or(0), 0, 1e9);
+    within("batch_size", batch_size.value_or(1), 1, 65536);
+    within("max_epochs", max_epochs, 1, INT32_MAX);
+    within("threads", threads, 0, 1024);
+    detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
+    detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");
+  }
+
+  [[nodiscard]] RetrievalOptions retrieval() const {
+    return {.hash = {.code_bits = code_bits, .ranges = ranges, .seed = seed},
+            .ball = {.radius = radius, .min_candidates = min_candidates}};
+  }
+
+  /// `threads` belongs to the machine, not to the model.
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.code_bits, self.radius, self.min_candidates, self.ranges, self.scale_features,
+            self.hidden_units, self.descent, self.learning_rate, self.dropout, self.weight_decay,
+            self.batch_size, self.max_epochs, self.early_stopping, self.seed);
+  }
+};
+
+}  // namespace hashcrbm

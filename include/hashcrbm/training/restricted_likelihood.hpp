@@ -1,0 +1,178 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <hashcrbm/decision/posterior.hpp>
+#include <hashcrbm/scoring/scorer.hpp>
+#include <hashcrbm/training/fold.hpp>
+#include <hashcrbm/training/gradient.hpp>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+
+/// The paper's objective: −log p(v | u), with p normalised over the support V(u) alone. Its
+/// gradient needs no sampling,
+///
+///     ∇F(v, u) − Σ_{z ∈ V(u)} p(z | u) ∇F(z, u) = −Σ_z w(z) ∇F(z, u),  w(z) = p(z | u) − [z = v]
+///
+/// and −∇F(z, u) is z for b, σ(a + c) for a, and their outer product for Wᵛʰ.
+///
+/// `data` and `fold` must outlive it.
+template <Real Scalar, Scorer<Scalar> S>
+class RestrictedLikelihood {
+ public:
+  RestrictedLikelihood(const TrainingData<Scalar>& data, const Fold& fold, Index hidden)
+      : data_(&data), fold_(&fold), scorer_(data.sets.size(), hidden) {}
+
+  double differentiate(const ConditionalRBM<Scalar>& rbm, Ids rows, Matrix<Scalar>& activations,
+                       Matrix<Scalar>& coupling, ThreadPool& pool) {
+    const Ids needed = cache_candidates(rbm, rows, pool);
+
+    // The parts and the order of their sum depend on the batch alone, not on the threads.
+    parts_.resize((rows.size() + part_rows - 1) / part_rows);
+    pool.for_ranges(std::ssize(rows), part_rows, [&](Index begin, Index end) {
+      Part& part = parts_[detail::to_size(begin) / part_rows];
+      part.loss = 0;
+      part.coupling.setZero(rbm.visible(), rbm.hidden());
+      part.rows_with_set.resize(data_->sets.size());
+      for (Index i = begin; i < end; ++i) {
+        weigh(rows[detail::to_size(i)], detail::row_span(activations, i), part,
+              detail::to_size(i - begin));
+      }
+      accumulate(part, needed, activations, begin);
+    });
+    double loss = 0;
+    coupling.setZero(rbm.visible(), rbm.hidden());
+    for (const Part& part : parts_) {
+      loss += part.loss;
+      coupling += part.coupling;
+    }
+    return loss;
+  }
+
+  /// The Brier score: the mean squared error of the held-out rows' label probabilities. The
+  /// likelihood itself would not do, being 0 whenever the true set is no candidate.
+  std::optional<double> held_out_score(const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& X,
+                                       ThreadPool& pool) {
+    const Ids rows = fold_->held_out;
+    if (rows.empty()) {
+      return std::nullopt;
+    }
+    cache_candidates(rbm, rows, pool);
+    std::vector<double> errors(rows.size());
+    pool.for_ranges(std::ssize(rows), 64, [&](Index begin, Index end) {
+      Scoring<Scalar, S> scoring;
+      std::vector<Scalar> activations(detail::to_size(rbm.bias.size()));
+      std::vector<Scalar> error(detail::to_size(rbm.visible()));
+      for (auto i = detail::to_size(begin); i < detail::to_size(end); ++i) {
+        const Ids candidates = fold_->candidates(rows[i]);
+        rbm.activate(X.row(rows[i]), activations);
+        scoring.score(scorer_, data_->sets, candidates, activations, rbm.hidden());
+        softmax<Scalar>(scoring.scores);
+        Posterior<Scalar>{&data_->sets, candidates, scoring.scores}.marginals(error);
+        for (const Id label : data_->Y.on(rows[i])) {
+          error[label] -= 1;
+        }
+        errors[i] = static_cast<double>(detail::as_array(error).square().mean());
+      }
+    });
+    return std::accumulate(errors.begin(), errors.end(), 0.0) / static_cast<double>(rows.size());
+  }
+
+ private:
+  static constexpr std::size_t part_rows = 16;
+
+  /// A few rows of the batch: one thread's work, and small enough for its first-level cache.
+  struct alignas(64) Part {
+    double loss = 0;
+    Matrix<Scalar> coupling;
+    std::array<Scoring<Scalar, S>, part_rows> rows;
+    std::vector<std::uint32_t> rows_with_set;  // Bit i: row i gives this label set some weight.
+    std::vector<Scalar> by_drive;
+  };
+
+  /// The weights have moved, so the table is stale. Only the rows that this batch reads are redone.
+  Ids cache_candidates(const ConditionalRBM<Scalar>& rbm, Ids rows, ThreadPool& pool) {
+    supports_.clear();
+    for (const Id row : rows) {
+      supports_.insert(fold_->support_of_row[row]);
+    }
+    needed_.clear();
+    for (const Id support : supports_.sorted()) {
+      needed_.insert(fold_->supports[support]);
+    }
+    const Ids ids = needed_.sorted();
+    pool.for_ranges(std::ssize(ids), 128, [&](Index begin, Index end) {
+      cache_drives(rbm, data_->sets, Ids(ids.begin() + begin, ids.begin() + end), scorer_);
+    });
+    return ids;
+  }
+
+  /// Leaves w(z) of the candidates that matter at the front of the row's scores, and marks them.
+  void weigh(Id row, std::span<Scalar> activations, Part& part, std::size_t slot) const {
+    const Ids candidates = fold_->candidates(row);
+    Scoring<Scalar, S>& scoring = part.rows[slot];
+    scoring.score(scorer_, data_->sets, candidates, activations, part.coupling.cols());
+    std::ranges::fill(activations, Scalar{0});
+
+    const std::span<Scalar> weights = scoring.scores;
+    const auto own = detail::to_size(std::ranges::lower_bound(candidates, data_->set_of_row[row]) -
+                                     candidates.begin());
+    const Scalar own_score = weights[own];
+    part.loss += static_cast<double>(softmax(weights) - own_score);
+    weights[own] -= 1;
+
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      // Probabilities sum to 1, so a smaller weight than this is lost in their rounding.
+      const bool matters = std::abs(weights[i]) > std::numeric_limits<Scalar>::epsilon();
+      part.rows_with_set[candidates[i]] |= static_cast<std::uint32_t>(matters) << slot;
+      weights[kept] = weights[i];
+      kept += static_cast<std::size_t>(matters);
+    }
+  }
+
+  /// Sums −w(z) ∇F(z, u) one label set at a time, so that the set's table row is read once, and
+  /// its labels' rows of the coupling are written once, for all the rows that have it.
+  void accumulate(Part& part, Ids sets, Matrix<Scalar>& delta, Index first_row) const {
+    const std::size_t hidden = detail::to_size(part.coupling.cols());
+    std::array<std::size_t, part_rows> next{};
+    for (const Id set : sets) {
+      std::uint32_t rows = std::exchange(part.rows_with_set[set], 0);
+      if (rows == 0) {
+        continue;
+      }
+      const Ids labels = data_->sets[set];
+      part.by_drive.assign(hidden, 0);
+      for (; rows != 0; rows &= rows - 1) {
+        const auto slot = detail::to_size(std::countr_zero(rows));
+        const Scalar weight = part.rows[slot].scores[next[slot]++];
+        const auto by_activation = detail::row_span(delta, first_row + static_cast<Index>(slot));
+        scorer_.add_gradient(part.rows[slot].query, set, weight, by_activation.first(hidden),
+                             part.by_drive);
+        for (const Id label : labels) {
+          by_activation[hidden + label] += weight;
+        }
+      }
+      for (const Id label : labels) {
+        part.coupling.row(label).array() += detail::as_array(part.by_drive);
+      }
+    }
+  }
+
+  const TrainingData<Scalar>* data_;
+  const Fold* fold_;
+  S scorer_;
+  IdSet supports_;
+  IdSet needed_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace hashcrbm

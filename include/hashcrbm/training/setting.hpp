@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <hashcrbm/core/archive.hpp>
+
+namespace hashcrbm {
+
+enum class Descent : std::uint8_t {
+  adaptive,  ///< Steps scaled by the gradient's running size, centred, with averaged weights.
+  sgd,       ///< Plain stochastic gradient descent.
+};
+
+/// Everything that decides how one model is trained.
+struct Setting {
+  Descent descent = Descent::adaptive;
+  double learning_rate = 0.003;
+  double dropout = 0;       ///< The share of inputs that are hidden in each step.
+  double weight_decay = 0;  ///< λ in Σ loss + λ/2 · ‖W‖², the sum being over all training rows.
+  std::int32_t batch_size = 64;
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.descent, self.learning_rate, self.dropout, self.weight_decay, self.batch_size);
+    archive.require(self.descent <= Descent::sgd, "the kind of descent is unknown");
+  }
+};
+
+}  // namespace hashcrbm

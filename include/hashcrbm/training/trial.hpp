@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/training/learner.hpp>
+#include <hashcrbm/training/progress.hpp>
+#include <limits>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+
+/// How one setting fared.
+struct TrialReport {
+  Setting setting;
+  std::int32_t epochs_run = 0;
+  std::int32_t best_epoch = 0;
+  /// The Brier score at the best epoch: the mean squared error of the held-out rows' label
+  /// probabilities. Empty if no rows were held out, or if training diverged at once.
+  std::optional<double> held_out_score = std::nullopt;
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.setting, self.epochs_run, self.best_epoch, self.held_out_score);
+  }
+};
+
+/// One setting, trained on several folds in step, so that they share one stopping point and it
+/// rests on all their held-out rows.
+template <Real Scalar, Objective<Scalar> O>
+class Trial {
+ public:
+  explicit Trial(std::vector<Learner<Scalar, O>> learners)
+      : report_{.setting = learners.front().setting()}, learners_(std::move(learners)) {}
+
+  void run_epoch(ThreadPool& pool) {
+    std::vector<double> losses(learners_.size());
+    std::vector<std::optional<double>> scores(learners_.size());
+    pool.for_each(learners_.size(), [&](std::size_t fold) {
+      losses[fold] = learners_[fold].run_epoch(pool);
+      scores[fold] = learners_[fold].held_out_score(pool);
+    });
+    ++report_.epochs_run;
+    loss_ = 0;
+    double score = 0;
+    for (std::size_t fold = 0; fold < learners_.size(); ++fold) {
+      loss_ += losses[fold] / static_cast<double>(learners_.size());
+      score += scores[fold].value_or(0) / static_cast<double>(learners_.size());
+    }
+    const auto is_finite = [](const auto& learner) { return learner.result().is_finite(); };
+    if (!std::isfinite(loss_ + score) || !std::ranges::all_of(learners_, is_finite)) {
+      stop();  // It diverged. The best epoch before that still counts.
+    } else if (!scores.front()) {
+      keep_weights();
+    } else {
+      judge(score);
+    }
+  }
+
+  [[nodiscard]] bool running() const { return !learners_.empty(); }
+
+  /// Frees everything but the best weights.
+  void stop() { learners_.clear(); }
+
+  /// The best held-out score so far, or infinity.
+  [[nodiscard]] double score() const {
+    return report_.held_out_score.value_or(std::numeric_limits<double>::infinity());
+  }
+
+  /// The score it would reach by gaining as much again as in the second half of its epochs.
+  [[nodiscard]] double promise() const {
+    constexpr std::size_t epochs_to_tell = 4;
+    return scores_.size() < epochs_to_tell ? 0 : 2 * score() - scores_[scores_.size() / 2 - 1];
+  }
+
+  [[nodiscard]] double training_loss() const { return loss_; }
+  [[nodiscard]] const TrialReport& report() const { return report_; }
+
+  /// Each fold's weights at the best epoch. None if training diverged at once.
+  [[nodiscard]] std::vector<ConditionalRBM<Scalar>>& weights() { return weights_; }
+
+ private:
+  void keep_weights() {
+    report_.best_epoch = report_.epochs_run;
+    weights_.resize(learners_.size());
+    for (std::size_t fold = 0; fold < learners_.size(); ++fold) {
+      weights_[fold] = learners_[fold].result();
+    }
+  }
+
+  void judge(double new_score) {
+    // A score that creeps towards 0, or towards anything else, is not worth waiting for.
+    if (new_score < score() * (1 - 2e-4) && score() > 1e-7) {
+      report_.held_out_score = new_score;
+      keep_weights();
+    }
+    scores_.push_back(score());
+    // Patience is at least 100 steps, since an epoch of a small data set is only a few.
+    const int least = std::max(2, 100 / learners_.front().steps_per_epoch());
+    if (report_.epochs_run - report_.best_epoch >= std::max(least, report_.best_epoch / 4)) {
+      stop();
+    }
+  }
+
+  TrialReport report_;
+  std::vector<Learner<Scalar, O>> learners_;
+  std::vector<ConditionalRBM<Scalar>> weights_;
+  std::vector<double> scores_;  // The best so far, after each epoch.
+  double loss_ = 0;
+};
+
+/// Trains `trials` side by side, an epoch at a time, and stops each once it no longer improves or
+/// no longer promises to catch the leader. Returns the winner.
+///
+/// `after_epoch(leader, share)` is given an estimate of the share of the race that is over.
+template <Real Scalar, Objective<Scalar> O, std::invocable<const Trial<Scalar, O>&, double> After>
+Trial<Scalar, O>& race(std::vector<Trial<Scalar, O>>& trials, int max_epochs, ThreadPool& pool,
+                       After after_epoch) {
+  using Entry = Trial<Scalar, O>;
+  const auto leader = [&]() -> Entry& {
+    return *std::ranges::min_element(trials, {}, &Entry::score);
+  };
+  for (int done = 0; done < max_epochs && std::ranges::any_of(trials, &Entry::running); ++done) {
+    pool.for_each(trials.size(), [&](std::size_t i) {
+      if (trials[i].running()) {
+        trials[i].run_epoch(pool);
+      }
+    });
+    for (Entry& trial : trials) {
+      if (trial.promise() > leader().score()) {
+        trial.stop();
+      }
+    }
+    const double epochs = done + 1.0;
+    const double guess = leader().report().held_out_score ? epochs / (epochs + 8) : 0;
+    after_epoch(leader(), std::max(guess, epochs / max_epochs));
+  }
+  std::ranges::for_each(trials, &Entry::stop);
+  detail::require(!leader().weights().empty(),
+                  "training diverged: lower the learning rate, or scale the features");
+  return leader();
+}
+
+}  // namespace hashcrbm
