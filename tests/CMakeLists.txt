@@ -13,8 +13,10 @@ target_compile_definitions(test_support PUBLIC HASHCRBM_TESTS_DIR="${CMAKE_CURRE
 if(TARGET hashcrbm_cli)
   target_compile_definitions(test_support PUBLIC HASHCRBM_CLI_PATH="$<TARGET_FILE:hashcrbm_cli>")
 endif()
+# The shared instances do the heavy work, so the tests themselves are optimised only lightly.
+target_compile_options(test_support PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
 target_precompile_headers(test_support PRIVATE
-  <Eigen/Dense> <Eigen/SparseCore> <filesystem> support/catch.hpp)
+  <Eigen/Core> <Eigen/Eigenvalues> <Eigen/SparseCore> <filesystem> support/catch.hpp)
 # With Catch2 v2, main.cpp holds the whole framework, which is slow to optimise and gains nothing.
 set_source_files_properties(main.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
@@ -34,7 +36,7 @@ endif()
 foreach(folder IN LISTS folders)
   file(GLOB sources ${folder}/*_test.cpp)
   hashcrbm_add_program(test_${folder} ${sources})
-  target_link_libraries(test_${folder} PRIVATE test_support)
+  target_link_libraries(test_${folder} PRIVATE test_support hashcrbm_double)
   target_precompile_headers(test_${folder} REUSE_FROM test_support)
   catch_discover_tests(test_${folder}
     TEST_PREFIX "${folder}/"

@@ -30,7 +30,8 @@ concept Archive = std::same_as<A, ArchiveWriter> || std::same_as<A, ArchiveReade
 ///     }
 ///
 /// A field is a number of fixed width, an enumeration, a string, an Eigen matrix, a
-/// `Serializable`, or a vector or optional of those. `archive.loading` says which way the data flows.
+/// `Serializable`, or a vector or optional of those. `archive.loading` says which way the data
+/// flows.
 template <class T>
 concept Serializable = requires(T& value, ArchiveWriter& writer, ArchiveReader& reader) {
   T::fields(std::as_const(value), writer);

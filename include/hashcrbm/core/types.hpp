@@ -68,13 +68,16 @@ auto row_span(RowMajor& matrix, Index row) {
   return std::span(matrix.data() + row * matrix.cols(), to_size(matrix.cols()));
 }
 
-/// Calls `entry(row, column, value)` for each stored entry, in order, and `end_row()` after each row.
+/// Calls `entry(row, column, value)` for each stored entry, in order, and `end_row()` after each
+/// row.
 template <InputMatrix M, class Entry, class EndRow>
 void for_each_entry(const M& matrix, Entry entry, EndRow end_row) {
   if constexpr (SparseMatrix<M>) {
     // Passing through the other storage order sorts the indices, which Eigen does not promise.
-    using ByRow = Eigen::SparseMatrix<typename M::Scalar, Eigen::RowMajor, typename M::StorageIndex>;
-    using ByColumn = Eigen::SparseMatrix<typename M::Scalar, Eigen::ColMajor, typename M::StorageIndex>;
+    using ByRow =
+        Eigen::SparseMatrix<typename M::Scalar, Eigen::RowMajor, typename M::StorageIndex>;
+    using ByColumn =
+        Eigen::SparseMatrix<typename M::Scalar, Eigen::ColMajor, typename M::StorageIndex>;
     const ByRow rows = ByColumn(matrix);
     for (Index row = 0; row < rows.rows(); ++row) {
       for (typename ByRow::InnerIterator it(rows, row); it; ++it) {

@@ -4,6 +4,7 @@
 #include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm {
@@ -45,7 +46,7 @@ struct Posterior {
   /// The `count` most probable candidates, most probable first.
   [[nodiscard]] std::vector<RankedSet> ranked(std::size_t count) const {
     std::vector<Id> order = detail::first_ids(size());
-    std::ranges::stable_sort(order, std::greater{}, [&](Id i) { return probabilities[i]; });
+    std::ranges::sort(order, {}, [&](Id i) { return std::pair(-probabilities[i], i); });
     std::vector<RankedSet> ranking;
     for (const Id i : Ids(order).first(std::min(count, size()))) {
       ranking.push_back({.labels = {labels(i).begin(), labels(i).end()},

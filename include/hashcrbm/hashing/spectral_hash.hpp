@@ -81,8 +81,8 @@ class SpectralHash {
     const auto is_valid = [&](const Mode& mode) {
       return mode.axis < self.axes_.cols() && std::isfinite(mode.low) && mode.length > 0;
     };
-    archive.require(self.ranges_ <= Ranges::min_max &&
-                        self.axes_.cols() <= self.bits_ && std::ssize(self.modes_) <= self.bits_ &&
+    archive.require(self.ranges_ <= Ranges::min_max && self.axes_.cols() <= self.bits_ &&
+                        std::ssize(self.modes_) <= self.bits_ &&
                         std::ranges::all_of(self.modes_, is_valid),
                     "the spectral hash is inconsistent");
   }

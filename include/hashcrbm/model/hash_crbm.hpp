@@ -62,7 +62,8 @@ class HashCRBM {
                           options_.retrieval());
 
     // Maximise each row's likelihood among the label sets stored near its code.
-    auto trained = train_restricted<Scalar, ScorerType>(data, retriever_, options_, on_progress);
+    const FoldMaker folds = fold_maker(data, retriever_, options_.retrieval());
+    auto trained = train_restricted<Scalar, ScorerType>(data, folds, options_, on_progress);
 
     fitted.ensemble_ = {std::move(trained.members), data.sets};
     fitted.sets_ = std::move(data.sets);
@@ -103,7 +104,8 @@ class HashCRBM {
 
   /// The `count` most probable label sets of the one row of `x`, most probable first.
   [[nodiscard]] std::vector<RankedSet> posterior(
-      const Features<double>& x, std::size_t count = std::numeric_limits<std::size_t>::max()) const {
+      const Features<double>& x,
+      std::size_t count = std::numeric_limits<std::size_t>::max()) const {
     detail::require(x.rows() == 1, "posterior: x must be one row, but has ", x.rows());
     std::vector<RankedSet> ranking;
     for_rows(x, [&](Index, const Posterior<Scalar>& posterior, Workspace&) {

@@ -35,8 +35,8 @@ struct Parts {
 
   using Hash = Pick<SpectralHash<Scalar, Bits>, Choice<Hasher<Given, Scalar, Bits>, Given>...>;
   using Directory = Pick<DefaultDirectory<Bits>, Choice<BucketDirectory<Given, Bits>, Given>...>;
-  using Retrieve =
-      Pick<HashRetriever<Scalar, Bits, Hash, Directory>, Choice<Retriever<Given, Scalar>, Given>...>;
+  using Retrieve = Pick<HashRetriever<Scalar, Bits, Hash, Directory>,
+                        Choice<Retriever<Given, Scalar>, Given>...>;
   using Score = Pick<ProductScorer<Scalar>, Choice<Scorer<Given, Scalar>, Given>...>;
 };
 

@@ -36,7 +36,8 @@ class ProductScorer {
   ProductScorer() = default;
   ProductScorer(std::size_t sets, Index hidden)
       : hidden_(hidden),
-        table_(Matrix<Scalar>::Ones(static_cast<Index>(sets), (hidden + width - 1) / width * width)),
+        table_(
+            Matrix<Scalar>::Ones(static_cast<Index>(sets), (hidden + width - 1) / width * width)),
         extreme_(sets) {}
 
   void cache(Id id, std::span<const Scalar> c) {

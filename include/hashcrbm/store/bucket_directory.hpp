@@ -19,13 +19,12 @@ namespace hashcrbm {
 /// needs no copy to recognise an absent code. A `Serializable` directory is saved with the model;
 /// any other is built again on loading, and must then leave the codes in their order.
 template <class D, int Bits>
-concept BucketDirectory =
-    CodeWidth<Bits> && std::semiregular<D> &&
-    requires(D& directory, const D& built, std::span<Code<Bits>> codes,
-             std::span<const Code<Bits>> occupied, const Code<Bits>& code) {
-      directory.build(codes);
-      { built.find(code, occupied) } -> std::same_as<std::optional<Id>>;
-    };
+concept BucketDirectory = CodeWidth<Bits> && std::semiregular<D> &&
+                          requires(D& directory, const D& built, std::span<Code<Bits>> codes,
+                                   std::span<const Code<Bits>> occupied, const Code<Bits>& code) {
+                            directory.build(codes);
+                            { built.find(code, occupied) } -> std::same_as<std::optional<Id>>;
+                          };
 
 /// A table with an entry for every code: one load for a lookup. For codes of up to 24 bits.
 class DirectDirectory {
@@ -94,7 +93,9 @@ class HashDirectory {
     Id bucket = absent;
   };
 
-  static std::uint32_t tag(std::uint64_t digest) { return static_cast<std::uint32_t>(digest >> 32U); }
+  static std::uint32_t tag(std::uint64_t digest) {
+    return static_cast<std::uint32_t>(digest >> 32U);
+  }
   [[nodiscard]] std::size_t wrap(std::uint64_t at) const { return at & (slots_.size() - 1); }
 
   std::vector<Slot> slots_;

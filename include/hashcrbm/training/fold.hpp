@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
 #include <hashcrbm/retrieval/retriever.hpp>
@@ -33,7 +34,8 @@ template <Real Scalar, Retriever<Scalar> R>
 Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::vector<Id> held_out,
                R retriever, const RetrievalOptions& options, ThreadPool& pool) {
   std::vector<Id> stored_sets(training.size());
-  std::ranges::transform(training, stored_sets.begin(), [&](Id row) { return data.set_of_row[row]; });
+  std::ranges::transform(training, stored_sets.begin(),
+                         [&](Id row) { return data.set_of_row[row]; });
   retriever.fit(StoredRows<Scalar>{data.X.select(training), stored_sets, data.sets}, options);
 
   detail::DistinctLists supports;
@@ -59,6 +61,19 @@ Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::
           .held_out = std::move(held_out),
           .supports = std::move(supports).lists(),
           .support_of_row = std::move(support_of_row)};
+}
+
+/// `make_fold` with its data and retriever bound, so that training is compiled once for all
+/// retrievers and code widths.
+using FoldMaker =
+    std::function<Fold(std::vector<Id> training, std::vector<Id> held_out, ThreadPool& pool)>;
+
+template <Real Scalar, Retriever<Scalar> R>
+FoldMaker fold_maker(const TrainingData<Scalar>& data, const R& retriever,
+                     const RetrievalOptions& options) {
+  return [&, options](std::vector<Id> training, std::vector<Id> held_out, ThreadPool& pool) {
+    return make_fold(data, std::move(training), std::move(held_out), retriever, options, pool);
+  };
 }
 
 }  // namespace hashcrbm

@@ -27,12 +27,13 @@ struct Gradient {
 ///
 /// `held_out_score` judges weights on the rows of `X` that it holds out, if any. Lower is better.
 template <class O, class Scalar>
-concept Objective = Real<Scalar> && requires(O& objective, const ConditionalRBM<Scalar>& rbm,
-                                             Ids rows, Matrix<Scalar>& activations,
-                                             Matrix<Scalar>& coupling, const Features<Scalar>& X, ThreadPool& pool) {
-  { objective.differentiate(rbm, rows, activations, coupling, pool) } -> std::same_as<double>;
-  { objective.held_out_score(rbm, X, pool) } -> std::same_as<std::optional<double>>;
-};
+concept Objective =
+    Real<Scalar> &&
+    requires(O& objective, const ConditionalRBM<Scalar>& rbm, Ids rows, Matrix<Scalar>& activations,
+             Matrix<Scalar>& coupling, const Features<Scalar>& X, ThreadPool& pool) {
+      { objective.differentiate(rbm, rows, activations, coupling, pool) } -> std::same_as<double>;
+      { objective.held_out_score(rbm, X, pool) } -> std::same_as<std::optional<double>>;
+    };
 
 /// Takes a batch forward to its activations, and an objective's derivatives back to the weights.
 template <Real Scalar>

@@ -22,16 +22,15 @@ struct Trained {
   FitReport report;
 };
 
-/// Trains by restricted likelihood, on the supports that `retriever` gives.
-template <Real Scalar, Scorer<Scalar> S, Retriever<Scalar> R>
-Trained<Scalar> train_restricted(const TrainingData<Scalar>& data, const R& retriever,
+/// Trains by restricted likelihood, on the supports that `make_fold` gives.
+template <Real Scalar, Scorer<Scalar> S>
+Trained<Scalar> train_restricted(const TrainingData<Scalar>& data, const FoldMaker& make_fold,
                                  const Options& options, const ProgressCallback& on_progress) {
   using Loss = RestrictedLikelihood<Scalar, S>;
   ThreadPool pool(options.threads);
   const Plan plan = make_plan(options, data.set_of_row.size());
   auto [training, held_out] = split_rows(data.set_of_row.size(), plan.parts, 0, options.seed);
-  const Fold fold = make_fold(data, std::move(training), std::move(held_out), retriever,
-                              options.retrieval(), pool);
+  const Fold fold = make_fold(std::move(training), std::move(held_out), pool);
 
   std::vector<Trial<Scalar, Loss>> trials;
   for (const Setting& setting : plan.settings) {

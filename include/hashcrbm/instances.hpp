@@ -1,0 +1,23 @@
+#pragma once
+
+#include <hashcrbm/hashing/principal_axes.hpp>
+#include <hashcrbm/scoring/product_scorer.hpp>
+#include <hashcrbm/training/train_restricted.hpp>
+
+/// The templates that take longest to compile. None depends on the code width.
+///
+/// Define `HASHCRBM_SHARED_INSTANCES` in a whole program to have them compiled once, in one source
+/// file that says `HASHCRBM_INSTANCES(template, float)`, and the same for `double` if it is used.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are keywords and types
+#define HASHCRBM_INSTANCES(keywords, Scalar)                                                   \
+  namespace hashcrbm {                                                                         \
+  keywords Matrix<Scalar> principal_axes(const Features<Scalar>&, Index, std::uint64_t);       \
+  keywords Trained<Scalar> train_restricted<Scalar, ProductScorer<Scalar>>(                    \
+      const TrainingData<Scalar>&, const FoldMaker&, const Options&, const ProgressCallback&); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+#ifdef HASHCRBM_SHARED_INSTANCES
+HASHCRBM_INSTANCES(extern template, float)
+HASHCRBM_INSTANCES(extern template, double)
+#endif
