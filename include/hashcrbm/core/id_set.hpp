@@ -20,18 +20,14 @@ class IdSet {
 
   void insert(Id id) { insert(Ids(&id, 1)); }
 
-  /// Inserts ids that are in ascending order.
-  void insert(Ids ascending) {
-    if (ascending.empty()) {
-      return;
-    }
-    if (ascending.back() / 64 >= words_.size()) {
-      words_.resize(ascending.back() / 64 + 1);
-    }
+  void insert(Ids ids) {
     // Whether an id is new is hard to predict, so write each one and count only the new.
     std::size_t size = ids_.size();
-    ids_.resize(size + ascending.size());
-    for (const Id id : ascending) {
+    ids_.resize(size + ids.size());
+    for (const Id id : ids) {
+      if (id / 64 >= words_.size()) [[unlikely]] {
+        words_.resize(id / 64 + 1);
+      }
       std::uint64_t& word = words_[id / 64];
       ids_[size] = id;
       size += (~word >> (id % 64)) & 1U;

@@ -17,7 +17,10 @@ using LabelMatrix = Matrix<int>;
 class Labels {
  public:
   /// No rows yet.
-  explicit Labels(Index label_count = 0) : cols_(label_count) {}
+  explicit Labels(Index label_count = 0) : cols_(label_count) {
+    detail::require(label_count >= 0, "the number of labels must not be negative, but is ",
+                    label_count);
+  }
 
   template <InputMatrix M>
   Labels(const M& Y) : cols_(Y.cols()) {  // NOLINT(*-explicit-*): a matrix is labels

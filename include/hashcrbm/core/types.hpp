@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 namespace hashcrbm {
 
@@ -49,11 +50,17 @@ using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>
 template <Real Scalar>
 using RowVector = Eigen::Matrix<Scalar, 1, Eigen::Dynamic>;
 
+/// Scratch space for vectorised arithmetic. Eigen treats the numbers before the first aligned
+/// address one by one, and they round differently, so in a plain vector a sum or an exponential
+/// would depend on where the memory happens to lie.
+template <Real Scalar>
+using Buffer = std::vector<Scalar, Eigen::aligned_allocator<Scalar>>;
+
 namespace detail {
 
 constexpr std::size_t to_size(Index index) { return static_cast<std::size_t>(index); }
 
-/// Contiguous numbers as an Eigen array, for vectorised arithmetic.
+/// Contiguous numbers as an Eigen array, for vectorised arithmetic. See `Buffer`.
 template <class Range>
 auto as_array(Range&& range) {
   using Element = std::remove_pointer_t<decltype(range.data())>;

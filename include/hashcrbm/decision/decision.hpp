@@ -46,7 +46,7 @@ class Decider {
     return labels_;
   }
 
-  std::vector<Scalar> marginals_;
+  Buffer<Scalar> marginals_;
   std::vector<Id> labels_;
   F1Maximiser<Scalar> maximise_f1_;
 };

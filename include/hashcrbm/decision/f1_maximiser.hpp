@@ -92,9 +92,9 @@ class F1Maximiser {
   }
 
   std::size_t labels_ = 0;
-  std::vector<Scalar> joint_;  // By size, then by label.
-  std::vector<Scalar> size_probability_;
-  std::vector<Scalar> gains_;
+  Buffer<Scalar> joint_;  // By size, then by label.
+  Buffer<Scalar> size_probability_;
+  Buffer<Scalar> gains_;
   std::vector<Id> possible_;  // The labels that some candidate has.
 };
 

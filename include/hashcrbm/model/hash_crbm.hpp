@@ -171,9 +171,7 @@ class HashCRBM {
     scaler_.append(x, workspace.scaled);
     const FeatureRow<Scalar> u = workspace.scaled.row(0);
     retriever_.retrieve(u, workspace.found);
-    const Ids candidates = workspace.found.sorted();
-    detail::require(!candidates.empty() && candidates.back() < sets_.size(),
-                    "the retriever must return the id of at least one stored label set");
+    const Ids candidates = detail::checked_support(workspace.found, sets_);
     return {&sets_, candidates, ensemble_.posterior(u, sets_, candidates, workspace.scoring)};
   }
 

@@ -137,7 +137,11 @@ Model load(std::istream& in) {
   const std::string body = detail::read_model_body(in);
   ArchiveReader reader(body);
   Model model;
-  reader(model);
+  try {
+    reader(model);
+  } catch (const InvalidInput& error) {  // A part checked what it read as it would an argument.
+    ArchiveReader::require(false, error.what());
+  }
   ArchiveReader::require(reader.bytes_left() == 0, "it has more fields than this type");
   return model;
 }

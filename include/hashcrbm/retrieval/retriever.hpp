@@ -38,6 +38,18 @@ concept Retriever = Real<Scalar> && std::semiregular<R> &&
                       fitted.retrieve(rows.X.row(0), found);
                     };
 
+namespace detail {
+
+/// What a retriever found, ascending, once it is known to be safe to score.
+inline Ids checked_support(IdSet& found, const LabelSets& sets) {
+  const Ids ids = found.sorted();
+  require(!ids.empty() && ids.back() < sets.size(),
+          "the retriever must return at least one id, and only those of stored label sets");
+  return ids;
+}
+
+}  // namespace detail
+
 /// Returns every stored label set: exact, and the measure of any other retriever's recall.
 class ExhaustiveRetriever {
  public:

@@ -59,7 +59,7 @@ inline std::optional<double> typical_deviation(std::span<const double> values, d
 
 /// Mean 0 and variance 1, but for wild values. Nothing for a constant column.
 inline std::optional<ColumnScale> standard_scale(std::span<const double> non_zeros, Index rows) {
-  std::vector<double> values(non_zeros.begin(), non_zeros.end());
+  Buffer<double> values(non_zeros.begin(), non_zeros.end());
   values.resize(to_size(rows));
   const double median = quantile(values, 0.5);
   const auto unit = typical_deviation(values, median, rounding_noise(values, median));

@@ -25,6 +25,7 @@ class FeatureScaler {
   FeatureScaler() = default;
 
   explicit FeatureScaler(const Features<double>& X) : target_(detail::to_size(X.cols()), dropped) {
+    detail::require(X.rows() > 0, "FeatureScaler: X has no rows");
     const Features<double> columns = X.transposed();
     dense_ = 4 * static_cast<double>(columns.values().size()) >=
              static_cast<double>(X.rows()) * static_cast<double>(X.cols());
@@ -73,6 +74,9 @@ class FeatureScaler {
   void append(FeatureRow<double> row, Features<Scalar>& scaled) const {
     if (identity_) {
       for (std::size_t i = 0; i < row.size(); ++i) {
+        detail::require(std::abs(row.values[i]) <= double{std::numeric_limits<Scalar>::max()},
+                        "column ", row.columns[i], " holds ", row.values[i],
+                        ", which overflows a float: turn on scale_features");
         scaled.add(row.columns[i], row.values[i]);
       }
     } else {
@@ -84,6 +88,8 @@ class FeatureScaler {
 
   template <Real Scalar>
   [[nodiscard]] Features<Scalar> transform(const Features<double>& X) const {
+    detail::require(X.cols() == inputs(), "FeatureScaler::transform: X has ", X.cols(),
+                    " columns, but the scaler was fitted on ", inputs());
     Features<Scalar> scaled = empty_output<Scalar>();
     scaled.reserve(dense_ ? detail::to_size(X.rows() * outputs()) : X.values().size());
     for (Index row = 0; row < X.rows(); ++row) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/scoring/scorer.hpp>
 #include <span>
@@ -15,9 +16,9 @@ class Ensemble {
  public:
   /// Scratch space for one thread.
   struct Workspace {
-    std::vector<Scalar> activations;
+    Buffer<Scalar> activations;
     Scoring<Scalar, S> scoring;
-    std::vector<Scalar> probabilities;
+    Buffer<Scalar> probabilities;
   };
 
   Ensemble() = default;
@@ -47,7 +48,8 @@ class Ensemble {
       activations.resize(detail::to_size(rbm.bias.size()));
       rbm.activate(u, activations);
       scoring.score(scorers_[i], sets, candidates, activations, rbm.hidden());
-      softmax<Scalar>(scoring.scores);
+      detail::require(std::isfinite(softmax<Scalar>(scoring.scores)),
+                      "an input is too large for the model to score: scale the features");
       detail::as_array(probabilities) += detail::as_array(scoring.scores);
     }
     detail::as_array(probabilities) /= static_cast<Scalar>(members_.size());

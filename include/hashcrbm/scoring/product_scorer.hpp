@@ -30,7 +30,7 @@ class ProductScorer {
     Row a;
     Row on;   ///< σ(a), padded with 0.
     Row off;  ///< σ(−a), padded with 1.
-    std::vector<double> products;
+    Buffer<double> products;
   };
 
   ProductScorer() = default;
@@ -114,7 +114,8 @@ class ProductScorer {
 
  private:
   static constexpr int lanes = 8;
-  static constexpr int width = std::max<int>(lanes, Eigen::internal::packet_traits<Scalar>::size);
+  static constexpr int width =
+      std::clamp<int>(Eigen::internal::packet_traits<Scalar>::size, lanes, 2 * lanes);
   /// e⁸⁵ fits a float, and its eighth power a double.
   static constexpr Scalar lane_limit = 85;
   /// σ stops at e⁻⁸⁰ in float. Times e⁶⁰, that is still lost in rounding next to 1.

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/scoring/conditional_rbm.hpp>
-#include <limits>
 #include <span>
-#include <vector>
 
 namespace hashcrbm {
 
@@ -33,7 +32,7 @@ concept Scorer =
 /// Caches the drives of the label sets `ids`.
 template <Real Scalar, Scorer<Scalar> S>
 void cache_drives(const ConditionalRBM<Scalar>& rbm, const LabelSets& sets, Ids ids, S& scorer) {
-  std::vector<Scalar> c(detail::to_size(rbm.hidden()));
+  Buffer<Scalar> c(detail::to_size(rbm.hidden()));
   for (const Id id : ids) {
     rbm.drive(sets[id], c);
     scorer.cache(id, c);
@@ -44,7 +43,7 @@ void cache_drives(const ConditionalRBM<Scalar>& rbm, const LabelSets& sets, Ids 
 template <Real Scalar, Scorer<Scalar> S>
 struct Scoring {
   typename S::Query query;
-  std::vector<Scalar> scores;  ///< −F of each candidate, up to a constant.
+  Buffer<Scalar> scores;  ///< −F of each candidate, up to a constant.
 
   /// Fills `scores`, given the input's `activations` [a b].
   void score(const S& scorer, const LabelSets& sets, Ids candidates,

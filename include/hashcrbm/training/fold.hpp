@@ -51,7 +51,7 @@ Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::
         }
       });
       for (std::size_t i = 0; i < block.size(); ++i) {
-        support_of_row[block[i]] = supports.insert(found[i].sorted());
+        support_of_row[block[i]] = supports.insert(detail::checked_support(found[i], data.sets));
       }
     }
   };

@@ -69,8 +69,8 @@ class RestrictedLikelihood {
     std::vector<double> errors(rows.size());
     pool.for_ranges(std::ssize(rows), 64, [&](Index begin, Index end) {
       Scoring<Scalar, S> scoring;
-      std::vector<Scalar> activations(detail::to_size(rbm.bias.size()));
-      std::vector<Scalar> error(detail::to_size(rbm.visible()));
+      Buffer<Scalar> activations(detail::to_size(rbm.bias.size()));
+      Buffer<Scalar> error(detail::to_size(rbm.visible()));
       for (auto i = detail::to_size(begin); i < detail::to_size(end); ++i) {
         const Ids candidates = fold_->candidates(rows[i]);
         rbm.activate(X.row(rows[i]), activations);
@@ -95,7 +95,7 @@ class RestrictedLikelihood {
     Matrix<Scalar> coupling;
     std::array<Scoring<Scalar, S>, part_rows> rows;
     std::vector<std::uint32_t> rows_with_set;  // Bit i: row i gives this label set some weight.
-    std::vector<Scalar> by_drive;
+    Buffer<Scalar> by_drive;
   };
 
   /// The weights have moved, so the table is stale. Only the rows that this batch reads are redone.
