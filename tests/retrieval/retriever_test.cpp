@@ -1,0 +1,103 @@
+#include <hashcrbm/instances.hpp>
+#include <hashcrbm/retrieval/hash_retriever.hpp>
+#include <set>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/synthetic.hpp"
+
+namespace {
+
+using namespace hashcrbm;
+using support::IdVector;
+
+using Hashed = HashRetriever<double, Dynamic>;
+
+struct WritesWhileRetrieving : ExhaustiveRetriever {
+  void retrieve(FeatureRow<double>, IdSet&);
+};
+
+struct CannotFit {
+  void retrieve(FeatureRow<double>, IdSet&) const;
+};
+
+static_assert(Retriever<Hashed, double> && Retriever<ExhaustiveRetriever, float>);
+static_assert(!Retriever<Hashed, float>);
+static_assert(!Retriever<WritesWhileRetrieving, double> && !Retriever<CannotFit, double>);
+static_assert(!Retriever<SpectralHash<double, 7>, double>);
+
+/// Rows that have the even-numbered label sets. The odd ones stand for those of held-out rows.
+struct Stored {
+  Random random{1};
+  Features<double> X;
+  LabelSets sets = support::all_subsets(6);
+  IdVector set_of_row;
+
+  explicit Stored(Index count) : X(support::random_matrix(count, 5, random)) {
+    for (Id row = 0; row < count; ++row) {
+      set_of_row.push_back(2 * row % 64);
+    }
+  }
+
+  StoredRows<double> rows() const { return {X, set_of_row, sets}; }
+};
+
+template <Retriever<double> R>
+IdVector retrieved(const R& retriever, FeatureRow<double> row) {
+  IdSet found;
+  found.insert(999);  // Left from an earlier query.
+  retriever.retrieve(row, found);
+  return support::to_vector(found.sorted());
+}
+
+TEST_CASE("the support is the distinct sets of the rows at most one flip away") {
+  const Stored stored(100);
+  Hashed retriever;
+  retriever.fit(stored.rows(), {.hash = {.code_bits = 7}});
+  const auto codes = retriever.hasher().encode(stored.X);
+  for (Id row = 0; row < codes.size(); ++row) {
+    std::set<Id> expected;
+    for (Id other = 0; other < codes.size(); ++other) {
+      if (distance(codes[row], codes[other]) <= 1) {
+        expected.insert(stored.set_of_row[other]);
+      }
+    }
+    CHECK(retrieved(retriever, stored.X.row(row)) == IdVector(expected.begin(), expected.end()));
+  }
+}
+
+TEST_CASE("a long code still gives a new input enough candidates and at least one") {
+  Stored stored(100);
+  const int wanted = GENERATE(0, 10);
+  Hashed retriever;
+  retriever.fit(stored.rows(), {.hash = {.code_bits = 256}, .ball = {.min_candidates = wanted}});
+  const Features<double> X_new(support::random_matrix(20, 5, stored.random));
+  for (Index row = 0; row < X_new.rows(); ++row) {
+    const auto count = std::ssize(retrieved(retriever, X_new.row(row)));
+    CHECK(count >= std::max(wanted, 1));
+    CHECK(count < 32);
+  }
+}
+
+TEST_CASE("retrievers return only sets that rows have, and forget an earlier fit") {
+  Hashed hashed;
+  ExhaustiveRetriever exhaustive;
+  const Stored stored(3);
+  const RetrievalOptions options{.ball = {.min_candidates = 1000}};
+  for (const Stored& data : {Stored(100), stored}) {
+    hashed.fit(data.rows(), options);
+    exhaustive.fit(data.rows(), options);
+  }
+  CHECK(retrieved(hashed, stored.X.row(0)) == IdVector{0, 2, 4});
+  CHECK(retrieved(exhaustive, stored.X.row(0)) == IdVector{0, 2, 4});
+}
+
+TEST_CASE("a Dynamic code gains a bit when the rows double") {
+  Hashed smaller;
+  Hashed larger;
+  smaller.fit(Stored(1000).rows(), {});
+  larger.fit(Stored(2000).rows(), {});
+  CHECK(larger.code_bits() == smaller.code_bits() + 1);
+}
+
+}  // namespace

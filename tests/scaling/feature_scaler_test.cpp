@@ -1,0 +1,116 @@
+#include <cmath>
+#include <hashcrbm/scaling/feature_scaler.hpp>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/round_trip.hpp"
+#include "support/synthetic.hpp"
+
+namespace {
+
+using namespace hashcrbm;
+using support::random_matrix;
+
+Matrix<double> scaled(const Features<double>& X) {
+  return FeatureScaler(X).transform<double>(X).to_dense();
+}
+
+bool all_close(const Matrix<double>& a, const Matrix<double>& b, double tolerance) {
+  return a.cols() == b.cols() && ((a - b).array().abs() <= tolerance).all();
+}
+
+TEST_CASE("dense columns get mean 0 and variance 1") {
+  Random random(1);
+  const Matrix<double> X = random_matrix(200, 4, random, 7);
+  Matrix<double> expected = X.rowwise() - X.colwise().mean();
+  expected.colwise().normalize();
+  CHECK(all_close(scaled(X), expected * std::sqrt(200.0), 1e-12));
+}
+
+TEST_CASE("the features' unit does not matter") {
+  Random random(2);
+  const Matrix<double> X = random_matrix(100, 20, random, 1, GENERATE(1.0, 0.1));
+  for (const double unit : {1e-300, 1e-30, 1e30, 1e300}) {
+    CAPTURE(unit);
+    CHECK(all_close(scaled(Matrix<double>(X * unit)), scaled(X), 1e-12));
+  }
+}
+
+TEST_CASE("an offset is removed before anything is rounded to float") {
+  Random random(3);
+  const Matrix<double> X = random_matrix(100, 3, random);
+  const Features<double> shifted(Matrix<double>(X.array() + GENERATE(1e6, -1e12)));
+  CHECK(all_close(FeatureScaler(shifted).transform<float>(shifted).to_dense().cast<double>(),
+                  scaled(X), 1e-3));
+}
+
+TEST_CASE("the largest and smallest doubles give a scaler that can be saved and used") {
+  using Limits = std::numeric_limits<double>;
+  const double big = Limits::max();
+  const double tiny = Limits::denorm_min();
+  const Matrix<double> X{{big, tiny, big}, {-big, 0, big}, {-big, tiny, big / 2}, {big, 0, -big}};
+  const auto scaler = support::round_trip<FeatureScaler>(FeatureScaler(X));
+  const Matrix<float> result = scaler.transform<float>(X).to_dense();
+  CHECK((result.array().abs() <= 10).all());
+  CHECK(result(0, 0) - result(1, 0) > 1);
+}
+
+TEST_CASE("one wild value does not flatten its column") {
+  Random random(4);
+  Matrix<double> X = random_matrix(200, 1, random);
+  const Matrix<double> before = scaled(X);
+  X(199, 0) = 1e100;
+  CHECK(all_close(scaled(X).topRows(199), before.topRows(199), 0.3));
+  CHECK(scaled(X)(199, 0) == 10);
+}
+
+TEST_CASE("columns that are constant, or differ only by rounding, are left out") {
+  const Matrix<double> X{{5, 0, 0.3, 1}, {5, 0, 0.1 + 0.2, 3}};
+  CHECK(FeatureScaler(X).inputs() == 4);
+  CHECK(all_close(scaled(X), Matrix<double>{{-1}, {1}}, 1e-12));
+  CHECK(FeatureScaler(Matrix<double>(X.leftCols(3))).outputs() == 0);
+}
+
+TEST_CASE("sparse data stays sparse beside a column that is always set") {
+  Random random(5);
+  Matrix<double> X = random_matrix(200, 40, random, 1, 0.1);
+  X.col(39) = random_matrix(200, 1, random).array() + 1000;
+  const Features<float> result = FeatureScaler(X).transform<float>(X);
+  CHECK_FALSE(result.is_dense());
+  CHECK(std::ssize(result.values()) == (X.array() != 0).count());
+  const Matrix<double> values = result.to_dense().cast<double>();
+  CHECK(all_close(values.col(0), scaled(Matrix<double>(X.col(39))), 1e-6));
+  CHECK(all_close(values.rightCols(39).cwiseSign(), X.leftCols(39).cwiseSign(), 0));
+}
+
+TEST_CASE("the scaler depends on the values alone, not on their storage or address") {
+  Random random(6);
+  const Features<double> dense(random_matrix(101, 30, random, 1, GENERATE(0.8, 0.1)));
+  const Features<double> sparse = dense.transposed().transposed();
+  CHECK(support::same_bytes(FeatureScaler::identity(dense), FeatureScaler::identity(sparse)));
+  const FeatureScaler first(dense);
+  CHECK(all_close(first.transform<double>(sparse).to_dense(), scaled(dense), 0));
+  std::vector<std::string> ballast;
+  for (std::size_t i = 0; i < 8; ++i) {
+    ballast.emplace_back(101 * sizeof(double) - 1, ' ');  // Takes the memory that a column had.
+    CHECK(support::same_bytes(FeatureScaler(sparse), first));
+  }
+}
+
+TEST_CASE("the identity scaler changes nothing and refuses what a float cannot hold") {
+  const Matrix<double> X{{1, 0, -3}, {1, 0, 1e300}};
+  const auto scaler = support::round_trip<FeatureScaler>(FeatureScaler::identity(X));
+  CHECK(all_close(scaler.transform<double>(X).to_dense(), X, 0));
+  CHECK_THROWS_WITH(scaler.transform<float>(X), contains("column 2") && contains("scale_features"));
+}
+
+TEST_CASE("the scaler refuses no rows and another width") {
+  CHECK_THROWS_WITH(FeatureScaler(Features<double>(3)), contains("no rows"));
+  const FeatureScaler scaler(Matrix<double>{{1, 2}, {3, 4}});
+  CHECK_THROWS_WITH(scaler.transform<float>(Matrix<double>{{1, 2, 3}}),
+                    contains("3 columns") && contains("on 2"));
+}
+
+}  // namespace

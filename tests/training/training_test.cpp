@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/instances.hpp>
+#include <hashcrbm/training/learner.hpp>
+#include <hashcrbm/training/restricted_likelihood.hpp>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/synthetic.hpp"
+
+namespace {
+
+using namespace hashcrbm;
+using support::IdVector;
+using support::random_matrix;
+
+using Rbm = ConditionalRBM<double>;
+using Likelihood = RestrictedLikelihood<double, ProductScorer<double>>;
+
+struct CannotJudge {
+  double differentiate(const Rbm&, Ids, Matrix<double>&, Matrix<double>&, ThreadPool&);
+};
+
+static_assert(Objective<Likelihood, double>);
+static_assert(!Objective<Likelihood, float> && !Objective<CannotJudge, double>);
+
+/// Returns the ids it was made with, whatever it is fitted on.
+struct FixedRetriever {
+  IdVector ids;
+
+  void fit(const StoredRows<double>&, const RetrievalOptions&) {}
+  void retrieve(FeatureRow<double>, IdSet& found) const {
+    found.clear();
+    found.insert(ids);
+  }
+};
+
+/// 37 rows to train on, which is two parts of a batch and a short one, and 8 held out.
+struct Problem {
+  Random random{1};
+  TrainingData<double> data;
+  Fold fold;
+  Rbm rbm;
+
+  /// Each row's support is its own label set and a share `breadth` of all 16.
+  Problem(Storage storage, double breadth, double coupling = 1) {
+    auto [X, Y] = support::sign_task(45, 6, 4, 1, 0.6);
+    X.col(4).setZero();
+    data = {X, Y, support::all_subsets(4), {}};
+    if (storage == Storage::sparse) {
+      data.X = data.X.transposed().transposed();
+    }
+    for (Id row = 0; row < 45; ++row) {
+      data.set_of_row.push_back(
+          static_cast<Id>(Y(row, 0) + 2 * Y(row, 1) + 4 * Y(row, 2) + 8 * Y(row, 3)));
+      IdVector candidates = detail::first_ids(16);
+      std::erase_if(candidates, [&](Id set) {
+        return set != data.set_of_row[row] && random.uniform() >= breadth;
+      });
+      fold.supports.push_back(candidates);
+      fold.support_of_row.push_back(row);
+      (row < 8 ? fold.held_out : fold.training).push_back(row);
+    }
+    constexpr Index hidden = 19;
+    rbm = {.input_weights = random_matrix(6, hidden + 4, random),
+           .bias = random_matrix(1, hidden + 4, random),
+           .coupling = random_matrix(4, hidden, random, coupling)};
+  }
+
+  Likelihood objective() const { return {data, fold, rbm.hidden()}; }
+
+  /// −log p(set | row), from the free energy's formula.
+  double surprise(const Rbm& weights, Id row, Id set) const {
+    std::vector<double> energies;
+    for (const Id candidate : fold.candidates(row)) {
+      energies.push_back(weights.free_energy(data.sets[candidate], data.X.row(row)));
+    }
+    const double lowest = std::ranges::min(energies);
+    double total = 0;
+    for (const double energy : energies) {
+      total += std::exp(lowest - energy);
+    }
+    return weights.free_energy(data.sets[set], data.X.row(row)) - lowest + std::log(total);
+  }
+
+  double loss(const Rbm& weights) const {
+    double sum = 0;
+    for (const Id row : fold.training) {
+      sum += surprise(weights, row, data.set_of_row[row]);
+    }
+    return sum / static_cast<double>(fold.training.size());
+  }
+
+  /// The central difference of the loss by each number of one block of `rbm`.
+  Matrix<double> finite_differences(auto& block) {
+    constexpr double step = 1e-5;
+    Matrix<double> slopes(block.rows(), block.cols());
+    for (Index i = 0; i < block.size(); ++i) {
+      const double original = block(i);
+      block(i) = original + step;
+      const double above = loss(rbm);
+      block(i) = original - step;
+      slopes(i) = (above - loss(rbm)) / (2 * step);
+      block(i) = original;
+    }
+    return slopes;
+  }
+
+  Rbm trained(const Setting& setting, int epochs) const {
+    ThreadPool pool;
+    Learner<double, Likelihood> learner(data.X, fold.training, objective(), rbm, setting,
+                                        Random(2));
+    for (int epoch = 0; epoch < epochs; ++epoch) {
+      learner.run_epoch(pool);
+    }
+    return learner.result();
+  }
+};
+
+bool all_close(const Matrix<double>& a, const Matrix<double>& b) {
+  return ((a - b).array().abs() < 1e-6).all();
+}
+
+TEST_CASE("the loss and the gradient of every parameter block match finite differences") {
+  const Storage storage = GENERATE(Storage::dense, Storage::sparse);
+  const double breadth = GENERATE(0.3, 1.0);
+  const double coupling = GENERATE(1.0, 25.0);  // The larger sends some sets down the slow path.
+  CAPTURE(storage, breadth, coupling);
+  Problem problem(storage, breadth, coupling);
+  Rbm& rbm = problem.rbm;
+  Likelihood objective = problem.objective();
+  ThreadPool pool(2);
+  Backpropagation<double> backpropagate;
+  Gradient<double> gradient;
+  const auto differentiate = [&](Ids rows) {
+    return backpropagate(objective, rbm, problem.data.X.select(rows), rows, gradient, pool);
+  };
+  // An earlier batch at other weights must leave no trace.
+  differentiate(detail::first_ids(45));
+  rbm.coupling *= -1;
+  CHECK_THAT(differentiate(problem.fold.training), WithinRel(problem.loss(rbm), 1e-12));
+
+  Matrix<double> by_input = Matrix<double>::Zero(rbm.inputs(), rbm.bias.size());
+  for (Index i = 0; const Id input : gradient.inputs) {
+    by_input.row(input) = gradient.input_weights.row(i++);
+  }
+  CHECK(gradient.inputs.size() == (storage == Storage::dense ? 6 : 5));
+  CHECK(all_close(by_input, problem.finite_differences(rbm.input_weights)));
+  CHECK(all_close(gradient.bias, problem.finite_differences(rbm.bias)));
+  CHECK(all_close(gradient.coupling, problem.finite_differences(rbm.coupling)));
+}
+
+TEST_CASE("the held-out score is the mean squared error of the label probabilities") {
+  Problem problem(Storage::dense, 0.5);
+  Matrix<double> error = -problem.data.Y.to_dense().topRows(8).cast<double>();
+  for (const Id row : problem.fold.held_out) {
+    for (const Id set : problem.fold.candidates(row)) {
+      for (const Id label : problem.data.sets[set]) {
+        error(row, label) += std::exp(-problem.surprise(problem.rbm, row, set));
+      }
+    }
+  }
+  ThreadPool pool;
+  const auto score = [&] {
+    return problem.objective().held_out_score(problem.rbm, problem.data.X, pool);
+  };
+  CHECK_THAT(score().value(), WithinRel(error.squaredNorm() / 32, 1e-12));
+  problem.fold.held_out.clear();
+  CHECK_FALSE(score().has_value());
+}
+
+TEST_CASE("a step of plain SGD is the learning rate times the gradient") {
+  Problem problem(GENERATE(Storage::dense, Storage::sparse), 0.5);
+  Rbm& rbm = problem.rbm;
+  const Rbm after = problem.trained({.descent = Descent::sgd, .learning_rate = 0.25}, 1);
+  CHECK(all_close(4 * (rbm.input_weights - after.input_weights),
+                  problem.finite_differences(rbm.input_weights)));
+  CHECK(all_close(4 * (rbm.bias - after.bias), problem.finite_differences(rbm.bias)));
+  CHECK(all_close(4 * (rbm.coupling - after.coupling), problem.finite_differences(rbm.coupling)));
+}
+
+TEST_CASE("descent lowers the loss and weight decay shrinks the weights") {
+  const Problem problem(GENERATE(Storage::dense, Storage::sparse), 1);
+  Setting setting{.descent = GENERATE(Descent::adaptive, Descent::sgd),
+                  .learning_rate = 0.05,
+                  .dropout = GENERATE(0.0, 0.2),
+                  .batch_size = 8};
+  const Rbm undecayed = problem.trained(setting, 40);
+  CHECK(problem.loss(undecayed) < problem.loss(problem.rbm) / 4);
+  setting.weight_decay = 10;
+  const Rbm decayed = problem.trained(setting, 40);
+  CHECK(decayed.input_weights.norm() < undecayed.input_weights.norm() / 2);
+  CHECK(decayed.coupling.norm() < undecayed.coupling.norm() / 2);
+}
+
+TrainingData<double> rows_with_own_sets() {
+  const support::Task task = support::sign_task(4, 2, 2);
+  const LabelMatrix Y{{0, 0}, {1, 0}, {0, 1}, {1, 1}};
+  return {task.X, Y, support::all_subsets(2), {0, 1, 2, 3}};
+}
+
+TEST_CASE("a fold stores only its training rows") {
+  ThreadPool pool;
+  const Fold fold =
+      make_fold(rows_with_own_sets(), {3, 1}, {0, 2}, ExhaustiveRetriever{}, {}, pool);
+  for (Id row = 0; row < 4; ++row) {
+    CHECK(support::to_vector(fold.candidates(row)) == IdVector{1, 3});
+  }
+  CHECK(fold.supports.size() == 1);
+}
+
+TEST_CASE("a training row always has its own set and a held-out row is never given it") {
+  ThreadPool pool;
+  const Fold fold = make_fold(rows_with_own_sets(), {3, 1}, {0, 2}, FixedRetriever{{1}}, {}, pool);
+  CHECK(support::to_vector(fold.candidates(3)) == IdVector{1, 3});
+  CHECK(support::to_vector(fold.candidates(2)) == IdVector{1});
+}
+
+TEST_CASE("a retriever that returns nothing or an unknown id is reported") {
+  ThreadPool pool;
+  for (const FixedRetriever& retriever : {FixedRetriever{}, FixedRetriever{{4}}}) {
+    CHECK_THROWS_WITH(make_fold(rows_with_own_sets(), {3, 1}, {0, 2}, retriever, {}, pool),
+                      contains("the retriever must return"));
+  }
+}
+
+}  // namespace
