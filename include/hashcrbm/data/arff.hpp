@@ -1,0 +1,229 @@
+#pragma once
+
+#include <charconv>
+#include <filesystem>
+#include <hashcrbm/data/arff_scanner.hpp>
+#include <hashcrbm/data/line_reader.hpp>
+#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/data/text.hpp>
+#include <istream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+namespace detail {
+
+class ArffReader {
+ public:
+  ArffReader(std::istream& in, const std::string& source) : lines_(in, source), table_(source) {}
+
+  Table read() && {
+    read_header();
+    while (next_line()) {
+      cells_.clear();
+      if (scan_.accept('{')) {
+        read_sparse_row();
+      } else {
+        read_dense_row();
+      }
+      expect_end_of_row();
+      table_.add_row(cells_, lines_.number());
+    }
+    return std::move(table_);
+  }
+
+ private:
+  /// Moves to the next line that is neither empty nor a comment.
+  bool next_line() {
+    while (lines_.next()) {
+      scan_.start(lines_.line());
+      if (!scan_.at_end()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void read_header() {
+    while (next_line()) {
+      const std::string_view keyword = scan_.token(" \t'\"").text;
+      if (is_word(keyword, "@relation")) {
+        table_.set_title(header_text(""));
+      } else if (is_word(keyword, "@attribute")) {
+        read_attribute();
+      } else if (!is_word(keyword, "@data")) {
+        lines_.fail("an ARFF header needs @relation, @attribute or @data here, not ",
+                    excerpt(lines_.line()));
+      } else if (table_.columns().empty()) {
+        lines_.fail("no @attribute comes before @data");
+      } else {
+        expect_end_of_line();
+        return;
+      }
+    }
+    table_.fail(lines_.number() == 0 ? "it is empty" : "it has no @data line");
+  }
+
+  void read_attribute() {
+    Column column{.name = header_text(" \t{")};
+    if (scan_.accept('{')) {
+      column.type = ColumnType::nominal;
+      column.values = read_declared_values();
+      expect_end_of_line();
+    } else {
+      // A range or a date format may follow the type. Neither changes how a value is read.
+      column.type = read_type(column.name);
+    }
+    declared_.emplace_back(column.values);
+    table_.add_column(std::move(column), lines_.number());
+  }
+
+  ColumnType read_type(std::string_view name) {
+    const std::string_view type = scan_.token(blanks).text;
+    if (is_word(type, "numeric") || is_word(type, "real") || is_word(type, "integer")) {
+      return ColumnType::numeric;
+    }
+    if (is_word(type, "string") || is_word(type, "date")) {
+      return ColumnType::text;
+    }
+    lines_.fail("the type of ", excerpt(name), " is ", excerpt(type),
+                ", but must be numeric, real, integer, string, date or a list in braces",
+                " (a name with blanks needs quotes)");
+  }
+
+  std::vector<std::string> read_declared_values() {
+    const std::string_view stops = has_comma() ? ",}" : " \t}";
+    std::vector<std::string> values;
+    while (!scan_.accept('}')) {
+      if (scan_.at_end()) {
+        lines_.fail("the list of values has no closing brace");
+      }
+      values.push_back(header_text(stops));
+      scan_.accept(',');
+    }
+    return values;
+  }
+
+  std::string header_text(std::string_view stops) {
+    const auto token = scan_.token(stops);
+    if (!token.closed) {
+      lines_.fail("a quote is not closed");
+    }
+    return std::string(token.text);
+  }
+
+  /// Weka also lets blanks separate values, while other writers leave blanks in a value unquoted.
+  /// A comma tells the two apart.
+  [[nodiscard]] bool has_comma() const { return scan_.rest().find(',') != std::string_view::npos; }
+
+  void read_dense_row() {
+    const std::string_view stops = has_comma() ? "," : blanks;
+    for (Id column = 0; column < table_.columns().size(); ++column) {
+      if (scan_.at_end()) {
+        fail(column, "the row ends after ", column, " of its ", table_.columns().size(), " values");
+      }
+      read_cell(column, stops);
+      scan_.accept(',');
+    }
+  }
+
+  /// A column that is left out is 0 in the table too: the number 0, or the first declared value.
+  void read_sparse_row() {
+    while (!scan_.accept('}')) {
+      if (scan_.at_end()) {
+        lines_.fail("the sparse row has no closing brace");
+      }
+      read_cell(read_index(), ",}");
+      scan_.accept(',');
+    }
+    scan_.accept(',');
+  }
+
+  Id read_index() {
+    const std::string_view text = scan_.token(" \t,}").text;
+    Id index = 0;
+    const char* const last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, index);
+    if (error != std::errc{} || end != last || index >= table_.columns().size()) {
+      lines_.fail("a sparse index must be from 0 to ", table_.columns().size() - 1, ", but is ",
+                  excerpt(text));
+    }
+    return index;
+  }
+
+  void read_cell(Id column, std::string_view stops) {
+    const auto token = scan_.token(stops);
+    if (!token.closed) {
+      fail(column, "a quote is not closed");
+    }
+    const ColumnType type = table_.columns()[column].type;
+    if (type == ColumnType::text) {
+      cells_.push_back({column, 0});
+    } else if (token.text == "?" && !token.quoted) {
+      cells_.push_back({column, Cell::missing});
+    } else if (token.text.empty() && !token.quoted) {
+      fail(column, "the value is empty: write ? for a missing one");
+    } else if (type == ColumnType::numeric) {
+      cells_.push_back({column, number(column, token.text)});
+    } else {
+      cells_.push_back({column, position(column, token.text)});
+    }
+  }
+
+  [[nodiscard]] double number(Id column, std::string_view text) const {
+    if (const auto parsed = parse_number(text)) {
+      return *parsed;
+    }
+    fail(column, excerpt(text), " is not a finite number");
+  }
+
+  [[nodiscard]] double position(Id column, std::string_view text) const {
+    if (const auto found = declared_[column].find(text)) {
+      return *found;
+    }
+    fail(column, excerpt(text), " is not among the values that its @attribute declares");
+  }
+
+  void expect_end_of_row() const {
+    if (scan_.rest().starts_with('{')) {
+      lines_.fail("the row has a weight, and weights are not supported");
+    }
+    if (!scan_.at_end()) {
+      lines_.fail("the row goes on after its ", cells_.size(), " values: ", excerpt(scan_.rest()));
+    }
+  }
+
+  void expect_end_of_line() const {
+    if (!scan_.at_end()) {
+      lines_.fail("the line should end before ", excerpt(scan_.rest()));
+    }
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(Id column, const Parts&... cause) const {
+    table_.fail_at_cell(lines_.number(), column, cause...);
+  }
+
+  LineReader lines_;
+  ArffScanner scan_;
+  Table table_;
+  std::vector<ValueIndex> declared_;  // By column.
+  std::vector<Cell> cells_;           // Of the current row.
+};
+
+}  // namespace detail
+
+/// Reads Weka's ARFF, with dense rows, sparse rows or both. Throws `FileError` with the line, the
+/// column and the cause of the first fault. `source` is what messages call the stream.
+inline Table read_arff(std::istream& in, const std::string& source) {
+  return detail::ArffReader(in, source).read();
+}
+
+inline Table read_arff(const std::filesystem::path& path) {
+  std::ifstream in = detail::open_input(path);
+  return read_arff(in, path.string());
+}
+
+}  // namespace hashcrbm

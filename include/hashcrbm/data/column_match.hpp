@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/data/text.hpp>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Pairs the columns that a schema wants with those of a table, by name, and walks the table's
+/// rows in time proportional to the cells that matter.
+class ColumnMatch {
+ public:
+  /// `role` is what messages call a wanted column.
+  ColumnMatch(const Table& table, std::string_view role)
+      : table_(&table), role_(role), wanted_as_(table.columns().size(), unwanted) {}
+
+  /// The table's column for the next wanted one. Wanted columns are numbered from 0.
+  const Column& want(const std::string& name) {
+    const auto column = table_->find(name);
+    if (!column) {
+      table_->fail("it has no column for the ", role_, " ", excerpt(name));
+    }
+    if (table_->columns()[*column].type == ColumnType::text) {
+      table_->fail("the ", role_, " ", excerpt(name), " must be numeric or nominal, but is text");
+    }
+    wanted_as_[*column] = static_cast<Id>(columns_.size());
+    columns_.push_back(*column);
+    return table_->columns()[*column];
+  }
+
+  /// Has the column that was wanted last visited where it is 0 as well. A nominal column's 0 is
+  /// its first value, which may well mean something.
+  void visit_zeros() {
+    with_zeros_.push_back(static_cast<Id>(columns_.size() - 1));
+    wanted_as_[columns_.back()] = unwanted;
+  }
+
+  /// Calls `visit(wanted, cell)` for the wanted cells of a row, in any order.
+  template <std::invocable<Id, Cell> Visit>
+  void for_each_cell(std::size_t row, Visit visit) const {
+    table_->for_each_stored(row, [&](Cell cell) {
+      if (wanted_as_[cell.column] != unwanted) {
+        visit(wanted_as_[cell.column], cell);
+      }
+    });
+    for (const Id wanted : with_zeros_) {
+      visit(wanted, Cell{columns_[wanted], table_->at(row, columns_[wanted])});
+    }
+  }
+
+ private:
+  static constexpr Id unwanted = std::numeric_limits<Id>::max();
+
+  const Table* table_;
+  std::string_view role_;
+  std::vector<Id> wanted_as_;  // By the table's column.
+  std::vector<Id> columns_;    // By wanted column.
+  std::vector<Id> with_zeros_;
+};
+
+/// A cell that is not missing, as the file spelled it or nearly so.
+inline std::string cell_text(const Column& column, double value) {
+  return column.type == ColumnType::nominal ? excerpt(column.values[static_cast<Id>(value)])
+                                            : message(value);
+}
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <algorithm>
+#include <hashcrbm/data/label_selection.hpp>
+#include <hashcrbm/data/schema.hpp>
+#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/data/text.hpp>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+namespace detail {
+
+/// The cells of one column that are not missing.
+struct KnownCells {
+  std::size_t zeros = 0;
+  std::vector<double> others;
+};
+
+inline std::vector<KnownCells> known_cells(const Table& table) {
+  std::vector<KnownCells> columns(table.columns().size(), {.zeros = table.rows(), .others = {}});
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    table.for_each_stored(row, [&](Cell cell) {
+      --columns[cell.column].zeros;
+      if (!Cell::is_missing(cell.value)) {
+        columns[cell.column].others.push_back(cell.value);
+      }
+    });
+  }
+  return columns;
+}
+
+/// The lower median, which a wild value cannot move, or 0 if no cell is known.
+inline double median_cell(KnownCells cells) {
+  std::vector<double>& others = cells.others;
+  if (others.empty()) {
+    return 0;
+  }
+  const auto negative = to_size(std::ranges::count_if(others, [](double x) { return x < 0; }));
+  std::size_t rank = (cells.zeros + others.size() - 1) / 2;
+  if (rank >= negative + cells.zeros) {
+    rank -= cells.zeros;
+  } else if (rank >= negative) {
+    return 0;
+  }
+  std::ranges::nth_element(others, others.begin() + static_cast<std::ptrdiff_t>(rank));
+  return others[rank];
+}
+
+inline bool is_flag_column(const Column& column) {
+  return std::ranges::all_of(column.values,
+                             [](const auto& value) { return parse_flag(value).has_value(); });
+}
+
+/// Nothing for a column that cannot tell a model anything: one that is empty, or names the rows.
+inline std::optional<InputColumn> nominal_input(const Column& column, const KnownCells& cells) {
+  std::vector<std::size_t> counts(column.values.size());
+  counts.front() = cells.zeros;
+  for (const double position : cells.others) {
+    ++counts[static_cast<std::size_t>(position)];
+  }
+  const std::size_t mode = to_size(std::ranges::max_element(counts) - counts.begin());
+  if (is_flag_column(column)) {
+    const double usual = parse_flag(column.values[mode]) == true ? 1 : 0;
+    return InputColumn{.name = column.name, .encoding = Encoding::flag, .fill = {usual}};
+  }
+
+  // In fewer rows, the values of an ordinary column may all differ by chance.
+  constexpr std::size_t rows_to_tell = 20;
+  const std::size_t known = cells.zeros + cells.others.size();
+  if (known == 0 || (counts[mode] == 1 && known >= rows_to_tell)) {
+    return std::nullopt;
+  }
+  // The other values imply the majority's, and a feature for it would make sparse data dense.
+  const bool mode_is_implied = 2 * counts[mode] > known && counts[mode] < known;
+  InputColumn input{.name = column.name, .encoding = Encoding::one_hot, .fill = {}};
+  for (std::size_t value = 0; value < counts.size(); ++value) {
+    if (counts[value] > 0 && (value != mode || !mode_is_implied)) {
+      input.values.push_back(column.values[value]);
+      input.fill.push_back(value == mode ? 1 : 0);
+    }
+  }
+  return input;
+}
+
+inline std::optional<InputColumn> infer_input(const Column& column, KnownCells cells) {
+  if (column.type == ColumnType::numeric) {
+    return InputColumn{.name = column.name, .fill = {median_cell(std::move(cells))}};
+  }
+  return column.type == ColumnType::nominal ? nominal_input(column, cells) : std::nullopt;
+}
+
+/// Of two values that are not no and yes, the second is on, as in Weka, unless they say otherwise.
+inline std::optional<LabelWords> infer_label_words(const Column& column) {
+  if (column.values.size() != 2 || is_flag_column(column)) {
+    return std::nullopt;
+  }
+  const std::string& first = column.values.front();
+  const std::string& second = column.values.back();
+  const bool first_is_on = parse_number(first) && parse_number(second)
+                               ? parse_number(first) > parse_number(second)
+                               : parse_flag(first) == true || parse_flag(second) == false;
+  return first_is_on ? LabelWords{.off = second, .on = first}
+                     : LabelWords{.off = first, .on = second};
+}
+
+}  // namespace detail
+
+/// Decides from a training table how each column is read. Inputs and labels keep the table's order.
+///
+/// - A numeric column is one feature, and its median fills in for a missing value.
+/// - A nominal column of yes and no is one feature. Any other has one for each value that occurs,
+///   except a value that most rows have. The commonest value fills in for a missing one.
+/// - Text and dates are left out, as is a nominal column in which no value occurs twice.
+inline Schema infer_schema(const Table& table, const LabelSelection& labels) {
+  const std::vector<bool> is_label = detail::label_mask(table, labels);
+  if (table.rows() == 0) {
+    table.fail("it has no rows");
+  }
+  std::vector<detail::KnownCells> cells = detail::known_cells(table);
+  Schema schema;
+  for (std::size_t i = 0; i < is_label.size(); ++i) {
+    const Column& column = table.columns()[i];
+    if (is_label[i]) {
+      schema.add_label(column.name, detail::infer_label_words(column));
+    } else if (auto input = detail::infer_input(column, std::move(cells[i]))) {
+      schema.add_input(std::move(*input));
+    } else {
+      schema.leave_out(column.name);
+    }
+  }
+  if (schema.label_names().empty()) {
+    table.fail("no column is chosen as a label");
+  }
+  if (schema.inputs().empty()) {
+    table.fail("it has no numeric or nominal column to learn from, beside the labels");
+  }
+  return schema;
+}
+
+}  // namespace hashcrbm

@@ -1,0 +1,226 @@
+#include <hashcrbm/data/make_dataset.hpp>
+#include <string>
+#include <vector>
+
+#include "data/arff_text.hpp"
+#include "support/catch.hpp"
+#include "support/data_dir.hpp"
+
+namespace {
+
+using namespace hashcrbm;
+using support::arff;
+using support::Rows;
+using Strings = std::vector<std::string>;
+
+template <class M>
+Rows rows_of(const M& matrix) {
+  const auto dense = matrix.to_dense();
+  Rows rows;
+  for (const auto& row : dense.rowwise()) {
+    rows.emplace_back(row.begin(), row.end());
+  }
+  return rows;
+}
+
+/// Its features are size, colour = red, green and blue, and ripe.
+Dataset fruit() {
+  return make_dataset(arff(R"(@attribute size real
+@attribute note string
+@attribute colour {red,green,purple,blue}
+@attribute ripe {YES,NO}
+@attribute sweet {1,0}
+@attribute sour real
+@data
+1,a,green,YES,1,0
+900,b,red,NO,0,1
+3,c,blue,YES,0,0
+?,d,green,?,1,1
+)"),
+                      LastColumns{2});
+}
+
+/// One input x, declared as `type`, with a row for each of `values`, and a label that is off.
+Table one_input(const std::string& type, const Strings& values) {
+  std::string text = "@attribute x " + type + "\n@attribute y real\n@data\n";
+  for (const std::string& value : values) {
+    text += value + ",0\n";
+  }
+  return arff(text);
+}
+
+/// One label y, declared as `type`, whose first row is at line 4.
+Table one_label(const std::string& type, const std::string& rows) {
+  return arff("@attribute x real\n@attribute y " + type + "\n@data\n" + rows);
+}
+
+TEST_CASE("a training table becomes features and labels") {
+  const Dataset data = fruit();
+  CHECK(rows_of(data.X) ==
+        Rows{{1, 0, 1, 0, 1}, {900, 1, 0, 0, 0}, {3, 0, 0, 1, 1}, {3, 0, 1, 0, 1}});
+  CHECK(rows_of(data.Y) == Rows{{1, 0}, {0, 1}, {0, 0}, {1, 1}});
+  CHECK(data.schema.feature_count() == 5);
+  CHECK(data.schema.label_names() == Strings{"sweet", "sour"});
+  CHECK(data.schema.left_out() == Strings{"note"});
+}
+
+TEST_CASE("a later table is matched by the names of its columns and values") {
+  const Table later = arff(R"(@attribute sour {false,true}
+@attribute ripe real
+@attribute extra real
+@attribute colour {blue,pink,red,purple}
+@attribute sweet {no,yes}
+@attribute size real
+@data
+true,1,8,red,no,5
+false,0,8,pink,yes,6
+false,?,8,?,no,?
+{}
+)");
+  const Dataset data = make_dataset(later, fruit().schema);
+  CHECK(rows_of(data.X) ==
+        Rows{{5, 1, 0, 0, 1}, {6, 0, 0, 0, 0}, {3, 0, 1, 0, 1}, {0, 0, 0, 1, 0}});
+  CHECK(rows_of(data.Y) == Rows{{0, 1}, {1, 0}, {0, 0}, {0, 0}});
+}
+
+TEST_CASE("an omitted first value that means yes is on") {
+  const Table table = arff("@attribute x {YES,NO}\n@attribute y {1,0}\n@data\n{}\n{0 NO,1 0}");
+  const Dataset data = make_dataset(table, LastColumns{1});
+  CHECK(rows_of(data.X) == Rows{{1}, {0}});
+  CHECK(rows_of(data.Y) == Rows{{1}, {0}});
+}
+
+TEST_CASE("a missing number is the training median, zeros included") {
+  const auto fill = [](const Strings& values) {
+    return infer_schema(one_input("real", values), LastColumns{1}).inputs().front().fill.front();
+  };
+  CHECK(fill({"0", "5", "0", "?", "?"}) == 0);
+  CHECK(fill({"-4", "0", "7", "1e30", "2"}) == 2);
+  CHECK(fill({"-4", "0", "-7"}) == -4);
+  CHECK(fill({"-4", "0", "7"}) == 0);
+  CHECK(fill({"?"}) == 0);
+}
+
+TEST_CASE("the value that most rows have gets no feature, so sparse data stays sparse") {
+  const Dataset data = make_dataset(
+      one_input("{none,a,b}", {"none", "a", "none", "b", "none", "?"}), LastColumns{1});
+  CHECK(rows_of(data.X) == Rows{{0, 0}, {1, 0}, {0, 0}, {0, 1}, {0, 0}, {0, 0}});
+  CHECK_FALSE(data.X.is_dense());
+}
+
+TEST_CASE("a column may be numeric in one file and nominal in another") {
+  const Schema nominal = infer_schema(one_input("{7,0,3}", {"7", "0", "3"}), LastColumns{1});
+  CHECK(rows_of(encode_features(one_input("real", {"3.0", "0", "1"}), nominal)) ==
+        Rows{{0, 0, 1}, {0, 1, 0}, {0, 0, 0}});
+
+  const Schema numeric = infer_schema(one_input("real", {"1"}), LastColumns{1});
+  CHECK(rows_of(encode_features(one_input("{7,3,big}", {"3", "7"}), numeric)) == Rows{{3}, {7}});
+  CHECK_THROWS_WITH(encode_features(one_input("{big,3}", {"3", "big"}), numeric),
+                    R"(t.arff, line 5, column 1 ("x"): the model needs a number, not "big")");
+  CHECK_THROWS_WITH(encode_features(one_input("string", {"3"}), numeric),
+                    contains("must be numeric or nominal"));
+}
+
+TEST_CASE("a nominal column that names the rows is left out") {
+  std::string names;
+  std::string rows;
+  for (int row = 0; row < 30; ++row) {
+    names += "r" + std::to_string(row) + ",";
+    rows += "r" + std::to_string(row) + ",2,1\n";
+  }
+  const Table table =
+      arff("@attribute id {" + names + "}\n@attribute x real\n@attribute y real\n@data\n" + rows);
+  CHECK(infer_schema(table, LastColumns{1}).left_out() == Strings{"id"});
+}
+
+TEST_CASE("features need no labels, but every input") {
+  const Schema schema = make_dataset(one_label("real", "2,1"), LastColumns{1}).schema;
+  const Table unlabelled = arff("@attribute x real\n@data\n4");
+  CHECK(rows_of(encode_features(unlabelled, schema)) == Rows{{4}});
+  CHECK(rows_of(encode_features(one_label("real", "4,?"), schema)) == Rows{{4}});
+  CHECK_THROWS_WITH(encode_labels(unlabelled, schema),
+                    R"(t.arff: it has no column for the label "y")");
+  CHECK_THROWS_WITH(encode_features(arff("@attribute y real\n@data"), schema),
+                    R"(t.arff: it has no column for the input "x")");
+}
+
+TEST_CASE("a label of two words keeps its meaning when a later file swaps them") {
+  const Dataset data = make_dataset(one_label("{well,ill}", "1,ill\n1,well"), LastColumns{1});
+  CHECK(rows_of(data.Y) == Rows{{1}, {0}});
+  CHECK(encode_labels(one_label("{ill,well}", "1,ill\n1,well"), data.schema) == data.Y);
+  CHECK_THROWS_WITH(encode_labels(one_label("real", "1,1"), data.schema),
+                    contains(R"(a label must be "well" or "ill", but this is 1)"));
+  CHECK(make_dataset(one_label("{1,-1}", "1,1\n1,-1"), LastColumns{1}).Y == data.Y);
+}
+
+TEST_CASE("a label that is unknown or not binary is reported with its place") {
+  const auto train = [](const std::string& type, const std::string& rows) {
+    return make_dataset(one_label(type, rows), LastColumns{1});
+  };
+  const std::string place = R"(t.arff, line 5, column 2 ("y"): )";
+  CHECK_THROWS_WITH(train("{0,1}", "1,1\n1,?"), StartsWith(place + "the label is unknown"));
+  CHECK_THROWS_WITH(train("real", "1,1\n1,0.5"), place + "a label must be 0 or 1, but this is 0.5");
+  CHECK_THROWS_WITH(train("{2,0,1}", "1,1\n1,2"), StartsWith(place + "a label must be 0 or 1"));
+}
+
+TEST_CASE("labels are selected by position or name, and keep the file's order") {
+  const Table table = arff("@attribute a real\n@attribute b real\n@attribute c real\n@data\n0,1,0");
+  CHECK(infer_schema(table, FirstColumns{2}).label_names() == Strings{"a", "b"});
+  CHECK(infer_schema(table, LastColumns{2}).label_names() == Strings{"b", "c"});
+  CHECK(infer_schema(table, NamedColumns{{"c", "a"}}).label_names() == Strings{"a", "c"});
+  CHECK_THROWS_WITH(infer_schema(table, NamedColumns{{"d"}}), contains(R"(the label "d")"));
+  CHECK_THROWS_WITH(infer_schema(table, LastColumns{4}), contains("too few for 4 labels"));
+  CHECK_THROWS_WITH(infer_schema(table, LastColumns{3}), contains("to learn from"));
+  CHECK_THROWS_WITH(infer_schema(table, LastColumns{0}), contains("no column is chosen"));
+  CHECK_THROWS_WITH(infer_schema(one_label("real", ""), LastColumns{1}), contains("no rows"));
+}
+
+TEST_CASE("a saved schema reads a table as the original does") {
+  ArchiveWriter writer;
+  writer(fruit().schema);
+  Schema loaded;
+  ArchiveReader{writer.bytes()}(loaded);
+  const Table later = arff(
+      "@attribute ripe real\n@attribute colour {blue}\n@attribute size "
+      "real\n@data\n?,?,?\n0,blue,2");
+  CHECK(rows_of(encode_features(later, loaded)) == Rows{{3, 0, 1, 0, 1}, {2, 0, 0, 1, 0}});
+  CHECK(loaded.label_names() == Strings{"sweet", "sour"});
+}
+
+TEST_CASE("public ARFF samples have their known sizes") {
+  SKIP_WITHOUT_DATA();
+  struct Sample {
+    const char* file;
+    LabelSelection labels;
+    Index rows;
+    std::size_t inputs;
+    int ones;
+  };
+  for (const Sample& sample : {
+           Sample{"mulan/flags-train.arff", LastColumns{7}, 129, 19, 441},
+           Sample{"mulan/foodtruck.arff", LastColumns{12}, 407, 21, 932},
+           Sample{"mulan/genbase-test.head.arff", LastColumns{27}, 20, 1186, 21},
+           Sample{"mulan/sparseDataSet-train.arff", LastColumns{6}, 154, 499, 263},
+           Sample{"mulan/breast-cancer.arff", LastColumns{1}, 286, 9, 85},
+           Sample{"meka/Music.head.arff", FirstColumns{6}, 59, 71, 109},
+           Sample{"meka/Music-test.arff", LastColumns{6}, 101, 71, 196},
+           Sample{"meka/Enron.head.arff", FirstColumns{53}, 59, 1001, 91},
+           Sample{"meka/Yeast.head.arff", FirstColumns{14}, 39, 103, 154},
+           Sample{"meka/meka.arff", FirstColumns{3}, 14, 4, 18},
+       }) {
+    CAPTURE(sample.file);
+    const Dataset data =
+        make_dataset(read_arff(support::formats_dir() / sample.file), sample.labels);
+    CHECK(data.X.rows() == sample.rows);
+    CHECK(data.schema.inputs().size() + data.schema.left_out().size() == sample.inputs);
+    CHECK(data.Y.to_dense().sum() == sample.ones);
+  }
+  CHECK(read_arff(support::formats_dir() / "arff/issue69.arff").rows() == 4);
+  CHECK(read_arff(support::formats_dir() / "arff/FilterTest.arff").rows() == 21);
+  CHECK(read_arff(support::formats_dir() / "arff/example.arff").rows() > 0);
+  CHECK_THROWS_WITH(
+      make_dataset(read_arff(support::formats_dir() / "meka/solar_flare.arff"), FirstColumns{3}),
+      contains("-class\"): a label must be 0 or 1"));
+}
+
+}  // namespace
