@@ -1,0 +1,136 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <concepts>
+#include <iostream>
+
+#include "commands.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+template <class Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, std::optional<Enum>& target,
+                        const Names<Enum>& names, const std::string& help) {
+  const auto choose = [&target, names](const std::string& chosen) {
+    target = std::ranges::find(names, chosen, &Names<Enum>::value_type::first)->second;
+  };
+  return app.add_option_function<std::string>(flag, choose, help)
+      ->type_name("NAME")
+      ->check(CLI::IsMember(names));
+}
+
+/// CLI11's own conversion reads 010 as eight, and -1 as the largest unsigned number.
+template <std::integral Number, class Target>
+void add_count(CLI::App& app, const std::string& flag, Target& target, const std::string& help) {
+  const auto convert = [&target, flag](const std::string& text) {
+    Number number = 0;
+    const char* const last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, number);
+    if (error != std::errc{} || end != last) {
+      throw CLI::ValidationError(flag, '"' + text + "\" is not a whole number within its range");
+    }
+    target = number;
+  };
+  app.add_option_function<std::string>(flag, convert, help)->type_name("N");
+}
+
+void add_switch(CLI::App& app, const std::string& name, std::optional<bool>& target,
+                const std::string& help) {
+  app.add_flag_function(
+      "--" + name + ",!--no-" + name, [&target](std::int64_t count) { target = count > 0; }, help);
+}
+
+void add_threads(CLI::App& app, auto& target) {
+  add_count<int>(app, "--threads", target, "Threads to use, or 0 for one for each core");
+}
+
+void add_option_flags(CLI::App& app, OptionFlags& flags) {
+  app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
+  add_count<std::uint64_t>(app, "--seed", flags.seed, "The same seed gives the same model");
+  add_threads(app, flags.threads);
+
+  app.option_defaults()->group("Finding candidates");
+  add_count<int>(app, "--bits", flags.code_bits, "Width of the hash code, or 0 to choose it");
+  add_count<int>(app, "--radius", flags.radius, "Bit flips within which every set is a candidate");
+  add_count<int>(app, "--min-candidates", flags.min_candidates,
+                 "Widen the radius until there are this many");
+  add_choice(app, "--ranges", flags.ranges, ranges_names(), "How the hash measures each axis");
+  add_switch(app, "scale-features", flags.scale_features, "Bring the features to one scale");
+
+  app.option_defaults()->group("Training the scorer");
+  add_count<int>(app, "--hidden-units", flags.hidden_units, "Hidden units of the RBM");
+  add_choice(app, "--descent", flags.descent, descent_names(), "The optimiser");
+  app.add_option("--learning-rate", flags.learning_rate, "Size of a step");
+  app.add_option("--dropout", flags.dropout, "Share of the inputs hidden in each step");
+  app.add_option("--weight-decay", flags.weight_decay, "Strength of the L2 penalty");
+  add_count<int>(app, "--batch-size", flags.batch_size, "Rows in a step");
+  add_count<int>(app, "--max-epochs", flags.max_epochs, "Most passes over the rows");
+  add_switch(app, "early-stopping", flags.early_stopping, "Stop when held-out rows gain no more");
+}
+
+void define(CLI::App& app, TrainCommand& train) {
+  app.add_option("DATA", train.data, "An ARFF file")->required();
+  app.add_option("-o,--output", train.model, "Where to save the model")
+      ->type_name("MODEL")
+      ->required();
+  app.add_option("--labels", train.labels,
+                 "A Mulan XML file, first:N, last:N, or column names with commas between")
+      ->type_name("SPEC")
+      ->required();
+  add_option_flags(app, train.flags);
+}
+
+void define(CLI::App& app, PredictCommand& predict) {
+  app.add_option("MODEL", predict.model, "A model that train saved")->required();
+  app.add_option("DATA", predict.data, "An ARFF file, with or without labels")->required();
+  app.add_option("-o,--output", predict.output, "Write here, not to standard output")
+      ->type_name("FILE");
+  CLI::Option* const decision =
+      add_choice(app, "--decision", predict.decision, decision_names(),
+                 "Aim at Hamming loss (the default), subset accuracy or example F1");
+  app.add_flag("--proba", predict.probabilities, "Write each label's probability")
+      ->excludes(decision);
+  add_threads(app, predict.threads);
+}
+
+void define(CLI::App& app, EvaluateCommand& evaluate) {
+  app.add_option("MODEL", evaluate.model, "A model that train saved")->required();
+  app.add_option("DATA", evaluate.data, "An ARFF file with labels")->required();
+  app.add_flag("--json", evaluate.json, "Write JSON, not a table");
+  add_threads(app, evaluate.threads);
+}
+
+}  // namespace
+
+Command parse_command(int argc, const char* const* argv) {
+  CLI::App app("Multi-label prediction with hashed conditional RBMs.", "hashcrbm");
+  app.require_subcommand(0, 1);
+  std::optional<Command> chosen;
+  const auto add_command = [&](const char* name, auto& command, const char* help) {
+    CLI::App* const subcommand = app.add_subcommand(name, help);
+    define(*subcommand, command);
+    subcommand->callback([&] { chosen = command; });
+  };
+  TrainCommand train;
+  PredictCommand predict;
+  EvaluateCommand evaluate;
+  add_command("train", train, "Learn a model from labelled rows");
+  add_command("predict", predict, "Write the labels of new rows as CSV");
+  add_command("evaluate", evaluate, "Measure a model on labelled rows");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return HelpCommand{app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (!chosen) {
+    throw UsageError("give a command: train, predict or evaluate");
+  }
+  return *chosen;
+}
+
+void run(const HelpCommand& command) { std::cout << command.text; }
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <variant>
+
+#include "names.hpp"
+
+namespace hashcrbm::cli {
+
+/// A fault in the command line, as opposed to one in the files that it names.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The fields of `Options` that the command line sets.
+struct OptionFlags {
+  bool paper = false;  ///< The other flags apply to `Options::paper()`, not to the defaults.
+  std::optional<int> code_bits;
+  std::optional<int> radius;
+  std::optional<int> min_candidates;
+  std::optional<Ranges> ranges;
+  std::optional<bool> scale_features;
+  std::optional<int> hidden_units;
+  std::optional<Descent> descent;
+  std::optional<double> learning_rate;
+  std::optional<double> dropout;
+  std::optional<double> weight_decay;
+  std::optional<int> batch_size;
+  std::optional<int> max_epochs;
+  std::optional<bool> early_stopping;
+  std::optional<std::uint64_t> seed;
+  std::optional<int> threads;
+};
+
+struct TrainCommand {
+  std::string data;
+  std::string model;
+  std::string labels;
+  OptionFlags flags;
+};
+
+struct PredictCommand {
+  std::string model;
+  std::string data;
+  std::optional<std::string> output;
+  std::optional<Decision> decision;
+  bool probabilities = false;
+  int threads = 0;
+};
+
+struct EvaluateCommand {
+  std::string model;
+  std::string data;
+  bool json = false;
+  int threads = 0;
+};
+
+struct HelpCommand {
+  std::string text;
+};
+
+using Command = std::variant<TrainCommand, PredictCommand, EvaluateCommand, HelpCommand>;
+
+/// Throws `UsageError` if the arguments make no command.
+Command parse_command(int argc, const char* const* argv);
+
+void run(const TrainCommand& command);
+void run(const PredictCommand& command);
+void run(const EvaluateCommand& command);
+void run(const HelpCommand& command);
+
+}  // namespace hashcrbm::cli

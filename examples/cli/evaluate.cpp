@@ -1,0 +1,16 @@
+#include <iostream>
+
+#include "commands.hpp"
+#include "data_files.hpp"
+#include "evaluation_report.hpp"
+#include "model.hpp"
+
+namespace hashcrbm::cli {
+
+void run(const EvaluateCommand& command) {
+  const Model model = load_model(command.model, command.threads);
+  const Evaluation result = evaluate_model(model, read_test_data(command.data, *model.schema()));
+  std::cout << (command.json ? evaluation_json(result) : evaluation_table(result));
+}
+
+}  // namespace hashcrbm::cli

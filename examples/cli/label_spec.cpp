@@ -1,0 +1,71 @@
+#include "label_spec.hpp"
+
+#include <charconv>
+#include <filesystem>
+#include <hashcrbm/data/line_reader.hpp>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "commands.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+/// Mulan nests labels to give a hierarchy. Each is a column all the same.
+NamedColumns read_mulan_labels(const std::filesystem::path& path) {
+  std::ostringstream content;
+  content << detail::open_input(path).rdbuf();
+  const std::string text = content.str();
+  pugi::xml_document document;
+  if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed) {
+    const std::string before = text.substr(0, detail::to_size(parsed.offset));
+    throw FileError(detail::message(path.string(), ", line ", std::ranges::count(before, '\n') + 1,
+                                    ": it is not XML: ", parsed.description()));
+  }
+  NamedColumns labels;
+  for (const pugi::xpath_node& label : document.select_nodes("//*[local-name() = 'label']")) {
+    labels.names.emplace_back(label.node().attribute("name").value());
+  }
+  if (labels.names.empty() || std::ranges::count(labels.names, "") > 0) {
+    throw FileError(path.string() + ": it needs a <label name=\"...\"/> for each label");
+  }
+  return labels;
+}
+
+std::size_t count_after_colon(std::string_view spec) {
+  const std::string_view digits = spec.substr(spec.find(':') + 1);
+  std::size_t count = 0;
+  const char* const last = digits.data() + digits.size();
+  if (std::from_chars(digits.data(), last, count).ptr != last || count == 0) {
+    throw UsageError(detail::message("--labels ", spec, ": the count must be a number from 1"));
+  }
+  return count;
+}
+
+NamedColumns split_names(std::string_view spec) {
+  NamedColumns labels;
+  for (std::size_t start = 0; start <= spec.size();) {
+    const std::size_t end = std::min(spec.find(',', start), spec.size());
+    if (labels.names.emplace_back(detail::trim(spec.substr(start, end - start))).empty()) {
+      throw UsageError("--labels has an empty name");
+    }
+    start = end + 1;
+  }
+  return labels;
+}
+
+}  // namespace
+
+LabelSelection parse_label_spec(std::string_view spec) {
+  if (spec.starts_with("first:")) {
+    return FirstColumns{count_after_colon(spec)};
+  }
+  if (spec.starts_with("last:")) {
+    return LastColumns{count_after_colon(spec)};
+  }
+  const std::filesystem::path path = spec;
+  return detail::is_word(path.extension().string(), ".xml") ? read_mulan_labels(path)
+                                                            : split_names(spec);
+}
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,38 @@
+#include "model.hpp"
+
+#include <hashcrbm/instances.hpp>
+#include <hashcrbm/model/model_file.hpp>
+
+#include "options.hpp"
+
+namespace hashcrbm::cli {
+
+Model fit_model(const Dataset& data, const Options& options, const ProgressCallback& on_progress) {
+  Model model(options);
+  model.fit(data, on_progress);
+  return model;
+}
+
+void save_model(const Model& model, const std::filesystem::path& path) { save(model, path); }
+
+Model load_model(const std::filesystem::path& path, int threads) {
+  check_options({.threads = threads});
+  auto model = load<Model>(path);
+  if (!model.schema()) {
+    throw FileError(path.string() +
+                    ": the model was fitted on matrices, so it has no column names to match");
+  }
+  model.set_threads(threads);
+  return model;
+}
+
+void for_each_posterior(const Model& model, const Features<double>& X,
+                        const PosteriorVisitor& visit) {
+  model.for_each_posterior(X, visit);
+}
+
+Evaluation evaluate_model(const Model& model, const Dataset& data) {
+  return evaluate(model, data.X, data.Y);
+}
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,16 @@
+#include "names.hpp"
+
+#include <hashcrbm/decision/decision.hpp>
+#include <hashcrbm/training/options.hpp>
+
+namespace hashcrbm::cli {
+
+Names<Decision> decision_names() {
+  return {{"marginal", Decision::marginal}, {"joint", Decision::joint}, {"f1", Decision::f1}};
+}
+
+Names<Descent> descent_names() { return {{"adaptive", Descent::adaptive}, {"sgd", Descent::sgd}}; }
+
+Names<Ranges> ranges_names() { return {{"robust", Ranges::robust}, {"min-max", Ranges::min_max}}; }
+
+}  // namespace hashcrbm::cli

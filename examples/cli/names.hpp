@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+
+// Declared again here, so that the command-line parser compiles without Eigen.
+enum class Decision : std::uint8_t;
+enum class Descent : std::uint8_t;
+enum class Ranges : std::uint8_t;
+
+namespace cli {
+
+/// What the program calls the values of an enumeration.
+template <class Enum>
+using Names = std::vector<std::pair<std::string, Enum>>;
+
+Names<Decision> decision_names();
+Names<Descent> descent_names();
+Names<Ranges> ranges_names();
+
+}  // namespace cli
+}  // namespace hashcrbm
