@@ -5,6 +5,7 @@
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/core/types.hpp>
+#include <iterator>
 #include <vector>
 
 namespace hashcrbm {
@@ -12,8 +13,7 @@ namespace hashcrbm {
 /// Predicted labels: `labels(row, label)` is 0 or 1.
 using LabelMatrix = Matrix<int>;
 
-/// The labels of some rows, stored as the labels that are on. Any Eigen matrix of 0 and 1
-/// converts to it.
+/// The labels of some rows, each on, off or unknown. Any Eigen matrix of 0 and 1 converts to it.
 class Labels {
  public:
   /// No rows yet.
@@ -35,17 +35,44 @@ class Labels {
           }
         },
         [&] {
-          on_.push_back(on);
+          push_back(on);
           on.clear();
         });
   }
 
-  /// Adds a row, given as the ascending numbers of the labels that are on.
-  void push_back(Ids on) {
-    detail::require(std::ranges::adjacent_find(on, std::greater_equal{}) == on.end() &&
-                        (on.empty() || on.back() < cols_),
-                    "a row's labels must be ascending and below ", cols_);
+  /// The labels of `Y`, but unknown wherever `unknown`, a matrix of the same shape, is 1.
+  static Labels partly_known(const Labels& Y, const Labels& unknown) {
+    detail::require(Y.rows() == unknown.rows() && Y.cols() == unknown.cols(), "partly_known: Y is ",
+                    Y.rows(), " by ", Y.cols(), " but the mask is ", unknown.rows(), " by ",
+                    unknown.cols());
+    Labels labels(Y.cols());
+    for (Index row = 0; row < Y.rows(); ++row) {
+      labels.push_back(without(Y.on(row), unknown.on(row)), unknown.on(row));
+    }
+    return labels;
+  }
+
+  /// On wherever `Y` is 1, and unknown everywhere else: "these are set, and perhaps others".
+  static Labels at_least(const Labels& Y) {
+    const std::vector<Id> all = detail::first_ids(detail::to_size(Y.cols()));
+    Labels labels(Y.cols());
+    for (Index row = 0; row < Y.rows(); ++row) {
+      labels.push_back(Y.on(row), without(all, Y.on(row)));
+    }
+    return labels;
+  }
+
+  /// Adds a row, given as the ascending numbers of the labels that are on, and that are unknown.
+  void push_back(Ids on, Ids unknown = {}) {
+    for (const Ids labels : {on, unknown}) {
+      detail::require(std::ranges::adjacent_find(labels, std::greater_equal{}) == labels.end() &&
+                          (labels.empty() || labels.back() < cols_),
+                      "a row's labels must be ascending and below ", cols_);
+    }
+    detail::require(std::ranges::none_of(on, [&](Id label) { return has(unknown, label); }),
+                    "a label cannot be both on and unknown");
     on_.push_back(on);
+    unknown_.push_back(unknown);
   }
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(on_.size()); }
@@ -54,15 +81,52 @@ class Labels {
   /// The labels that are on in a row.
   [[nodiscard]] Ids on(Index row) const { return on_[detail::to_size(row)]; }
 
+  /// The labels that are unknown in a row.
+  [[nodiscard]] Ids unknown(Index row) const { return unknown_[detail::to_size(row)]; }
+
+  /// How many labels, over all rows, are unknown.
+  [[nodiscard]] Index unknown_count() const { return std::ssize(unknown_.joined()); }
+
+  /// Whether a label set has every known label of a row right.
+  [[nodiscard]] bool agrees(Index row, Ids set) const {
+    return std::ranges::includes(set, on(row)) && std::ranges::all_of(set, [&](Id label) {
+             return has(on(row), label) || has(unknown(row), label);
+           });
+  }
+
+  /// Sets the known labels of a row to 0 or 1 in `values`, and leaves the unknown ones.
+  template <Real Scalar>
+  void overwrite(Index row, std::span<Scalar> values) const {
+    for (Id label = 0; label < values.size(); ++label) {
+      if (!has(unknown(row), label)) {
+        values[label] = has(on(row), label) ? 1 : 0;
+      }
+    }
+  }
+
+  /// How often each label is on where `rows` know it. Half a count for each value keeps the result
+  /// off 0 and 1.
+  [[nodiscard]] std::vector<double> frequencies(Ids rows) const {
+    std::vector<double> ones(detail::to_size(cols_), 0.5);
+    std::vector<double> known(ones.size(), static_cast<double>(rows.size() + 1));
+    for (const Id row : rows) {
+      std::ranges::for_each(on(row), [&](Id label) { ++ones[label]; });
+      std::ranges::for_each(unknown(row), [&](Id label) { --known[label]; });
+    }
+    std::ranges::transform(ones, known, ones.begin(), std::divides{});
+    return ones;
+  }
+
   /// The given rows, in the given order.
   [[nodiscard]] Labels select(Ids rows) const {
     Labels selected(cols_);
     for (const Id row : rows) {
-      selected.push_back(on(row));
+      selected.push_back(on(row), unknown(row));
     }
     return selected;
   }
 
+  /// 1 where a label is on, and 0 where it is off or unknown.
   [[nodiscard]] LabelMatrix to_dense() const {
     LabelMatrix Y = LabelMatrix::Zero(rows(), cols());
     for (Index row = 0; row < rows(); ++row) {
@@ -76,11 +140,21 @@ class Labels {
   bool operator==(const Labels&) const = default;
 
  private:
+  static bool has(Ids labels, Id label) { return std::ranges::binary_search(labels, label); }
+
+  static std::vector<Id> without(Ids labels, Ids removed) {
+    std::vector<Id> rest;
+    std::ranges::set_difference(labels, removed, std::back_inserter(rest));
+    return rest;
+  }
+
   Index cols_;
   IdLists on_;
+  IdLists unknown_;
 };
 
-/// The distinct label sets of some rows, and which one each row has.
+/// The distinct label sets of some rows, and which one each row has. A row's unknown labels count
+/// as off here, so there is always a set that agrees with it.
 struct NumberedSets {
   LabelSets sets;
   std::vector<Id> set_of_row;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/core/types.hpp>
+#include <hashcrbm/decision/smoothing.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -21,6 +22,7 @@ struct Posterior {
   const LabelSets* sets = nullptr;
   Ids candidates;
   std::span<const Scalar> probabilities;
+  const Smoothing* smoothing = nullptr;
 
   [[nodiscard]] std::size_t size() const { return candidates.size(); }
 
@@ -36,6 +38,14 @@ struct Posterior {
       }
     }
     detail::as_array(p) = detail::as_array(p).min(Scalar{1});
+  }
+
+  /// Writes the marginals, smoothed: what `predict_proba` gives.
+  void label_probabilities(std::span<Scalar> p) const {
+    marginals(p);
+    if (smoothing != nullptr) {
+      smoothing->apply(p);
+    }
   }
 
   /// The most probable candidate's labels. A tie goes to the lower id.

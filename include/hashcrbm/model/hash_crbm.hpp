@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
+#include <functional>
 #include <hashcrbm/data/dataset.hpp>
-#include <hashcrbm/decision/decision.hpp>
 #include <hashcrbm/model/parts.hpp>
-#include <hashcrbm/scaling/feature_scaler.hpp>
-#include <hashcrbm/scoring/ensemble.hpp>
+#include <hashcrbm/model/predictor.hpp>
 #include <hashcrbm/training/train_restricted.hpp>
 #include <limits>
 #include <optional>
@@ -34,8 +32,8 @@ class HashCRBM {
   HashCRBM() = default;
 
   /// Pass `retriever`, or a hasher, only if it has settings of its own.
-  explicit HashCRBM(const Options& options, RetrieverType retriever = {})
-      : options_(options), retriever_(std::move(retriever)) {
+  explicit HashCRBM(const Options& options, RetrieverType retriever = {}) : options_(options) {
+    stages_.retriever = std::move(retriever);
     options.validate();
     if (options.code_bits != 0) {
       detail::code_width<CodeBits>(options.code_bits);
@@ -48,27 +46,34 @@ class HashCRBM {
     detail::require(X.rows() > 0, "fit: there are no rows");
     detail::require(X.cols() > 0, "fit: X has no columns");
     detail::require(Y.cols() > 0, "fit: Y has no columns");
-    HashCRBM fitted(options_, retriever_);
-    fitted.label_count_ = Y.cols();
+    detail::require(Y.unknown_count() < Y.rows() * Y.cols(), "fit: every label is unknown");
+    Stages stages;
+    stages.label_count = Y.cols();
 
     // Scale the inputs, and number the distinct label sets.
-    fitted.scaler_ = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
+    stages.scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
     auto [sets, set_of_row] = number_sets(Y);
-    TrainingData<Scalar> data{fitted.scaler_.template transform<Scalar>(X), Y, std::move(sets),
+    TrainingData<Scalar> data{stages.scaler.template transform<Scalar>(X), Y, std::move(sets),
                               std::move(set_of_row)};
 
     // Hash the inputs, and store each row's label set under its code.
-    fitted.retriever_.fit(StoredRows<Scalar>{data.X, data.set_of_row, data.sets},
-                          options_.retrieval());
+    stages.retriever = stages_.retriever;
+    stages.retriever.fit(StoredRows<Scalar>{data.X, data.set_of_row, data.sets},
+                         options_.retrieval());
 
     // Maximise each row's likelihood among the label sets stored near its code.
-    const FoldMaker folds = fold_maker(data, retriever_, options_.retrieval());
+    const FoldMaker folds = fold_maker(data, stages_.retriever, options_.retrieval());
     auto trained = train_restricted<Scalar, ScorerType>(data, folds, options_, on_progress);
 
-    fitted.ensemble_ = {std::move(trained.members), data.sets};
-    fitted.sets_ = std::move(data.sets);
-    fitted.report_ = std::move(trained.report);
-    *this = std::move(fitted);
+    // Cache each label set's share of the work of scoring it.
+    stages.scorer = {trained.ensemble, data.sets};
+    stages.ensemble = std::move(trained.ensemble);
+    stages.smoothing = std::move(trained.smoothing);
+    stages.sets = std::move(data.sets);
+
+    stages_ = std::move(stages);
+    report_ = std::move(trained.report);
+    schema_.reset();
   }
 
   /// The same, and the model remembers the columns, so that later files can be matched to it.
@@ -84,53 +89,58 @@ class HashCRBM {
   /// `labels(row, label)` is 0 or 1.
   [[nodiscard]] LabelMatrix predict(const Features<double>& X,
                                     Decision decision = Decision::marginal) const {
-    LabelMatrix labels = LabelMatrix::Zero(X.rows(), label_count_);
-    for_rows(X, [&](Index row, const Posterior<Scalar>& posterior, Workspace& workspace) {
-      for (const Id label : workspace.decide(posterior, label_count_, decision)) {
-        labels(row, label) = 1;
-      }
-    });
-    return labels;
+    return decide(X, nullptr, decision);
   }
 
   /// `p(row, label)` is the probability that the label is on.
   [[nodiscard]] Matrix<Scalar> predict_proba(const Features<double>& X) const {
-    Matrix<Scalar> p(X.rows(), label_count_);
-    for_rows(X, [&](Index row, const Posterior<Scalar>& posterior, Workspace&) {
-      posterior.marginals(detail::row_span(p, row));
-    });
-    return p;
+    return probabilities(X, nullptr);
   }
 
   /// The `count` most probable label sets of the one row of `x`, most probable first.
-  [[nodiscard]] std::vector<RankedSet> posterior(
-      const Features<double>& x,
-      std::size_t count = std::numeric_limits<std::size_t>::max()) const {
-    detail::require(x.rows() == 1, "posterior: x must be one row, but has ", x.rows());
-    std::vector<RankedSet> ranking;
-    for_rows(x, [&](Index, const Posterior<Scalar>& posterior, Workspace&) {
-      ranking = posterior.ranked(count);
-    });
-    return ranking;
+  [[nodiscard]] std::vector<RankedSet> posterior(const Features<double>& x,
+                                                 std::size_t count = all) const {
+    return rank(x, nullptr, count);
   }
 
   /// Calls `visit(row, posterior)` for each row of `X`, from several threads and in any order. The
   /// posterior is a view, valid during the call.
   template <std::invocable<Index, const Posterior<Scalar>&> Visit>
   void for_each_posterior(const Features<double>& X, Visit visit) const {
-    for_rows(X, [&](Index row, const Posterior<Scalar>& posterior, Workspace&) {
-      visit(row, posterior);
-    });
+    for_rows(X, nullptr, [&](Index row, const auto& posterior, auto&) { visit(row, posterior); });
   }
 
-  [[nodiscard]] bool fitted() const { return !ensemble_.members().empty(); }
-  [[nodiscard]] Index feature_count() const { return scaler_.inputs(); }
-  [[nodiscard]] Index label_count() const { return label_count_; }
+  // The same four, given the labels of each row that are already known. Those stay as they are.
+  // See `Labels::at_least` and `Labels::partly_known`.
+
+  [[nodiscard]] LabelMatrix predict(const Features<double>& X, const Labels& known,
+                                    Decision decision = Decision::marginal) const {
+    return decide(X, &known, decision);
+  }
+
+  [[nodiscard]] Matrix<Scalar> predict_proba(const Features<double>& X, const Labels& known) const {
+    return probabilities(X, &known);
+  }
+
+  [[nodiscard]] std::vector<RankedSet> posterior(const Features<double>& x, const Labels& known,
+                                                 std::size_t count = all) const {
+    return rank(x, &known, count);
+  }
+
+  template <std::invocable<Index, const Posterior<Scalar>&> Visit>
+  void for_each_posterior(const Features<double>& X, const Labels& known, Visit visit) const {
+    for_rows(X, &known, [&](Index row, const auto& posterior, auto&) { visit(row, posterior); });
+  }
+
+  [[nodiscard]] bool fitted() const { return !ensemble().members.empty(); }
+  [[nodiscard]] Index feature_count() const { return stages_.scaler.inputs(); }
+  [[nodiscard]] Index label_count() const { return stages_.label_count; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const FitReport& report() const { return report_; }
-  [[nodiscard]] const LabelSets& label_sets() const { return sets_; }
-  [[nodiscard]] const RetrieverType& retriever() const { return retriever_; }
-  [[nodiscard]] const Ensemble<Scalar, ScorerType>& ensemble() const { return ensemble_; }
+  [[nodiscard]] const LabelSets& label_sets() const { return stages_.sets; }
+  [[nodiscard]] const RetrieverType& retriever() const { return stages_.retriever; }
+  [[nodiscard]] const Ensemble<Scalar>& ensemble() const { return stages_.ensemble; }
+  [[nodiscard]] const Smoothing& smoothing() const { return stages_.smoothing; }
 
   /// The columns and label names, if the model was fitted on a `Dataset`.
   [[nodiscard]] const std::optional<Schema>& schema() const { return schema_; }
@@ -148,68 +158,79 @@ class HashCRBM {
     archive.require(A::loading || self.fitted(), "it has not been fitted");
     archive.expect("kind", "HashCRBM");
     archive.expect("scalar type", detail::scalar_name<Scalar>);
-    archive(self.options_, self.report_, self.schema_, self.label_count_, self.sets_, self.scaler_,
-            self.retriever_, self.ensemble_);
-    archive.require(self.is_consistent(), "its parts do not fit together");
-    if constexpr (A::loading) {
-      self.options_.validate();
-      self.ensemble_.cache(self.sets_);
-    }
+    archive(self.options_, self.report_, self.schema_, self.stages_);
+    self.options_.validate();
+    archive.require(
+        !self.schema_ || (self.schema_->feature_count() == self.feature_count() &&
+                          std::ssize(self.schema_->label_names()) == self.label_count()),
+        "its columns do not fit its weights");
   }
 
  private:
-  /// Scratch space for one thread.
-  struct Workspace {
-    Features<Scalar> scaled;
-    IdSet found = {};
-    typename Ensemble<Scalar, ScorerType>::Workspace scoring = {};
-    Decider<Scalar> decide = {};
-  };
+  using Stages = detail::Predictor<Scalar, RetrieverType, ScorerType>;
+  using Workspace = typename Stages::Workspace;
+  using Visitor = std::function<void(Index, const Posterior<Scalar>&, Workspace&)>;
 
-  Posterior<Scalar> infer(FeatureRow<double> x, Workspace& workspace) const {
-    workspace.scaled.clear();
-    scaler_.append(x, workspace.scaled);
-    const FeatureRow<Scalar> u = workspace.scaled.row(0);
-    retriever_.retrieve(u, workspace.found);
-    const Ids candidates = detail::checked_support(workspace.found, sets_);
-    return {&sets_, candidates, ensemble_.posterior(u, sets_, candidates, workspace.scoring)};
-  }
+  static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 
-  template <class Visit>
-  void for_rows(const Features<double>& X, Visit visit) const {
+  void for_rows(const Features<double>& X, const Labels* known, const Visitor& visit) const {
     detail::require(fitted(), "the model has not been fitted: call fit or load first");
     detail::require(X.cols() == feature_count(), "X has ", X.cols(),
                     " columns, but the model was fitted on ", feature_count());
+    if (known != nullptr) {
+      detail::require(known->rows() == X.rows() && known->cols() == label_count(),
+                      "the known labels must be ", X.rows(), " by ", label_count(), ", but are ",
+                      known->rows(), " by ", known->cols());
+    }
     constexpr Index range = 128;
+    const std::size_t enough = detail::to_size(options_.min_candidates);
     ThreadPool pool(X.rows() > range ? options_.threads : 1);
     pool.for_ranges(X.rows(), range, [&](Index begin, Index end) {
-      Workspace workspace{.scaled = scaler_.empty_output<Scalar>()};
+      Workspace work = stages_.workspace();
       for (Index row = begin; row < end; ++row) {
-        visit(row, infer(X.row(row), workspace), workspace);
+        visit(row,
+              known != nullptr ? stages_.infer(X.row(row), *known, row, enough, work)
+                               : stages_.infer(X.row(row), work),
+              work);
       }
     });
   }
 
-  [[nodiscard]] bool is_consistent() const {
-    if constexpr (requires { retriever_.accepts(Index{}, std::size_t{}); }) {
-      if (!retriever_.accepts(scaler_.outputs(), sets_.size())) {
-        return false;
+  LabelMatrix decide(const Features<double>& X, const Labels* known, Decision decision) const {
+    LabelMatrix labels = LabelMatrix::Zero(X.rows(), label_count());
+    for_rows(X, known, [&](Index row, const Posterior<Scalar>& posterior, Workspace& work) {
+      for (const Id label : work.decide(posterior, label_count(), decision)) {
+        labels(row, label) = 1;
       }
-    }
-    return ensemble_.accepts(scaler_.outputs(), label_count_) && sets_.size() > 0 &&
-           sets_.all_below(detail::to_size(label_count_)) &&
-           (!schema_ || (schema_->feature_count() == feature_count() &&
-                         std::ssize(schema_->label_names()) == label_count_));
+    });
+    return labels;
+  }
+
+  Matrix<Scalar> probabilities(const Features<double>& X, const Labels* known) const {
+    Matrix<Scalar> p(X.rows(), label_count());
+    for_rows(X, known, [&](Index row, const Posterior<Scalar>& posterior, Workspace&) {
+      posterior.label_probabilities(detail::row_span(p, row));
+      if (known != nullptr) {
+        known->overwrite(row, detail::row_span(p, row));
+      }
+    });
+    return p;
+  }
+
+  std::vector<RankedSet> rank(const Features<double>& x, const Labels* known,
+                              std::size_t count) const {
+    detail::require(x.rows() == 1, "posterior: x must be one row, but has ", x.rows());
+    std::vector<RankedSet> ranking;
+    for_rows(x, known, [&](Index, const Posterior<Scalar>& posterior, Workspace&) {
+      ranking = posterior.ranked(count);
+    });
+    return ranking;
   }
 
   Options options_;
   FitReport report_;
   std::optional<Schema> schema_;
-  std::int64_t label_count_ = 0;
-  LabelSets sets_;
-  FeatureScaler scaler_;
-  RetrieverType retriever_;
-  Ensemble<Scalar, ScorerType> ensemble_;
+  Stages stages_;
 };
 
 }  // namespace hashcrbm

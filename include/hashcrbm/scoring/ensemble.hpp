@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/scaling/kernel_map.hpp>
+#include <hashcrbm/scoring/neighbour_vote.hpp>
 #include <hashcrbm/scoring/scorer.hpp>
 #include <span>
 #include <utility>
@@ -10,65 +13,97 @@
 
 namespace hashcrbm {
 
-/// Trained models with their tables of drives. Its posterior is the mean of theirs.
+/// What a conditional RBM is conditioned on.
+enum class Inputs : std::uint8_t {
+  features,  ///< The scaled features.
+  kernel,    ///< Their similarities to some training rows. See `KernelMap`.
+};
+
+/// Trained models. Their posterior is the weighted mean of the members' own.
+template <Real Scalar>
+struct Ensemble {
+  struct Member {
+    ConditionalRBM<Scalar> rbm;
+    Inputs inputs = Inputs::features;
+    Scalar weight = 1;
+
+    static void fields(auto& self, Archive auto& archive) {
+      archive(self.rbm, self.inputs, self.weight);
+      archive.require(self.inputs <= Inputs::kernel && self.weight > 0 && self.weight <= 1,
+                      "a member of the ensemble is inconsistent");
+    }
+  };
+
+  std::vector<Member> members;
+  KernelMap<Scalar> kernel;  ///< Has no landmarks unless a member or the vote reads it.
+  NeighbourVote vote;
+
+  /// Whether it can score inputs and label sets of these widths.
+  [[nodiscard]] bool accepts(Index features, Index labels) const {
+    const auto fits = [&](const Member& member) {
+      return member.rbm.visible() == labels &&
+             member.rbm.inputs() == (member.inputs == Inputs::kernel ? kernel.size() : features);
+    };
+    return !members.empty() && std::ranges::all_of(members, fits) &&
+           (kernel.size() == 0 || kernel.inputs() == features) &&
+           (vote.share == 0 ||
+            (kernel.size() > 0 && std::ssize(vote.set_of_landmark) == kernel.size()));
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.members, self.kernel, self.vote);
+  }
+};
+
+/// An ensemble's drives for some label sets: a table for each member.
 template <Real Scalar, Scorer<Scalar> S>
-class Ensemble {
+class EnsembleScorer {
  public:
   /// Scratch space for one thread.
   struct Workspace {
+    std::vector<Id> landmarks;
+    Buffer<Scalar> similarities;
     Buffer<Scalar> activations;
     Scoring<Scalar, S> scoring;
     Buffer<Scalar> probabilities;
   };
 
-  Ensemble() = default;
+  EnsembleScorer() = default;
 
-  Ensemble(std::vector<ConditionalRBM<Scalar>> members, const LabelSets& sets)
-      : members_(std::move(members)) {
-    cache(sets);
-  }
-
-  /// Builds the tables, which are not saved.
-  void cache(const LabelSets& sets) {
-    scorers_.clear();
+  EnsembleScorer(const Ensemble<Scalar>& ensemble, const LabelSets& sets) {
     const std::vector<Id> ids = detail::first_ids(sets.size());
-    for (const ConditionalRBM<Scalar>& rbm : members_) {
-      cache_drives(rbm, sets, ids, scorers_.emplace_back(sets.size(), rbm.hidden()));
+    for (const auto& member : ensemble.members) {
+      cache_drives(member.rbm, sets, ids, scorers_.emplace_back(sets.size(), member.rbm.hidden()));
     }
   }
 
-  /// p(z | u) for each candidate z, valid until `workspace` is used again. `sets` are those that
-  /// the ensemble was made with.
-  std::span<const Scalar> posterior(FeatureRow<Scalar> u, const LabelSets& sets, Ids candidates,
-                                    Workspace& workspace) const {
-    auto& [activations, scoring, probabilities] = workspace;
+  /// The members' p(z | u) for each candidate z, valid until `workspace` is used again. `ensemble`
+  /// and `sets` are those that the tables were made from.
+  std::span<Scalar> posterior(const Ensemble<Scalar>& ensemble, const LabelSets& sets,
+                              FeatureRow<Scalar> u, Ids candidates, Workspace& workspace) const {
+    auto& [landmarks, similarities, activations, scoring, probabilities] = workspace;
+    if (std::ssize(landmarks) != ensemble.kernel.size()) {
+      landmarks = detail::first_ids(detail::to_size(ensemble.kernel.size()));
+      similarities.resize(landmarks.size());
+    }
+    if (!landmarks.empty()) {
+      ensemble.kernel.similarities(u, similarities);
+    }
     probabilities.assign(candidates.size(), 0);
-    for (std::size_t i = 0; i < members_.size(); ++i) {
-      const ConditionalRBM<Scalar>& rbm = members_[i];
+    for (std::size_t i = 0; i < scorers_.size(); ++i) {
+      const auto& [rbm, inputs, weight] = ensemble.members[i];
       activations.resize(detail::to_size(rbm.bias.size()));
-      rbm.activate(u, activations);
+      rbm.activate(inputs == Inputs::kernel ? FeatureRow<Scalar>{landmarks, similarities} : u,
+                   activations);
       scoring.score(scorers_[i], sets, candidates, activations, rbm.hidden());
       detail::require(std::isfinite(softmax<Scalar>(scoring.scores)),
                       "an input is too large for the model to score: scale the features");
-      detail::as_array(probabilities) += detail::as_array(scoring.scores);
+      detail::as_array(probabilities) += weight * detail::as_array(scoring.scores);
     }
-    detail::as_array(probabilities) /= static_cast<Scalar>(members_.size());
     return probabilities;
   }
 
-  [[nodiscard]] const std::vector<ConditionalRBM<Scalar>>& members() const { return members_; }
-
-  /// Whether it can score inputs and label sets of these widths.
-  [[nodiscard]] bool accepts(Index inputs, Index labels) const {
-    return !members_.empty() && std::ranges::all_of(members_, [&](const auto& rbm) {
-      return rbm.inputs() == inputs && rbm.visible() == labels;
-    });
-  }
-
-  static void fields(auto& self, Archive auto& archive) { archive(self.members_); }
-
  private:
-  std::vector<ConditionalRBM<Scalar>> members_;
   std::vector<S> scorers_;
 };
 

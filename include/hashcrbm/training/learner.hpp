@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/training/optimizer.hpp>
 #include <utility>
@@ -10,11 +9,11 @@
 
 namespace hashcrbm {
 
-/// Small random weights that give each label its frequency among `rows`.
+/// Small random weights that give each visible unit its frequency.
 template <Real Scalar>
-ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, const Labels& Y, Ids rows,
+ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, std::span<const double> frequencies,
                                    Random& random) {
-  auto rbm = ConditionalRBM<Scalar>::zero(inputs, Y.cols(), hidden);
+  auto rbm = ConditionalRBM<Scalar>::zero(inputs, std::ssize(frequencies), hidden);
   const auto draw = [&](double deviation) {
     return static_cast<Scalar>(deviation * random.centred());
   };
@@ -23,17 +22,10 @@ ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, const Labels& Y, 
   }
   std::generate_n(rbm.coupling.data(), rbm.coupling.size(), [&] { return draw(0.1); });
 
-  std::vector<double> counts(detail::to_size(Y.cols()), 0.5);
-  for (const Id row : rows) {
-    for (const Id label : Y.on(row)) {
-      ++counts[label];
-    }
-  }
-  const auto total = static_cast<double>(rows.size() + 1);
-  for (Index label = 0; const double count : counts) {
+  for (Index label = 0; const double frequency : frequencies) {
     // Hidden units start half on, so each label gets half its row of the coupling as well.
-    rbm.visible_bias()(label) =
-        static_cast<Scalar>(std::log(count / (total - count))) - rbm.coupling.row(label).sum() / 2;
+    rbm.visible_bias()(label) = static_cast<Scalar>(std::log(frequency / (1 - frequency))) -
+                                rbm.coupling.row(label).sum() / 2;
     ++label;
   }
   return rbm;

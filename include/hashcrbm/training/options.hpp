@@ -17,11 +17,24 @@ struct Options {
   /// Label sets stored this many bit flips from an input's code are always its candidates.
   int radius = 1;
   /// The ball widens until it holds this many. Raise it for recall, lower it for speed.
-  int min_candidates = 256;
+  int min_candidates = 512;
   /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
   /// Turn it off if the features' relative sizes carry meaning and are near 1.
   bool scale_features = true;
+
+  /// Turn it off for a single plain fit: one setting, one model, stopped early on a tenth of the
+  /// rows.
+  bool tune = true;
+  /// How many models, each without one fold of the rows, are averaged. Fewer predict faster.
+  std::optional<int> folds = std::nullopt;
+  /// Turn it off to keep the best setting alone, even if mixing in another, or the nearest training
+  /// rows' label sets, is better.
+  bool blend = true;
+  /// Use `features` for faster prediction, or `kernel` to force a kernel machine.
+  std::optional<Inputs> inputs = std::nullopt;
+  /// Keeps `predict_proba` off 0 and 1; see `Smoothing`. Use 0 for the restricted model's own.
+  std::optional<double> smoothing = std::nullopt;
 
   /// Fewer are faster. With 0 the labels interact only through the support.
   int hidden_units = 128;
@@ -52,6 +65,10 @@ struct Options {
     return {.min_candidates = 1,
             .ranges = Ranges::min_max,
             .scale_features = false,
+            .folds = 1,
+            .blend = false,
+            .inputs = Inputs::features,
+            .smoothing = 0.0,
             .descent = Descent::sgd,
             .dropout = 0.0,
             .weight_decay = 0.0,
@@ -67,6 +84,8 @@ struct Options {
     within("code_bits", code_bits, 0, max_code_bits);
     within("radius", radius, 0, max_code_bits);
     within("min_candidates", min_candidates, 0, INT32_MAX);
+    within("folds", folds.value_or(1), 1, 100);
+    within("smoothing", smoothing.value_or(0), 0, 0.5);
     within("hidden_units", hidden_units, 0, 65536);
     within("learning_rate", learning_rate.value_or(1), 1e-12, 100);
     within("dropout", dropout.value_or(0), 0, 0.99);
@@ -75,6 +94,7 @@ struct Options {
     within("max_epochs", max_epochs, 1, INT32_MAX);
     within("threads", threads, 0, 1024);
     detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
+    detail::require(inputs <= Inputs::kernel, "inputs must be features or kernel");
     detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");
   }
 
@@ -86,8 +106,9 @@ struct Options {
   /// `threads` belongs to the machine, not to the model.
   static void fields(auto& self, Archive auto& archive) {
     archive(self.code_bits, self.radius, self.min_candidates, self.ranges, self.scale_features,
-            self.hidden_units, self.descent, self.learning_rate, self.dropout, self.weight_decay,
-            self.batch_size, self.max_epochs, self.early_stopping, self.seed);
+            self.tune, self.folds, self.blend, self.inputs, self.smoothing, self.hidden_units,
+            self.descent, self.learning_rate, self.dropout, self.weight_decay, self.batch_size,
+            self.max_epochs, self.early_stopping, self.seed);
   }
 };
 

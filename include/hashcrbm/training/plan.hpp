@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/core/id_lists.hpp>
+#include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/training/options.hpp>
 #include <utility>
@@ -11,32 +11,86 @@ namespace hashcrbm {
 
 /// What a fit will try, given the options and the size of the data.
 struct Plan {
-  std::size_t parts = 0;  ///< A fold holds out one of this many parts of the rows. 0: none.
-  int max_epochs = 0;
+  std::size_t folds = 1;       ///< How many models of a chosen setting are averaged.
+  std::size_t race_folds = 1;  ///< On how many of those folds the settings compete.
+  std::size_t parts = 0;       ///< A fold holds out one of this many parts of the rows. 0: none.
+  std::size_t landmarks = 0;   ///< For `Inputs::kernel`.
   std::vector<Setting> settings;
 };
 
-inline Plan make_plan(const Options& options, std::size_t rows) {
+namespace detail {
+
+/// With few rows, a model gains most from averaging and a choice needs every held-out row there
+/// is. With many, one fold's are plenty.
+inline void plan_folds(const Options& options, std::size_t rows, Plan& plan) {
   // Below this, what held-out rows say is chance, and the model cannot spare them.
   constexpr std::size_t rows_to_hold_out = 30;
-  Plan plan;
-  plan.parts = options.early_stopping && rows >= rows_to_hold_out ? 10 : 0;
-  plan.max_epochs = options.max_epochs;
+  constexpr std::size_t held_out_limit = 4000;
+  if (!options.early_stopping || rows < rows_to_hold_out) {
+    return;
+  }
+  const int by_size = rows <= 10'000 ? 5 : 1 + 2 * static_cast<int>(rows <= 50'000);
+  plan.folds = std::min(rows, to_size(options.folds.value_or(options.tune ? by_size : 1)));
+  plan.race_folds = rows <= 3000 ? plan.folds : 1;
+  plan.parts =
+      std::max<std::size_t>({plan.folds == 1 ? 10U : 5U, plan.folds, rows / held_out_limit});
+}
 
-  std::vector<double> rates{0.003};
-  if (options.descent == Descent::sgd) {
-    rates = {0x1p-4, 0x1p-6, 0x1p-8, 0x1p-10};
+/// No one regulariser serves: dropout helps redundant features and ruins decisive ones. The first
+/// setting is the compromise for when there is no choosing, unless the data is dense and small.
+inline std::vector<Setting> usual_settings(Descent descent, bool with_features, bool with_kernel) {
+  std::vector<Setting> settings;
+  if (with_features) {
+    settings = {{.dropout = 0.2, .weight_decay = 0.3},
+                {.dropout = 0, .weight_decay = 0.03},
+                {.dropout = 0.5, .weight_decay = 1}};
   }
-  if (options.learning_rate || plan.parts == 0) {
-    rates = {options.learning_rate.value_or(rates.front())};
+  if (with_kernel) {
+    settings.push_back({.inputs = Inputs::kernel, .learning_rate = 0.001, .weight_decay = 1});
   }
+  if (descent == Descent::sgd) {
+    for (Setting setting : std::exchange(settings, {})) {
+      for (const double rate : {0x1p-4, 0x1p-6, 0x1p-8, 0x1p-10}) {
+        setting.descent = descent;
+        setting.learning_rate = rate;
+        settings.push_back(setting);
+      }
+    }
+  }
+  return settings;
+}
+
+}  // namespace detail
+
+template <Real Scalar>
+Plan make_plan(const Options& options, const Features<Scalar>& X) {
+  const std::size_t rows = detail::to_size(X.rows());
+  Plan plan;
+  detail::plan_folds(options, rows, plan);
+
+  // A kernel pays while its landmarks, which are stored densely, are a fair share of the rows.
+  constexpr std::size_t landmark_entries = 1U << 24U;
+  plan.landmarks = std::clamp<std::size_t>(landmark_entries / detail::to_size(X.cols() + 1), 1,
+                                           rows <= 2048 ? rows : 1024);
+  const bool kernel_pays =
+      rows <= (X.is_dense() ? 30'000 : 3000) && plan.landmarks >= std::min<std::size_t>(rows, 256);
+  const bool with_kernel = options.inputs ? options.inputs == Inputs::kernel : kernel_pays;
+
   const auto batch_size = static_cast<int>(std::clamp<std::size_t>(rows / 8, 2, 64));
-  for (const double rate : rates) {
-    plan.settings.push_back({.descent = options.descent,
-                             .learning_rate = rate,
-                             .dropout = options.dropout.value_or(0.5),
-                             .weight_decay = options.weight_decay.value_or(0.5),
-                             .batch_size = options.batch_size.value_or(batch_size)});
+  for (Setting setting :
+       detail::usual_settings(options.descent, options.inputs != Inputs::kernel, with_kernel)) {
+    setting.learning_rate = options.learning_rate.value_or(setting.learning_rate);
+    setting.dropout = options.dropout.value_or(setting.dropout);
+    setting.weight_decay = options.weight_decay.value_or(setting.weight_decay);
+    setting.batch_size = options.batch_size.value_or(batch_size);
+    if (std::ranges::find(plan.settings, setting) == plan.settings.end()) {
+      plan.settings.push_back(setting);
+    }
+  }
+  if (!options.tune || plan.parts == 0) {
+    const auto kernel = std::ranges::find(plan.settings, Inputs::kernel, &Setting::inputs);
+    plan.settings = {X.is_dense() && kernel != plan.settings.end() ? *kernel
+                                                                   : plan.settings.front()};
   }
   return plan;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <hashcrbm/core/error.hpp>
 #include <optional>
+#include <utility>
 
 namespace hashcrbm {
 
@@ -23,11 +25,34 @@ using ProgressCallback = std::function<Control(const Progress&)>;
 
 namespace detail {
 
-inline void report_progress(const ProgressCallback& callback, const Progress& progress) {
-  if (callback && callback(progress) == Control::cancel) {
-    throw Cancelled(message("the fit was cancelled after epoch ", progress.epoch));
+/// Turns the epochs of a fit's stages into one course of `Progress`.
+class ProgressTracker {
+ public:
+  explicit ProgressTracker(ProgressCallback callback) : callback_(std::move(callback)) {}
+
+  /// Begins a stage that is this share of the whole fit.
+  ProgressTracker& stage(double share) {
+    start_ += std::exchange(share_, share);
+    return *this;
   }
-}
+
+  /// `done` is the share of the stage that is over.
+  void epoch(double done, double training_loss, std::optional<double> held_out_score) {
+    ++progress_.epoch;
+    progress_.fraction = std::clamp(start_ + share_ * done, progress_.fraction, 1.0);
+    progress_.training_loss = training_loss;
+    progress_.held_out_score = held_out_score ? held_out_score : progress_.held_out_score;
+    if (callback_ && callback_(progress_) == Control::cancel) {
+      throw Cancelled(message("the fit was cancelled after epoch ", progress_.epoch));
+    }
+  }
+
+ private:
+  ProgressCallback callback_;
+  Progress progress_;
+  double start_ = 0;
+  double share_ = 0;
+};
 
 }  // namespace detail
 }  // namespace hashcrbm

@@ -9,8 +9,8 @@
 #include <hashcrbm/scoring/scorer.hpp>
 #include <hashcrbm/training/fold.hpp>
 #include <hashcrbm/training/gradient.hpp>
+#include <hashcrbm/training/held_out.hpp>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -23,6 +23,9 @@ namespace hashcrbm {
 ///     ∇F(v, u) − Σ_{z ∈ V(u)} p(z | u) ∇F(z, u) = −Σ_z w(z) ∇F(z, u),  w(z) = p(z | u) − [z = v]
 ///
 /// and −∇F(z, u) is z for b, σ(a + c) for a, and their outer product for Wᵛʰ.
+///
+/// A row with unknown labels contributes the total probability of the candidates that agree with
+/// its known ones. [z = v] then becomes the posterior among those candidates.
 ///
 /// `data` and `fold` must outlive it.
 template <Real Scalar, Scorer<Scalar> S>
@@ -57,33 +60,37 @@ class RestrictedLikelihood {
     return loss;
   }
 
-  /// The Brier score: the mean squared error of the held-out rows' label probabilities. The
-  /// likelihood itself would not do, being 0 whenever the true set is no candidate.
+  /// The Brier score of the held-out rows. The likelihood itself would not do, being 0 whenever
+  /// the true set is no candidate.
   std::optional<double> held_out_score(const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& X,
                                        ThreadPool& pool) {
-    const Ids rows = fold_->held_out;
-    if (rows.empty()) {
+    if (fold_->held_out.empty()) {
       return std::nullopt;
     }
+    return detail::brier_score(held_out_marginals(rbm, X, pool), data_->Y, fold_->held_out);
+  }
+
+  /// The label probabilities of each held-out row.
+  Matrix<Scalar> held_out_marginals(const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& X,
+                                    ThreadPool& pool) {
+    const Ids rows = fold_->held_out;
     cache_candidates(rbm, rows, pool);
-    std::vector<double> errors(rows.size());
-    pool.for_ranges(std::ssize(rows), 64, [&](Index begin, Index end) {
+    Matrix<Scalar> p(std::ssize(rows), rbm.visible());
+    pool.for_ranges(p.rows(), 128, [&](Index begin, Index end) {
+      const Ids some(rows.begin() + begin, rows.begin() + end);
+      Matrix<Scalar> activations = rbm.bias.replicate(end - begin, 1);
+      detail::add_product(X.select(some), rbm.input_weights, activations, 0, end - begin);
       Scoring<Scalar, S> scoring;
-      Buffer<Scalar> activations(detail::to_size(rbm.bias.size()));
-      Buffer<Scalar> error(detail::to_size(rbm.visible()));
-      for (auto i = detail::to_size(begin); i < detail::to_size(end); ++i) {
-        const Ids candidates = fold_->candidates(rows[i]);
-        rbm.activate(X.row(rows[i]), activations);
-        scoring.score(scorer_, data_->sets, candidates, activations, rbm.hidden());
+      for (Index i = 0; const Id row : some) {
+        const Ids candidates = fold_->candidates(row);
+        scoring.score(scorer_, data_->sets, candidates, detail::row_span(activations, i),
+                      rbm.hidden());
         softmax<Scalar>(scoring.scores);
-        Posterior<Scalar>{&data_->sets, candidates, scoring.scores}.marginals(error);
-        for (const Id label : data_->Y.on(rows[i])) {
-          error[label] -= 1;
-        }
-        errors[i] = static_cast<double>(detail::as_array(error).square().mean());
+        Posterior<Scalar>{&data_->sets, candidates, scoring.scores}.marginals(
+            detail::row_span(p, begin + i++));
       }
     });
-    return std::accumulate(errors.begin(), errors.end(), 0.0) / static_cast<double>(rows.size());
+    return p;
   }
 
  private:
@@ -95,6 +102,8 @@ class RestrictedLikelihood {
     Matrix<Scalar> coupling;
     std::array<Scoring<Scalar, S>, part_rows> rows;
     std::vector<std::uint32_t> rows_with_set;  // Bit i: row i gives this label set some weight.
+    std::vector<std::size_t> agreeing;
+    Buffer<Scalar> targets;  // The posterior among the agreeing candidates.
     Buffer<Scalar> by_drive;
   };
 
@@ -115,6 +124,21 @@ class RestrictedLikelihood {
     return ids;
   }
 
+  /// Calls `visit(i)` for each candidate that agrees with the row's known labels.
+  void for_each_agreeing(Id row, Ids candidates, const auto& visit) const {
+    const auto own = std::ranges::lower_bound(candidates, data_->set_of_row[row]);
+    const auto first = detail::to_size(own - candidates.begin());
+    visit(first);
+    if (!data_->Y.unknown(row).empty()) {
+      // The others have more labels than the row's own set, and so come after it.
+      for (std::size_t i = first + 1; i < candidates.size(); ++i) {
+        if (data_->Y.agrees(row, data_->sets[candidates[i]])) {
+          visit(i);
+        }
+      }
+    }
+  }
+
   /// Leaves w(z) of the candidates that matter at the front of the row's scores, and marks them.
   void weigh(Id row, std::span<Scalar> activations, Part& part, std::size_t slot) const {
     const Ids candidates = fold_->candidates(row);
@@ -123,11 +147,16 @@ class RestrictedLikelihood {
     std::ranges::fill(activations, Scalar{0});
 
     const std::span<Scalar> weights = scoring.scores;
-    const auto own = detail::to_size(std::ranges::lower_bound(candidates, data_->set_of_row[row]) -
-                                     candidates.begin());
-    const Scalar own_score = weights[own];
-    part.loss += static_cast<double>(softmax(weights) - own_score);
-    weights[own] -= 1;
+    part.agreeing.clear();
+    part.targets.clear();
+    for_each_agreeing(row, candidates, [&](std::size_t i) {
+      part.agreeing.push_back(i);
+      part.targets.push_back(weights[i]);
+    });
+    part.loss += static_cast<double>(softmax(weights) - softmax<Scalar>(part.targets));
+    for (std::size_t i = 0; i < part.agreeing.size(); ++i) {
+      weights[part.agreeing[i]] -= part.targets[i];
+    }
 
     std::size_t kept = 0;
     for (std::size_t i = 0; i < candidates.size(); ++i) {

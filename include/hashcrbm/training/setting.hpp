@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/scoring/ensemble.hpp>
 
 namespace hashcrbm {
 
@@ -12,15 +13,20 @@ enum class Descent : std::uint8_t {
 
 /// Everything that decides how one model is trained.
 struct Setting {
+  Inputs inputs = Inputs::features;
   Descent descent = Descent::adaptive;
   double learning_rate = 0.003;
   double dropout = 0;       ///< The share of inputs that are hidden in each step.
   double weight_decay = 0;  ///< λ in Σ loss + λ/2 · ‖W‖², the sum being over all training rows.
   std::int32_t batch_size = 64;
 
+  bool operator==(const Setting&) const = default;
+
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.descent, self.learning_rate, self.dropout, self.weight_decay, self.batch_size);
-    archive.require(self.descent <= Descent::sgd, "the kind of descent is unknown");
+    archive(self.inputs, self.descent, self.learning_rate, self.dropout, self.weight_decay,
+            self.batch_size);
+    archive.require(self.inputs <= Inputs::kernel && self.descent <= Descent::sgd,
+                    "a setting is unknown");
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/training/fit_report.hpp>
 #include <hashcrbm/training/learner.hpp>
 #include <hashcrbm/training/progress.hpp>
 #include <limits>
@@ -9,20 +10,6 @@
 #include <vector>
 
 namespace hashcrbm {
-
-/// How one setting fared.
-struct TrialReport {
-  Setting setting;
-  std::int32_t epochs_run = 0;
-  std::int32_t best_epoch = 0;
-  /// The Brier score at the best epoch: the mean squared error of the held-out rows' label
-  /// probabilities. Empty if no rows were held out, or if training diverged at once.
-  std::optional<double> held_out_score = std::nullopt;
-
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.setting, self.epochs_run, self.best_epoch, self.held_out_score);
-  }
-};
 
 /// One setting, trained on several folds in step, so that they share one stopping point and it
 /// rests on all their held-out rows.
@@ -48,7 +35,9 @@ class Trial {
     }
     const auto is_finite = [](const auto& learner) { return learner.result().is_finite(); };
     if (!std::isfinite(loss_ + score) || !std::ranges::all_of(learners_, is_finite)) {
-      stop();  // It diverged. The best epoch before that still counts.
+      // It diverged. An earlier epoch still counts if held-out rows have vouched for it.
+      weights_.resize(report_.held_out_score ? weights_.size() : 0);
+      stop();
     } else if (!scores.front()) {
       keep_weights();
     } else {
@@ -66,16 +55,16 @@ class Trial {
     return report_.held_out_score.value_or(std::numeric_limits<double>::infinity());
   }
 
-  /// The score it would reach by gaining as much again as in the second half of its epochs.
+  /// The score it would reach by gaining twice as much again as in the second half of its epochs.
   [[nodiscard]] double promise() const {
     constexpr std::size_t epochs_to_tell = 4;
-    return scores_.size() < epochs_to_tell ? 0 : 2 * score() - scores_[scores_.size() / 2 - 1];
+    return scores_.size() < epochs_to_tell ? 0 : 3 * score() - 2 * scores_[scores_.size() / 2 - 1];
   }
 
   [[nodiscard]] double training_loss() const { return loss_; }
   [[nodiscard]] const TrialReport& report() const { return report_; }
 
-  /// Each fold's weights at the best epoch. None if training diverged at once.
+  /// Each fold's weights at the best epoch. None if training diverged before one was known.
   [[nodiscard]] std::vector<ConditionalRBM<Scalar>>& weights() { return weights_; }
 
  private:
@@ -109,12 +98,10 @@ class Trial {
 };
 
 /// Trains `trials` side by side, an epoch at a time, and stops each once it no longer improves or
-/// no longer promises to catch the leader. Returns the winner.
-///
-/// `after_epoch(leader, share)` is given an estimate of the share of the race that is over.
-template <Real Scalar, Objective<Scalar> O, std::invocable<const Trial<Scalar, O>&, double> After>
-Trial<Scalar, O>& race(std::vector<Trial<Scalar, O>>& trials, int max_epochs, ThreadPool& pool,
-                       After after_epoch) {
+/// no longer promises to catch the leader. Returns the leader's position.
+template <Real Scalar, Objective<Scalar> O>
+std::size_t race(std::vector<Trial<Scalar, O>>& trials, int max_epochs, ThreadPool& pool,
+                 detail::ProgressTracker& progress) {
   using Entry = Trial<Scalar, O>;
   const auto leader = [&]() -> Entry& {
     return *std::ranges::min_element(trials, {}, &Entry::score);
@@ -132,12 +119,14 @@ Trial<Scalar, O>& race(std::vector<Trial<Scalar, O>>& trials, int max_epochs, Th
     }
     const double epochs = done + 1.0;
     const double guess = leader().report().held_out_score ? epochs / (epochs + 8) : 0;
-    after_epoch(leader(), std::max(guess, epochs / max_epochs));
+    const bool over = std::ranges::none_of(trials, &Entry::running);
+    progress.epoch(over ? 1 : std::max(guess, epochs / max_epochs), leader().training_loss(),
+                   leader().report().held_out_score);
   }
   std::ranges::for_each(trials, &Entry::stop);
   detail::require(!leader().weights().empty(),
                   "training diverged: lower the learning rate, or scale the features");
-  return leader();
+  return detail::to_size(&leader() - trials.data());
 }
 
 }  // namespace hashcrbm

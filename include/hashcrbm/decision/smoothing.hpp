@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <hashcrbm/core/archive.hpp>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace hashcrbm {
+
+/// Keeps label probabilities off 0 and 1.
+///
+/// The restricted model gives 0 to a label that no candidate has, which costs an infinite log loss
+/// and ranks all such labels alike. Smoothing takes 0 to ε·f and 1 to 1 − ε·(1 − f), for a label of
+/// frequency f. It leaves ½ where it is and is linear in between, so no decision changes.
+struct Smoothing {
+  double strength = 0;              ///< ε, from 0 to ½.
+  std::vector<double> frequencies;  ///< Of each label in training, never 0 or 1.
+
+  template <Real Scalar>
+  void apply(std::span<Scalar> p) const {
+    if (strength == 0) {
+      return;
+    }
+    constexpr Scalar below_one = 1 - std::numeric_limits<Scalar>::epsilon();
+    for (std::size_t label = 0; label < p.size(); ++label) {
+      const double lean = 1 - 2 * static_cast<double>(p[label]);
+      const double room = lean > 0 ? frequencies[label] : 1 - frequencies[label];
+      p[label] = std::min(p[label] + static_cast<Scalar>(strength * room * lean), below_one);
+    }
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.strength, self.frequencies);
+    archive.require(
+        self.strength >= 0 && self.strength <= 0.5 &&
+            std::ranges::all_of(self.frequencies, [](double f) { return f > 0 && f < 1; }),
+        "the smoothing is out of range");
+  }
+};
+
+}  // namespace hashcrbm

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/features.hpp>
+#include <span>
+
+namespace hashcrbm {
+
+/// Describes an input by its similarity to some training rows, the landmarks:
+///
+///     kⱼ(u) = exp(−γ ‖u − zⱼ‖₁)
+///
+/// A model that is linear in these is a kernel machine. With few rows that does better than
+/// learning the same non-linearity in hidden units. The distance is a sum over features, as the
+/// splits of a forest are, so no one feature dominates it.
+template <Real Scalar>
+class KernelMap {
+ public:
+  /// No landmarks.
+  KernelMap() = default;
+
+  /// γ is set so that two landmarks at the mean distance have similarity e^−1.5.
+  explicit KernelMap(const Features<Scalar>& landmarks)
+      : landmarks_(landmarks.transposed().to_dense()), norms_(landmarks.rows()) {
+    for (Index j = 0; j < size(); ++j) {
+      norms_(j) = detail::as_array(landmarks.row(j).values).abs().sum();
+    }
+    RowVector<Scalar> apart(size());
+    double total = 0;
+    const Index sample = std::min<Index>(size(), 128);
+    for (Index j = 0; j < sample; ++j) {
+      distances(landmarks.row(j), detail::row_span(apart, 0));
+      total += static_cast<double>(apart.mean());
+    }
+    gamma_ = static_cast<Scalar>(total > 0 ? 1.5 * static_cast<double>(sample) / total : 1);
+  }
+
+  [[nodiscard]] Index inputs() const { return landmarks_.rows(); }
+  [[nodiscard]] Index size() const { return landmarks_.cols(); }
+
+  /// Writes k(u), one value for each landmark.
+  void similarities(FeatureRow<Scalar> u, std::span<Scalar> k) const {
+    distances(u, k);
+    // The bound keeps a far input's similarities from being denormal.
+    detail::as_array(k) = (-gamma_ * detail::as_array(k)).max(Scalar{-30}).exp();
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.landmarks_, self.norms_, self.gamma_);
+    archive.require(
+        self.norms_.size() == self.size() && std::isfinite(self.gamma_) && self.gamma_ > 0,
+        "the kernel map is inconsistent");
+  }
+
+ private:
+  /// Starts from the distance of the zero row, and corrects it for each entry that u has.
+  void distances(FeatureRow<Scalar> u, std::span<Scalar> apart) const {
+    auto sum = detail::as_array(apart);
+    sum = norms_;
+    for (std::size_t i = 0; i < u.size(); ++i) {
+      const auto z = landmarks_.row(u.columns[i]).array();
+      sum += (z - u.values[i]).abs() - z.abs();
+    }
+  }
+
+  Matrix<Scalar> landmarks_;  // Features × landmarks.
+  RowVector<Scalar> norms_;
+  Scalar gamma_ = 1;
+};
+
+}  // namespace hashcrbm

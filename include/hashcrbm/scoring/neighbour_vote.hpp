@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/core/archive.hpp>
+#include <span>
+#include <vector>
+
+namespace hashcrbm {
+
+/// A share of the posterior that goes to the label sets of the nearest training rows, each in
+/// proportion to a high power of its similarity.
+///
+/// An RBM stopped early has learned how labels follow the input and each other, but not that a
+/// near twin of a training row has that row's very set. On small data the vote adds that.
+struct NeighbourVote {
+  double share = 0;      ///< From 0, for no vote, to ½.
+  double sharpness = 1;  ///< The power of the similarity.
+  std::vector<Id> set_of_landmark;
+
+  /// Mixes the vote into the probabilities `p` of the ascending `candidates`. A landmark whose set
+  /// is no candidate, or whose similarity is 0, has no vote.
+  template <Real Scalar>
+  void mix_into(std::span<Scalar> p, Ids candidates, std::span<const Scalar> similarities) const {
+    if (share == 0) {
+      return;
+    }
+    const auto nearest = static_cast<double>(std::ranges::max(similarities));
+    const double negligible = nearest * std::pow(1e-3, 1 / sharpness);
+    const auto for_each_vote = [&](auto count) {
+      for (std::size_t j = 0; j < similarities.size(); ++j) {
+        if (const auto k = static_cast<double>(similarities[j]); k > negligible) {
+          const auto at = std::ranges::lower_bound(candidates, set_of_landmark[j]);
+          if (at != candidates.end() && *at == set_of_landmark[j]) {
+            count(p[detail::to_size(at - candidates.begin())], std::pow(k / nearest, sharpness));
+          }
+        }
+      }
+    };
+    double total = 0;
+    for_each_vote([&](Scalar& /*p*/, double vote) { total += vote; });
+    if (total > 0) {
+      detail::as_array(p) *= static_cast<Scalar>(1 - share);
+      for_each_vote(
+          [&](Scalar& sum, double vote) { sum += static_cast<Scalar>(share * vote / total); });
+    }
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.share, self.sharpness, self.set_of_landmark);
+    archive.require(
+        self.share >= 0 && self.share <= 0.5 && self.sharpness >= 1 && self.sharpness <= 1000,
+        "the neighbours' vote is out of range");
+  }
+};
+
+}  // namespace hashcrbm
