@@ -40,14 +40,16 @@ class Labels {
         });
   }
 
-  /// The labels of `Y`, but unknown wherever `unknown`, a matrix of the same shape, is 1.
+  /// The labels of `Y`, but also unknown wherever `unknown`, a matrix of the same shape, is 1.
   static Labels partly_known(const Labels& Y, const Labels& unknown) {
     detail::require(Y.rows() == unknown.rows() && Y.cols() == unknown.cols(), "partly_known: Y is ",
                     Y.rows(), " by ", Y.cols(), " but the mask is ", unknown.rows(), " by ",
                     unknown.cols());
     Labels labels(Y.cols());
     for (Index row = 0; row < Y.rows(); ++row) {
-      labels.push_back(without(Y.on(row), unknown.on(row)), unknown.on(row));
+      std::vector<Id> either;
+      std::ranges::set_union(Y.unknown(row), unknown.on(row), std::back_inserter(either));
+      labels.push_back(without(Y.on(row), either), either);
     }
     return labels;
   }

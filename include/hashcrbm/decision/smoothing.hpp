@@ -22,11 +22,16 @@ struct Smoothing {
     if (strength == 0) {
       return;
     }
+    // Rounding must not land on 0 or 1, nor on ½ from above.
+    constexpr Scalar above_zero = std::numeric_limits<Scalar>::min();
+    constexpr Scalar above_half = (1 + std::numeric_limits<Scalar>::epsilon()) / 2;
     constexpr Scalar below_one = 1 - std::numeric_limits<Scalar>::epsilon();
     for (std::size_t label = 0; label < p.size(); ++label) {
       const double lean = 1 - 2 * static_cast<double>(p[label]);
       const double room = lean > 0 ? frequencies[label] : 1 - frequencies[label];
-      p[label] = std::min(p[label] + static_cast<Scalar>(strength * room * lean), below_one);
+      const double smoothed = static_cast<double>(p[label]) + strength * room * lean;
+      p[label] =
+          std::clamp(static_cast<Scalar>(smoothed), lean < 0 ? above_half : above_zero, below_one);
     }
   }
 

@@ -110,7 +110,8 @@ class HashCRBM {
     for_rows(X, nullptr, [&](Index row, const auto& posterior, auto&) { visit(row, posterior); });
   }
 
-  // The same four, given the labels of each row that are already known. Those stay as they are.
+  // The same four, given the labels of each row that are already known. Those stay as they are,
+  // and each member of the ensemble is renormalised over the label sets that agree with them.
   // See `Labels::at_least` and `Labels::partly_known`.
 
   [[nodiscard]] LabelMatrix predict(const Features<double>& X, const Labels& known,

@@ -14,13 +14,13 @@ concept Part = Hasher<P, Scalar, Bits> || BucketDirectory<P, Bits> || Retriever<
 namespace detail {
 
 template <bool Chosen, class T>
-struct Choice : std::bool_constant<Chosen> {
+struct Offer : std::bool_constant<Chosen> {
   using type = T;
 };
 
-/// The first choice that is chosen, or else `Default`.
-template <class Default, class... Choices>
-using Pick = typename std::disjunction<Choices..., Choice<true, Default>>::type;
+/// The first offer that is chosen, or else `Default`.
+template <class Default, class... Offers>
+using Pick = typename std::disjunction<Offers..., Offer<true, Default>>::type;
 
 /// The parts given, in any order, and the paper's for the rest.
 template <Real Scalar, int Bits, class... Given>
@@ -33,11 +33,11 @@ struct Parts {
                 "HashCRBM takes one part of each kind; a Retriever replaces both the Hasher and "
                 "the BucketDirectory");
 
-  using Hash = Pick<SpectralHash<Scalar, Bits>, Choice<Hasher<Given, Scalar, Bits>, Given>...>;
-  using Directory = Pick<DefaultDirectory<Bits>, Choice<BucketDirectory<Given, Bits>, Given>...>;
-  using Retrieve = Pick<HashRetriever<Scalar, Bits, Hash, Directory>,
-                        Choice<Retriever<Given, Scalar>, Given>...>;
-  using Score = Pick<ProductScorer<Scalar>, Choice<Scorer<Given, Scalar>, Given>...>;
+  using Hash = Pick<SpectralHash<Scalar, Bits>, Offer<Hasher<Given, Scalar, Bits>, Given>...>;
+  using Directory = Pick<DefaultDirectory<Bits>, Offer<BucketDirectory<Given, Bits>, Given>...>;
+  using Retrieve =
+      Pick<HashRetriever<Scalar, Bits, Hash, Directory>, Offer<Retriever<Given, Scalar>, Given>...>;
+  using Score = Pick<ProductScorer<Scalar>, Offer<Scorer<Given, Scalar>, Given>...>;
 };
 
 }  // namespace detail

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
+#include <limits>
 #include <span>
 
 namespace hashcrbm {
@@ -34,7 +35,9 @@ class KernelMap {
       distances(landmarks.row(j), detail::row_span(apart, 0));
       total += static_cast<double>(apart.mean());
     }
-    gamma_ = static_cast<Scalar>(total > 0 ? 1.5 * static_cast<double>(sample) / total : 1);
+    const double gamma = total > 0 ? 1.5 * static_cast<double>(sample) / total : 1;
+    using Limits = std::numeric_limits<Scalar>;
+    gamma_ = static_cast<Scalar>(std::clamp(gamma, double{Limits::min()}, double{Limits::max()}));
   }
 
   [[nodiscard]] Index inputs() const { return landmarks_.rows(); }
@@ -55,14 +58,22 @@ class KernelMap {
   }
 
  private:
-  /// Starts from the distance of the zero row, and corrects it for each entry that u has.
   void distances(FeatureRow<Scalar> u, std::span<Scalar> apart) const {
     auto sum = detail::as_array(apart);
+    if (std::ssize(u.values) == inputs()) {
+      sum.setZero();
+      for (std::size_t i = 0; i < u.size(); ++i) {
+        sum += (landmarks_.row(u.columns[i]).array() - u.values[i]).abs();
+      }
+      return;
+    }
+    // Starts from the distance of the zero row, and corrects it for each entry that u has.
     sum = norms_;
     for (std::size_t i = 0; i < u.size(); ++i) {
       const auto z = landmarks_.row(u.columns[i]).array();
       sum += (z - u.values[i]).abs() - z.abs();
     }
+    sum = sum.max(Scalar{0});  // The corrections can round to more than they correct.
   }
 
   Matrix<Scalar> landmarks_;  // Features × landmarks.

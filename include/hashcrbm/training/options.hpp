@@ -27,6 +27,7 @@ struct Options {
   /// rows.
   bool tune = true;
   /// How many models, each without one fold of the rows, are averaged. Fewer predict faster.
+  /// There is one if no rows are held out: under 30 rows, or without `early_stopping`.
   std::optional<int> folds = std::nullopt;
   /// Turn it off to keep the best setting alone, even if mixing in another, or the nearest training
   /// rows' label sets, is better.

@@ -55,7 +55,7 @@ class RestrictedTraining {
         add_members(reports[i], std::move(trials[i].weights()), share);
       }
     }
-    std::ranges::sort(reports, {}, [](const TrialReport& trial) {
+    std::ranges::stable_sort(reports, {}, [](const TrialReport& trial) {
       return std::pair(-trial.weight, trial.held_out_score.value_or(2));
     });
     return std::move(trained_);
