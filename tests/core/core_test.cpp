@@ -234,4 +234,14 @@ TEST_CASE("an archive refuses impossible sizes, numbers and lists") {
   CHECK_THROWS_WITH(load_as(IdLists{}, Starts{0, 2}, IdVector{2, 1}), contains("out of order"));
 }
 
+TEST_CASE("masking labels adds to those that are already unknown") {
+  const Labels some = Labels::partly_known(LabelMatrix{{1, 1, 0, 0}}, LabelMatrix{{0, 0, 1, 0}});
+  const Labels more = Labels::partly_known(some, LabelMatrix{{1, 0, 0, 0}});
+  CHECK(std::ranges::equal(more.on(0), std::vector<Id>{1}));
+  CHECK(std::ranges::equal(more.unknown(0), std::vector<Id>{0, 2}));
+  CHECK(more.frequencies(std::vector<Id>{0}) == std::vector{0.5, 0.75, 0.5, 0.25});
+  CHECK(std::ranges::equal(Labels::at_least(some).unknown(0), std::vector<Id>{2, 3}));
+  CHECK_THROWS_WITH(Labels::partly_known(some, LabelMatrix{{1, 0}}), contains("mask is 1 by 2"));
+}
+
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/decision/decision.hpp>
+#include <limits>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -108,6 +109,29 @@ TEST_CASE("a posterior gives its marginals and ranks its sets with ties to the l
   CHECK(ranking[0].probability == 0.5);
   CHECK(ranking[1].labels.empty());
   CHECK(posterior.ranked(2).size() == 2);
+}
+
+TEMPLATE_TEST_CASE("smoothing keeps order and decisions, and stays off 0 and 1", "", float,
+                   double) {
+  const double strength = GENERATE(1e-60, 0.01, 0.5);
+  const double frequency = GENERATE(0.001, 0.5, 0.9);
+  constexpr TestType half = 0.5F;
+  const std::vector<TestType> before{0,     1e-20F,
+                                     0.25F, std::nextafter(half, TestType{0}),
+                                     half,  std::nextafter(half, TestType{1}),
+                                     0.75F, 1};
+  std::vector<TestType> p = before;
+  Smoothing{strength, std::vector(p.size(), frequency)}.apply<TestType>(p);
+  CHECK(std::ranges::is_sorted(p));
+  CHECK((p.front() > 0 && p.back() < 1));
+  CHECK((p[4] == half && p[5] > half));
+  constexpr double rounding = 2 * std::numeric_limits<TestType>::epsilon();
+  CHECK_THAT(double{p.front()}, WithinAbs(strength * frequency, rounding));
+  CHECK_THAT(double{p.back()}, WithinAbs(1 - strength * (1 - frequency), rounding));
+
+  p = before;
+  Smoothing{0, std::vector(p.size(), frequency)}.apply<TestType>(p);
+  CHECK(p == before);
 }
 
 }  // namespace

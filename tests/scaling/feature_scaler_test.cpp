@@ -1,5 +1,6 @@
 #include <cmath>
 #include <hashcrbm/scaling/feature_scaler.hpp>
+#include <hashcrbm/scaling/kernel_map.hpp>
 #include <limits>
 #include <string>
 #include <vector>
@@ -111,6 +112,36 @@ TEST_CASE("the scaler refuses no rows and another width") {
   const FeatureScaler scaler(Matrix<double>{{1, 2}, {3, 4}});
   CHECK_THROWS_WITH(scaler.transform<float>(Matrix<double>{{1, 2, 3}}),
                     contains("3 columns") && contains("on 2"));
+}
+
+TEST_CASE("kernel similarities fall exponentially with the L1 distance") {
+  Random random(7);
+  const double density = GENERATE(1.0, 0.2);
+  const bool sparse = GENERATE(false, true);
+  // Neither a large offset nor the storage may cost precision.
+  const float offset = density == 1 ? 1e5F : 0;
+  const Matrix<float> Z = random_matrix<float>(21, 9, random, 1, density).array() + offset;
+  Matrix<float> U = random_matrix<float>(6, 9, random, 1, density).array() + offset;
+  U.row(0) = Z.row(3);
+  const auto stored = [&](const Features<float>& X) {
+    return sparse ? X.transposed().transposed() : X;
+  };
+  const auto distances = [&](const RowVector<float>& u) -> Eigen::ArrayXd {
+    return (Z.rowwise() - u).cwiseAbs().rowwise().sum().cast<double>();
+  };
+  double mean = 0;
+  for (Index j = 0; j < Z.rows(); ++j) {
+    mean += distances(Z.row(j)).mean() / 21;
+  }
+
+  const auto map = support::round_trip<KernelMap<float>>(KernelMap<float>(stored(Z)));
+  const Features<float> inputs = stored(U);
+  Eigen::ArrayXf k(21);
+  for (Index row = 0; row < U.rows(); ++row) {
+    map.similarities(inputs.row(row), {k.data(), 21});
+    CHECK(k.cast<double>().isApprox((-1.5 / mean * distances(U.row(row))).exp(), 1e-5));
+    CHECK(k.maxCoeff() <= 1);
+  }
 }
 
 }  // namespace

@@ -42,6 +42,21 @@ ConditionalRBM<Scalar> random_rbm(Index inputs, Index visible, Index hidden, Ran
           .coupling = random_matrix<Scalar>(visible, hidden, random)};
 }
 
+/// Scores `sets` with one ensemble.
+template <Real Scalar>
+struct Scored {
+  using Tables = EnsembleScorer<Scalar, ProductScorer<Scalar>>;
+  using Workspace = typename Tables::Workspace;
+
+  Ensemble<Scalar> ensemble;
+  LabelSets sets;
+  Tables tables{ensemble, sets};
+
+  std::span<Scalar> posterior(const Features<Scalar>& u, Ids ids, Workspace& workspace) const {
+    return tables.posterior(ensemble, sets, u.row(0), ids, workspace);
+  }
+};
+
 /// −log Σₕ exp(−E(v, h, u)), one hidden state at a time.
 template <Real Scalar>
 double enumerated_free_energy(const ConditionalRBM<Scalar>& rbm, Ids on, const Matrix<Scalar>& u) {
@@ -179,23 +194,28 @@ TEMPLATE_TEST_CASE("the posterior over every label set equals full enumeration",
                    double) {
   Random random(3);
   const LabelSets sets = support::all_subsets(4);
-  const std::vector members{random_rbm<TestType>(3, 4, 6, random),
-                            random_rbm<TestType>(3, 4, 5, random)};
+  Ensemble<TestType> ensemble;
+  ensemble.members = {{random_rbm<TestType>(3, 4, 6, random), Inputs::features, 0.25F},
+                      {random_rbm<TestType>(7, 4, 5, random), Inputs::kernel, 0.75F}};
+  ensemble.kernel = KernelMap<TestType>(random_matrix<TestType>(7, 3, random));
   const auto u = random_matrix<TestType>(1, 3, random);
-  const Ensemble<TestType, ProductScorer<TestType>> ensemble(members, sets);
-  typename decltype(ensemble)::Workspace workspace;
+  Matrix<TestType> k(1, 7);
+  ensemble.kernel.similarities(Features<TestType>(u).row(0), detail::row_span(k, 0));
+  const Scored<TestType> scored{ensemble, sets};
+  typename Scored<TestType>::Workspace workspace;
 
   for (const support::IdVector& ids : {detail::first_ids(16), support::IdVector{2, 7, 9}}) {
-    const auto p = ensemble.posterior(Features<TestType>(u).row(0), sets, ids, workspace);
+    const auto p = scored.posterior(u, ids, workspace);
     REQUIRE(p.size() == ids.size());
     for (std::size_t i = 0; i < p.size(); ++i) {
       double expected = 0;
-      for (const auto& rbm : members) {
+      for (const auto& [rbm, inputs, weight] : ensemble.members) {
+        const Matrix<TestType>& input = inputs == Inputs::kernel ? k : u;
         double total = 0;
         for (const Id set : ids) {
-          total += std::exp(-enumerated_free_energy(rbm, sets[set], u));
+          total += std::exp(-enumerated_free_energy(rbm, sets[set], input));
         }
-        expected += std::exp(-enumerated_free_energy(rbm, sets[ids[i]], u)) / total / 2;
+        expected += weight * std::exp(-enumerated_free_energy(rbm, sets[ids[i]], input)) / total;
       }
       CHECK_THAT(double{p[i]}, WithinRel(expected, 200 * epsilon<TestType>));
     }
@@ -205,30 +225,52 @@ TEMPLATE_TEST_CASE("the posterior over every label set equals full enumeration",
 TEMPLATE_TEST_CASE("the posterior does not depend on where its scratch space lies", "", float,
                    double) {
   Random random(4);
-  const LabelSets sets = support::all_subsets(6);
-  const Ensemble<TestType, ProductScorer<TestType>> ensemble(
-      {random_rbm<TestType>(3, 6, 20, random)}, sets);
+  Ensemble<TestType> ensemble;
+  ensemble.members = {{random_rbm<TestType>(3, 6, 20, random), Inputs::features, 0.5F},
+                      {random_rbm<TestType>(37, 6, 20, random), Inputs::kernel, 0.5F}};
+  ensemble.kernel = KernelMap<TestType>(random_matrix<TestType>(37, 3, random));
+  const Scored<TestType> scored{ensemble, support::all_subsets(6)};
   const Features<TestType> u(random_matrix<TestType>(1, 3, random));
   const support::IdVector candidates = detail::first_ids(61);
 
   // All stay alive, so each has other addresses.
-  std::vector<typename decltype(ensemble)::Workspace> workspaces(32);
-  typename decltype(ensemble)::Workspace first;
-  const auto expected = ensemble.posterior(u.row(0), sets, candidates, first);
+  std::vector<typename Scored<TestType>::Workspace> workspaces(32);
+  typename Scored<TestType>::Workspace first;
+  const auto expected = scored.posterior(u, candidates, first);
   for (auto& workspace : workspaces) {
-    CHECK(std::ranges::equal(ensemble.posterior(u.row(0), sets, candidates, workspace), expected));
+    CHECK(std::ranges::equal(scored.posterior(u, candidates, workspace), expected));
   }
 }
 
 TEST_CASE("an input that overflows the activations is an error and not a NaN") {
   auto rbm = ConditionalRBM<float>::zero(1, 2, 3);
   rbm.input_weights.setConstant(10);
-  const LabelSets sets = support::all_subsets(2);
-  const Ensemble<float, ProductScorer<float>> ensemble({rbm}, sets);
-  decltype(ensemble)::Workspace workspace;
+  Ensemble<float> ensemble;
+  ensemble.members = {{.rbm = rbm}};
+  const Scored<float> scored{ensemble, support::all_subsets(2)};
+  Scored<float>::Workspace workspace;
   const Features<float> u(Matrix<float>(Matrix<float>::Constant(1, 1, 1e38F)));
-  CHECK_THROWS_WITH(ensemble.posterior(u.row(0), sets, detail::first_ids(4), workspace),
-                    contains("too large"));
+  CHECK_THROWS_WITH(scored.posterior(u, detail::first_ids(4), workspace), contains("too large"));
+}
+
+TEST_CASE("neighbours vote for their own label sets by a power of their similarity") {
+  const support::IdVector candidates{2, 5, 7};
+  const auto mixed = [&](double share, const std::vector<double>& similarities) {
+    const NeighbourVote vote{.share = share, .sharpness = 2, .set_of_landmark = {5, 3, 2, 5, 9}};
+    std::vector<double> p{0.5, 0.25, 0.25};
+    vote.mix_into<double>(p, candidates, similarities);
+    return p;
+  };
+  // Sets 3 and 9 are no candidates. Set 2 gets 0.2², and set 5 gets 0.4² + 0.2².
+  const std::vector<double> p = mixed(0.4, {0.4, 0.9, 0.2, 0.2, 0.8});
+  CHECK_THAT(p[0], WithinRel(0.6 * 0.5 + 0.4 / 6, 1e-12));
+  CHECK_THAT(p[1], WithinRel(0.6 * 0.25 + 0.4 * 5 / 6, 1e-12));
+  CHECK_THAT(p[2], WithinRel(0.6 * 0.25, 1e-12));
+
+  const std::vector<double> unchanged{0.5, 0.25, 0.25};
+  CHECK(mixed(0, {0.4, 0.9, 0.2, 0.2, 0.8}) == unchanged);
+  CHECK(mixed(0.4, {0, 0.9, 0, 0, 0.8}) == unchanged);
+  CHECK(mixed(0.4, {0, 0, 0, 0, 0}) == unchanged);
 }
 
 }  // namespace

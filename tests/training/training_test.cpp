@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/instances.hpp>
+#include <hashcrbm/training/kernel_inputs.hpp>
 #include <hashcrbm/training/learner.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
 #include <vector>
@@ -41,12 +42,16 @@ struct Problem {
   TrainingData<double> data;
   Fold fold;
   Rbm rbm;
+  LabelMatrix unknown;
 
   /// Each row's support is its own label set and a share `breadth` of all 16.
-  Problem(Storage storage, double breadth, double coupling = 1) {
+  Problem(Storage storage, double breadth, double coupling = 1, double share_unknown = 0) {
     auto [X, Y] = support::sign_task(45, 6, 4, 1, 0.6);
     X.col(4).setZero();
-    data = {X, Y, support::all_subsets(4), {}};
+    Random masks(3);
+    unknown = (random_matrix(45, 4, masks, 1, share_unknown).array() != 0).cast<int>();
+    Y.array() *= 1 - unknown.array();
+    data = {X, Labels::partly_known(Y, unknown), support::all_subsets(4), {}};
     if (storage == Storage::sparse) {
       data.X = data.X.transposed().transposed();
     }
@@ -86,7 +91,16 @@ struct Problem {
   double loss(const Rbm& weights) const {
     double sum = 0;
     for (const Id row : fold.training) {
-      sum += surprise(weights, row, data.set_of_row[row]);
+      // A set's id is the bit mask of its labels.
+      const auto hidden = static_cast<Id>(unknown.row(row).dot(Eigen::RowVector4i(1, 2, 4, 8)));
+      const double own = surprise(weights, row, data.set_of_row[row]);
+      double relative = 0;
+      for (const Id set : fold.candidates(row)) {
+        if ((set & ~hidden) == data.set_of_row[row]) {
+          relative += set == data.set_of_row[row] ? 1 : std::exp(own - surprise(weights, row, set));
+        }
+      }
+      sum += own - std::log(relative);
     }
     return sum / static_cast<double>(fold.training.size());
   }
@@ -125,8 +139,9 @@ TEST_CASE("the loss and the gradient of every parameter block match finite diffe
   const Storage storage = GENERATE(Storage::dense, Storage::sparse);
   const double breadth = GENERATE(0.3, 1.0);
   const double coupling = GENERATE(1.0, 25.0);  // The larger sends some sets down the slow path.
-  CAPTURE(storage, breadth, coupling);
-  Problem problem(storage, breadth, coupling);
+  const double share_unknown = GENERATE(0.0, 0.5);
+  CAPTURE(storage, breadth, coupling, share_unknown);
+  Problem problem(storage, breadth, coupling, share_unknown);
   Rbm& rbm = problem.rbm;
   Likelihood objective = problem.objective();
   ThreadPool pool(2);
@@ -150,8 +165,8 @@ TEST_CASE("the loss and the gradient of every parameter block match finite diffe
   CHECK(all_close(gradient.coupling, problem.finite_differences(rbm.coupling)));
 }
 
-TEST_CASE("the held-out score is the mean squared error of the label probabilities") {
-  Problem problem(Storage::dense, 0.5);
+TEST_CASE("the held-out score is the mean squared error of the known labels") {
+  Problem problem(Storage::dense, 0.5, 1, GENERATE(0.0, 0.3));
   Matrix<double> error = -problem.data.Y.to_dense().topRows(8).cast<double>();
   for (const Id row : problem.fold.held_out) {
     for (const Id set : problem.fold.candidates(row)) {
@@ -164,7 +179,9 @@ TEST_CASE("the held-out score is the mean squared error of the label probabiliti
   const auto score = [&] {
     return problem.objective().held_out_score(problem.rbm, problem.data.X, pool);
   };
-  CHECK_THAT(score().value(), WithinRel(error.squaredNorm() / 32, 1e-12));
+  const Matrix<double> known = 1 - problem.unknown.topRows(8).cast<double>().array();
+  CHECK_THAT(score().value(),
+             WithinRel(error.cwiseProduct(known).squaredNorm() / known.sum(), 1e-12));
   problem.fold.held_out.clear();
   CHECK_FALSE(score().has_value());
 }
@@ -191,6 +208,30 @@ TEST_CASE("descent lowers the loss and weight decay shrinks the weights") {
   const Rbm decayed = problem.trained(setting, 40);
   CHECK(decayed.input_weights.norm() < undecayed.input_weights.norm() / 2);
   CHECK(decayed.coupling.norm() < undecayed.coupling.norm() / 2);
+}
+
+TEST_CASE("weights moved to the similarities give the activations that training saw") {
+  Random random(4);
+  const Features<double> X(random_matrix(40, 5, random));
+  const std::size_t limit = GENERATE(15U, 40U);
+  ThreadPool pool;
+  const KernelInputs<double> inputs(X, limit, random, pool);
+  const Index landmarks = inputs.map().size();
+  REQUIRE(detail::to_size(landmarks) == limit);
+  const Matrix<double> phi = inputs.features().to_dense();
+  CHECK_THAT(phi.squaredNorm() / 40, WithinRel(36, 1e-9));
+
+  const Rbm rbm{.input_weights = random_matrix(landmarks, 7, random),
+                .bias = random_matrix(1, 7, random),
+                .coupling = random_matrix(3, 4, random)};
+  const Rbm moved = inputs.for_similarities(rbm);
+  Matrix<double> k(40, landmarks);
+  for (Index row = 0; row < 40; ++row) {
+    inputs.map().similarities(X.row(row), detail::row_span(k, row));
+  }
+  CHECK(all_close(k.lazyProduct(moved.input_weights).rowwise() + moved.bias,
+                  phi.lazyProduct(rbm.input_weights).rowwise() + rbm.bias));
+  CHECK(moved.coupling == rbm.coupling);
 }
 
 TrainingData<double> rows_with_own_sets() {
