@@ -52,6 +52,7 @@ TEST_CASE("labels, probabilities and ranked sets come from one posterior") {
   const auto [X, Y] = sign_task(60, 6, 4);
   const Model model = fitted(X, Y);
   const Matrix<float> p = model.predict_proba(X);
+  CHECK((p.minCoeff() > 0 && p.maxCoeff() < 1));
   const Labels modes = model.predict(X, Decision::joint);
   CHECK(Labels(model.predict(X)) == Labels(p.array() > 0.5F));
   for (Index row = 0; row < 10; ++row) {
@@ -67,6 +68,7 @@ TEST_CASE("labels, probabilities and ranked sets come from one posterior") {
       }
     }
     CHECK_THAT(total, WithinAbs(1, 1e-5));
+    model.smoothing().apply(detail::row_span(marginals, 0));
     CHECK(marginals.isApprox(p.row(row)));
     CHECK(model.posterior(X.row(row), 2).size() == 2);
   }
@@ -223,6 +225,8 @@ TEST_CASE("bad input names its cause and leaves the model as it was") {
   CHECK_THROWS_WITH(model.fit(X.topRows(0), Y.topRows(0)), contains("no rows"));
   CHECK_THROWS_WITH(model.fit(X.leftCols(0), Y), contains("X has no columns"));
   CHECK_THROWS_WITH(model.fit(X, Y.leftCols(0)), contains("Y has no columns"));
+  CHECK_THROWS_WITH(model.fit(X, Labels::at_least(0 * Y)), contains("every label is unknown"));
+  CHECK_THROWS_WITH(model.predict(X, Y.topRows(39)), contains("40 by 3, but are 39 by 3"));
   using Limits = std::numeric_limits<double>;
   for (const double bad : {Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()}) {
     Matrix<double> X_bad = X;
@@ -256,6 +260,9 @@ TEST_CASE("an option out of range is named") {
       {"radius", {.radius = -1}},
       {"min_candidates", {.min_candidates = -1}},
       {"ranges", {.ranges = static_cast<Ranges>(2)}},
+      {"folds", {.folds = 0}},
+      {"inputs", {.inputs = static_cast<Inputs>(2)}},
+      {"smoothing", {.smoothing = 0.6}},
       {"hidden_units", {.hidden_units = -1}},
       {"descent", {.descent = static_cast<Descent>(2)}},
       {"learning_rate", {.learning_rate = 0.0}},
@@ -274,7 +281,9 @@ TEST_CASE("labels that are never or always on stay so") {
   auto [X, Y] = sign_task(200, 5, 3);
   Y.col(1).setZero();
   Y.col(2).setOnes();
-  const Model model = fitted(X, Y, thorough);
+  Options unsmoothed = thorough;
+  unsmoothed.smoothing = 0;
+  const Model model = fitted(X, Y, unsmoothed);
   const Matrix<float> p = model.predict_proba(X);
   CHECK(p.col(1).isZero(0));
   CHECK(p.col(2).isOnes(1e-6F));
@@ -311,6 +320,7 @@ TEST_CASE("constant features give the label frequencies, and 110, 101 and 011 gi
   CHECK(model.predict_proba(X).isConstant(2.0F / 3, 0.1F));
   CHECK(model.predict(X).isOnes());
   CHECK(model.predict(X.row(0), Decision::joint).sum() == 2);
+  CHECK(support::round_trip<Model>(model).predict_proba(X) == model.predict_proba(X));
 }
 
 }  // namespace

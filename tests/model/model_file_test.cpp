@@ -3,6 +3,7 @@
 #include <hashcrbm/hashcrbm.hpp>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "support/catch.hpp"
 #include "support/round_trip.hpp"
@@ -56,6 +57,27 @@ TEMPLATE_TEST_CASE("a loaded model predicts and saves bit for bit as the origina
   CHECK(same_bytes(loaded, model));
 }
 
+TEST_CASE("a model keeps the schema of the data set that it was last fitted on") {
+  const auto [X, Y] = support::sign_task(40, 2, 1);
+  Dataset data{.schema = {}, .X = X, .Y = Y};
+  data.schema.add_input({.name = "sky",
+                         .encoding = Encoding::one_hot,
+                         .values = {"blue", "grey"},
+                         .fill = {0.25, 0.75}});
+  Flexible model({.hidden_units = 5, .max_epochs = 2});
+  CHECK_THROWS_WITH(model.fit(data), contains("schema does not describe"));
+  data.schema.add_label("rain");
+  model.fit(data);
+
+  const auto loaded = round_trip<Flexible>(model);
+  REQUIRE(loaded.schema().has_value());
+  CHECK(loaded.schema()->label_names() == std::vector<std::string>{"rain"});
+  CHECK(same_bytes(*loaded.schema(), data.schema));
+  model.fit(X, Y);
+  CHECK_FALSE(model.schema().has_value());
+  CHECK(loaded.predict_proba(X) == model.predict_proba(X));
+}
+
 TEST_CASE("fixed and Dynamic types load each other's models of one width") {
   const auto fixed = fitted<Fixed>();
   const auto flexible = fitted<Flexible>(7);
@@ -92,8 +114,16 @@ TEST_CASE("a cut or a changed bit anywhere in a model is refused") {
 }
 
 TEST_CASE("a damaged model with a right checksum is refused or safe to use") {
-  const std::string bytes = saved_bytes(fitted<Flexible>());
-  const Features<double> X(support::sign_task(4, 8, 1).X);
+  // Small, since every byte costs a load.
+  const support::Task task = support::sign_task(30, 4, 3, 1, GENERATE(1.0, 0.15));
+  Flexible original({.min_candidates = 4,
+                     .folds = 2,
+                     .inputs = GENERATE(Inputs::features, Inputs::kernel),
+                     .hidden_units = 2,
+                     .max_epochs = 2});
+  original.fit(task.X, task.Y);
+  const std::string bytes = saved_bytes(original);
+  const Features<double> X(support::sign_task(4, 4, 1).X);
   constexpr std::size_t checksum_at = 12;
   constexpr std::size_t body_at = 24;
   for (std::size_t at = body_at; at < bytes.size(); ++at) {

@@ -36,6 +36,7 @@ TEST_CASE("a user's hasher, with its settings, chooses the support") {
   Signed model({.radius = 0,
                 .min_candidates = 1,
                 .scale_features = false,
+                .smoothing = 0.0,
                 .hidden_units = 4,
                 .max_epochs = 1},
                SignHash{.first = 2});
@@ -45,23 +46,24 @@ TEST_CASE("a user's hasher, with its settings, chooses the support") {
 
 TEST_CASE("with every label set stored, the model is the full conditional RBM") {
   const auto [X, Y] = support::sign_task(100, 5, 3);
-  Exhaustive model({.scale_features = false, .hidden_units = 9, .max_epochs = 5});
+  Exhaustive model(
+      {.scale_features = false, .inputs = Inputs::features, .hidden_units = 9, .max_epochs = 5});
   model.fit(X, Y);
   const LabelSets everything = support::all_subsets(3);
-  const auto& members = model.ensemble().members();
+  const auto& members = model.ensemble().members;
   const Features<double> x(X.row(0));
   const std::vector<RankedSet> ranking = model.posterior(x);
   REQUIRE(ranking.size() == everything.size());
   for (const auto& [labels, probability] : ranking) {
     double sum = 0;
-    for (const ConditionalRBM<double>& rbm : members) {
+    for (const auto& [rbm, inputs, weight] : members) {
       double normaliser = 0;
       for (std::size_t set = 0; set < everything.size(); ++set) {
         normaliser += std::exp(-rbm.free_energy(everything[set], x.row(0)));
       }
-      sum += std::exp(-rbm.free_energy(labels, x.row(0))) / normaliser;
+      sum += weight * std::exp(-rbm.free_energy(labels, x.row(0))) / normaliser;
     }
-    CHECK_THAT(probability, WithinRel(sum / static_cast<double>(members.size()), 1e-12));
+    CHECK_THAT(probability, WithinRel(sum, 1e-12));
   }
 }
 
