@@ -21,7 +21,8 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, std::optional<En
 
 /// CLI11's own conversion reads 010 as eight, and -1 as the largest unsigned number.
 template <std::integral Number, class Target>
-void add_count(CLI::App& app, const std::string& flag, Target& target, const std::string& help) {
+CLI::Option* add_count(CLI::App& app, const std::string& flag, Target& target,
+                       const std::string& help) {
   const auto convert = [&target, flag](const std::string& text) {
     Number number = 0;
     const char* const last = text.data() + text.size();
@@ -31,7 +32,7 @@ void add_count(CLI::App& app, const std::string& flag, Target& target, const std
     }
     target = number;
   };
-  app.add_option_function<std::string>(flag, convert, help)->type_name("N");
+  return app.add_option_function<std::string>(flag, convert, help)->type_name("N");
 }
 
 void add_switch(CLI::App& app, const std::string& name, std::optional<bool>& target,
@@ -56,6 +57,15 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
                  "Widen the radius until there are this many");
   add_choice(app, "--ranges", flags.ranges, ranges_names(), "How the hash measures each axis");
   add_switch(app, "scale-features", flags.scale_features, "Bring the features to one scale");
+
+  app.option_defaults()->group("Tuning");
+  add_switch(app, "tune", flags.tune, "Choose among settings; without it, a single plain fit");
+  // Checked here as well, because the library's message would call it folds, as cv does its own.
+  add_count<int>(app, "--models", flags.folds, "Models to average, each without one fold of rows")
+      ->check(CLI::Range(1, 100));
+  add_switch(app, "blend", flags.blend, "Mix in a second setting, or the nearest rows' labels");
+  add_choice(app, "--inputs", flags.inputs, inputs_names(), "What the RBM reads");
+  app.add_option("--smoothing", flags.smoothing, "How far probabilities are kept off 0 and 1");
 
   app.option_defaults()->group("Training the scorer");
   add_count<int>(app, "--hidden-units", flags.hidden_units, "Hidden units of the RBM");

@@ -24,6 +24,11 @@ struct OptionFlags {
   std::optional<int> min_candidates;
   std::optional<Ranges> ranges;
   std::optional<bool> scale_features;
+  std::optional<bool> tune;
+  std::optional<int> folds;
+  std::optional<bool> blend;
+  std::optional<Inputs> inputs;
+  std::optional<double> smoothing;
   std::optional<int> hidden_units;
   std::optional<Descent> descent;
   std::optional<double> learning_rate;

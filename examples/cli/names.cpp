@@ -11,6 +11,10 @@ Names<Decision> decision_names() {
 
 Names<Descent> descent_names() { return {{"adaptive", Descent::adaptive}, {"sgd", Descent::sgd}}; }
 
+Names<Inputs> inputs_names() {
+  return {{"features", Inputs::features}, {"kernel", Inputs::kernel}};
+}
+
 Names<Ranges> ranges_names() { return {{"robust", Ranges::robust}, {"min-max", Ranges::min_max}}; }
 
 }  // namespace hashcrbm::cli

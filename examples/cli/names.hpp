@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -10,6 +11,7 @@ namespace hashcrbm {
 // Declared again here, so that the command-line parser compiles without Eigen.
 enum class Decision : std::uint8_t;
 enum class Descent : std::uint8_t;
+enum class Inputs : std::uint8_t;
 enum class Ranges : std::uint8_t;
 
 namespace cli {
@@ -18,8 +20,14 @@ namespace cli {
 template <class Enum>
 using Names = std::vector<std::pair<std::string, Enum>>;
 
+template <class Enum>
+std::string name_of(Enum value, const Names<Enum>& names) {
+  return std::ranges::find(names, value, &Names<Enum>::value_type::second)->first;
+}
+
 Names<Decision> decision_names();
 Names<Descent> descent_names();
+Names<Inputs> inputs_names();
 Names<Ranges> ranges_names();
 
 }  // namespace cli

@@ -27,6 +27,11 @@ inline Options make_options(const OptionFlags& flags) {
   apply(options.min_candidates, flags.min_candidates);
   apply(options.ranges, flags.ranges);
   apply(options.scale_features, flags.scale_features);
+  apply(options.tune, flags.tune);
+  apply(options.folds, flags.folds);
+  apply(options.blend, flags.blend);
+  apply(options.inputs, flags.inputs);
+  apply(options.smoothing, flags.smoothing);
   apply(options.hidden_units, flags.hidden_units);
   apply(options.descent, flags.descent);
   apply(options.learning_rate, flags.learning_rate);

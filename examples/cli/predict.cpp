@@ -16,8 +16,8 @@ namespace {
 std::string prediction_line(const PredictCommand& command, const Posterior<float>& posterior,
                             Index label_count) {
   if (command.probabilities) {
-    std::vector<float> probabilities(detail::to_size(label_count));
-    posterior.marginals(probabilities);
+    Buffer<float> probabilities(detail::to_size(label_count));
+    posterior.label_probabilities(probabilities);
     return numbers_line(probabilities);
   }
   Decider<float> decide;

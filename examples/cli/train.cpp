@@ -1,10 +1,10 @@
 #include <chrono>
 #include <functional>
-#include <iomanip>
 #include <iostream>
 
 #include "commands.hpp"
 #include "data_files.hpp"
+#include "fit_summary.hpp"
 #include "label_spec.hpp"
 #include "model.hpp"
 #include "options.hpp"
@@ -19,22 +19,6 @@ Model fit_with_progress(const Dataset& data, const Options& options) {
   return fit_model(data, options, std::cref(bar));
 }
 
-void summarise(const Model& model, Index rows, std::chrono::duration<double> time) {
-  const TrialReport& chosen = model.report().chosen;
-  std::cerr << "Trained on " << rows << " rows in " << std::fixed << std::setprecision(2)
-            << time.count() << " s: " << model.feature_count() << " features, "
-            << model.label_count() << " labels, " << model.label_sets().size()
-            << " distinct label sets.\n"
-            << std::defaultfloat << std::setprecision(4) << "Kept epoch " << chosen.best_epoch
-            << " of " << chosen.epochs_run << ", at learning rate " << chosen.setting.learning_rate
-            << ", dropout " << chosen.setting.dropout << ", weight decay "
-            << chosen.setting.weight_decay << " and batch size " << chosen.setting.batch_size
-            << ".\n";
-  if (chosen.held_out_score) {
-    std::cerr << "The Brier score on held-out rows is " << *chosen.held_out_score << ".\n";
-  }
-}
-
 }  // namespace
 
 void run(const TrainCommand& command) {
@@ -45,7 +29,7 @@ void run(const TrainCommand& command) {
 
   const auto start = std::chrono::steady_clock::now();
   const Model model = fit_with_progress(data, options);
-  summarise(model, data.X.rows(), std::chrono::steady_clock::now() - start);
+  std::cerr << fit_summary(model, data.Y, std::chrono::steady_clock::now() - start);
 
   save_model(model, command.model);
   std::cerr << "Saved " << command.model << ".\n";

@@ -1,0 +1,64 @@
+#include "fit_summary.hpp"
+
+#include <vector>
+
+#include "names.hpp"
+#include "text_table.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+using detail::message;
+
+std::string data_sentences(const Model& model, const Labels& Y, double seconds) {
+  std::string text = message("Trained on ", Y.rows(), " rows in ", decimal(seconds, 2),
+                             " s: ", model.feature_count(), " features, ", model.label_count(),
+                             " labels, ", model.label_sets().size(), " distinct label sets.\n");
+  if (Y.unknown_count() > 0) {
+    text += message("Unknown labels: ", Y.unknown_count(), " of ", Y.rows() * Y.cols(), ".\n");
+  }
+  return text;
+}
+
+/// A share is of the whole posterior, so that the settings' and the vote's add up to 100%.
+std::string trials_table(const FitReport& report) {
+  std::vector<TextRow> rows{
+      {"Inputs", "Learning rate", "Dropout", "Weight decay", "Best epoch", "Brier", "Share"}};
+  for (const TrialReport& trial : report.trials) {
+    const Setting& setting = trial.setting;
+    rows.push_back({name_of(setting.inputs, inputs_names()), message(setting.learning_rate),
+                    message(setting.dropout), message(setting.weight_decay),
+                    message(trial.best_epoch, " of ", trial.epochs_run),
+                    trial.held_out_score ? decimal(*trial.held_out_score, 5) : "-",
+                    trial.weight > 0 ? percent(trial.weight * (1 - report.vote_share)) : "-"});
+  }
+  return text_table(rows);
+}
+
+std::string choice_sentences(const Model& model) {
+  const FitReport& report = model.report();
+  std::string text;
+  if (report.vote_share > 0) {
+    text += "The nearest training rows' label sets have the other " + percent(report.vote_share) +
+            ".\n";
+  }
+  text += message("Kept ", report.folds, report.folds == 1 ? " model" : " models",
+                  " of each setting with a share. The smoothing is ", std::setprecision(3),
+                  model.smoothing().strength, ".\n");
+  if (!report.held_out) {
+    return text + "No rows were held out.\n";
+  }
+  return text + message("On ", report.held_out_rows, " held-out rows: Hamming loss ",
+                        percent(report.held_out->hamming_loss), ", log loss ",
+                        decimal(report.held_out->log_loss, 4), ", Brier score ",
+                        decimal(report.held_out->brier, 5), ".\n");
+}
+
+}  // namespace
+
+std::string fit_summary(const Model& model, const Labels& Y, std::chrono::duration<double> time) {
+  return data_sentences(model, Y, time.count()) + trials_table(model.report()) +
+         choice_sentences(model);
+}
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "model.hpp"
+
+namespace hashcrbm::cli {
+
+/// For people: what a fit to `Y` tried, what it chose, and how the held-out rows scored.
+std::string fit_summary(const Model& model, const Labels& Y, std::chrono::duration<double> time);
+
+}  // namespace hashcrbm::cli
