@@ -155,6 +155,25 @@ class Labels {
   IdLists unknown_;
 };
 
+namespace detail {
+
+/// The rows that have a known label: the others have nothing to teach. Throws if there is nothing
+/// to learn from at all.
+inline std::vector<Id> labelled_rows(const Labels& Y) {
+  std::vector<Id> rows = first_ids(to_size(Y.rows()));
+  std::erase_if(rows, [&](Id row) { return std::ssize(Y.unknown(row)) == Y.cols(); });
+  require(!rows.empty(), "fit: every label is unknown");
+  const auto has_off = [&](Id row) {
+    return std::ssize(Y.on(row)) + std::ssize(Y.unknown(row)) < Y.cols();
+  };
+  require(Y.unknown_count() == 0 || std::ranges::any_of(rows, has_off),
+          "fit: no label is known to be off; if only those that are on were recorded, give the "
+          "others as 0");
+  return rows;
+}
+
+}  // namespace detail
+
 /// The distinct label sets of some rows, and which one each row has. A row's unknown labels count
 /// as off here, so there is always a set that agrees with it.
 struct NumberedSets {

@@ -46,34 +46,11 @@ class HashCRBM {
     detail::require(X.rows() > 0, "fit: there are no rows");
     detail::require(X.cols() > 0, "fit: X has no columns");
     detail::require(Y.cols() > 0, "fit: Y has no columns");
-    detail::require(Y.unknown_count() < Y.rows() * Y.cols(), "fit: every label is unknown");
-    Stages stages;
-    stages.label_count = Y.cols();
-
-    // Scale the inputs, and number the distinct label sets.
-    stages.scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
-    auto [sets, set_of_row] = number_sets(Y);
-    TrainingData<Scalar> data{stages.scaler.template transform<Scalar>(X), Y, std::move(sets),
-                              std::move(set_of_row)};
-
-    // Hash the inputs, and store each row's label set under its code.
-    stages.retriever = stages_.retriever;
-    stages.retriever.fit(StoredRows<Scalar>{data.X, data.set_of_row, data.sets},
-                         options_.retrieval());
-
-    // Maximise each row's likelihood among the label sets stored near its code.
-    const FoldMaker folds = fold_maker(data, stages_.retriever, options_.retrieval());
-    auto trained = train_restricted<Scalar, ScorerType>(data, folds, options_, on_progress);
-
-    // Cache each label set's share of the work of scoring it.
-    stages.scorer = {trained.ensemble, data.sets};
-    stages.ensemble = std::move(trained.ensemble);
-    stages.smoothing = std::move(trained.smoothing);
-    stages.sets = std::move(data.sets);
-
-    stages_ = std::move(stages);
-    report_ = std::move(trained.report);
-    schema_.reset();
+    if (const std::vector<Id> rows = detail::labelled_rows(Y); std::ssize(rows) < Y.rows()) {
+      train(X.select(rows), Y.select(rows), on_progress);
+    } else {
+      train(X, Y, on_progress);
+    }
   }
 
   /// The same, and the model remembers the columns, so that later files can be matched to it.
@@ -173,6 +150,37 @@ class HashCRBM {
   using Visitor = std::function<void(Index, const Posterior<Scalar>&, Workspace&)>;
 
   static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
+
+  /// The paper's steps, in order.
+  void train(const Features<double>& X, const Labels& Y, const ProgressCallback& on_progress) {
+    Stages stages;
+    stages.label_count = Y.cols();
+
+    // Scale the inputs, and number the distinct label sets.
+    stages.scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
+    auto [sets, set_of_row] = number_sets(Y);
+    TrainingData<Scalar> data{stages.scaler.template transform<Scalar>(X), Y, std::move(sets),
+                              std::move(set_of_row)};
+
+    // Hash the inputs, and store each row's label set under its code.
+    stages.retriever = stages_.retriever;
+    stages.retriever.fit(StoredRows<Scalar>{data.X, data.set_of_row, data.sets},
+                         options_.retrieval());
+
+    // Maximise each row's likelihood among the label sets stored near its code.
+    const FoldMaker folds = fold_maker(data, stages_.retriever, options_.retrieval());
+    auto trained = train_restricted<Scalar, ScorerType>(data, folds, options_, on_progress);
+
+    // Cache each label set's share of the work of scoring it.
+    stages.scorer = {trained.ensemble, data.sets};
+    stages.ensemble = std::move(trained.ensemble);
+    stages.smoothing = std::move(trained.smoothing);
+    stages.sets = std::move(data.sets);
+
+    stages_ = std::move(stages);
+    report_ = std::move(trained.report);
+    schema_.reset();
+  }
 
   void for_rows(const Features<double>& X, const Labels* known, const Visitor& visit) const {
     detail::require(fitted(), "the model has not been fitted: call fit or load first");

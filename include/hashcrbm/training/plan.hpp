@@ -37,7 +37,7 @@ inline void plan_folds(const Options& options, std::size_t rows, Plan& plan) {
 }
 
 /// No one regulariser serves: dropout helps redundant features and ruins decisive ones. The first
-/// setting is the compromise for when there is no choosing, unless the data is dense and small.
+/// setting is the compromise for when there is no choosing, unless the data is dense and tiny.
 inline std::vector<Setting> usual_settings(Descent descent, bool with_features, bool with_kernel) {
   std::vector<Setting> settings;
   if (with_features) {
@@ -89,8 +89,9 @@ Plan make_plan(const Options& options, const Features<Scalar>& X) {
   }
   if (!options.tune || plan.parts == 0) {
     const auto kernel = std::ranges::find(plan.settings, Inputs::kernel, &Setting::inputs);
-    plan.settings = {X.is_dense() && kernel != plan.settings.end() ? *kernel
-                                                                   : plan.settings.front()};
+    plan.settings = {X.is_dense() && rows < 100 && kernel != plan.settings.end()
+                         ? *kernel
+                         : plan.settings.front()};
   }
   return plan;
 }

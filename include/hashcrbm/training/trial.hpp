@@ -77,15 +77,18 @@ class Trial {
   }
 
   void judge(double new_score) {
-    // A score that creeps towards 0, or towards anything else, is not worth waiting for.
-    if (new_score < score() * (1 - 2e-4) && score() > 1e-7) {
+    if (new_score < score()) {
       report_.held_out_score = new_score;
       keep_weights();
     }
     scores_.push_back(score());
+    // A score that creeps towards 0, or towards anything else, is not worth waiting for.
+    if (score() < scores_[last_gain_ - 1] - 1e-3 * scores_.front()) {
+      last_gain_ = scores_.size();
+    }
     // Patience is at least 100 steps, since an epoch of a small data set is only a few.
-    const int least = std::max(2, 100 / learners_.front().steps_per_epoch());
-    if (report_.epochs_run - report_.best_epoch >= std::max(least, report_.best_epoch / 4)) {
+    const auto least = detail::to_size(std::max(2, 100 / learners_.front().steps_per_epoch()));
+    if (scores_.size() - last_gain_ >= std::max(least, last_gain_ / 4)) {
       stop();
     }
   }
@@ -94,6 +97,7 @@ class Trial {
   std::vector<Learner<Scalar, O>> learners_;
   std::vector<ConditionalRBM<Scalar>> weights_;
   std::vector<double> scores_;  // The best so far, after each epoch.
+  std::size_t last_gain_ = 1;   // The epoch of the last gain that was worth waiting for.
   double loss_ = 0;
 };
 
