@@ -153,14 +153,39 @@ TEST_CASE("a label of two words keeps its meaning when a later file swaps them")
   CHECK(make_dataset(one_label("{1,-1}", "1,1\n1,-1"), LastColumns{1}).Y == data.Y);
 }
 
-TEST_CASE("a label that is unknown or not binary is reported with its place") {
+TEST_CASE("a label that is not binary is reported with its place") {
   const auto train = [](const std::string& type, const std::string& rows) {
     return make_dataset(one_label(type, rows), LastColumns{1});
   };
   const std::string place = R"(t.arff, line 5, column 2 ("y"): )";
-  CHECK_THROWS_WITH(train("{0,1}", "1,1\n1,?"), StartsWith(place + "the label is unknown"));
   CHECK_THROWS_WITH(train("real", "1,1\n1,0.5"), place + "a label must be 0 or 1, but this is 0.5");
   CHECK_THROWS_WITH(train("{2,0,1}", "1,1\n1,2"), StartsWith(place + "a label must be 0 or 1"));
+}
+
+TEST_CASE("a missing label is unknown, and training needs one that is not") {
+  for (const std::string type : {"real", "{0,1}", "{1,0}"}) {
+    CHECK(make_dataset(one_label(type, "1,1\n1,?\n1,0"), LastColumns{1}).Y ==
+          Labels::partly_known(LabelMatrix{{1}, {0}, {0}}, LabelMatrix{{0}, {1}, {0}}));
+    CHECK_THROWS_WITH(make_dataset(one_label(type, "1,?\n2,?"), LastColumns{1}),
+                      "t.arff: every label in it is unknown");
+  }
+}
+
+TEST_CASE("a label without a column can be read as unknown") {
+  const Table table = arff("@attribute sour real\n@data\n1\n0\n?");
+  CHECK(encode_labels(table, fruit().schema, AbsentLabels::unknown) ==
+        Labels::partly_known(LabelMatrix{{0, 1}, {0, 0}, {0, 0}},
+                             LabelMatrix{{1, 0}, {1, 0}, {1, 1}}));
+}
+
+TEST_CASE("selected rows keep their columns, cells and lines") {
+  const Table table = one_label("real", "1,0\n2,1\n3,0");
+  const Table selected = table.select(std::vector<Id>{2, 1});
+  const Dataset data = make_dataset(selected, NamedColumns{{"y"}});
+  CHECK(rows_of(data.X) == Rows{{3}, {2}});
+  CHECK(rows_of(data.Y) == Rows{{0}, {1}});
+  CHECK(selected.line(0) == 6);
+  CHECK_THROWS_WITH(table.select(std::vector<Id>{3}), contains("no row 3"));
 }
 
 TEST_CASE("labels are selected by position or name, and keep the file's order") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/data/column_match.hpp>
 #include <hashcrbm/data/schema.hpp>
@@ -48,38 +49,54 @@ class LabelEncoder {
 
 }  // namespace detail
 
-/// The labels of a table's rows. Columns and their values are found by name, in any order.
-inline Labels encode_labels(const Table& table, const Schema& schema) {
+/// What it means when a table has no column for a label.
+enum class AbsentLabels : std::uint8_t { refused, unknown };
+
+/// The labels of a table's rows. Columns and their values are found by name, in any order. A
+/// missing value is an unknown label.
+inline Labels encode_labels(const Table& table, const Schema& schema,
+                            AbsentLabels absent_labels = AbsentLabels::refused) {
   detail::ColumnMatch match(table, "label");
   std::vector<detail::LabelEncoder> encoders;
-  for (const std::string& name : schema.label_names()) {
-    encoders.emplace_back(schema.label_words(encoders.size()), match.want(name));
+  std::vector<Id> present;
+  std::vector<Id> absent;
+  for (Id label = 0; label < schema.label_names().size(); ++label) {
+    const std::string& name = schema.label_names()[label];
+    if (absent_labels == AbsentLabels::unknown && !table.find(name)) {
+      absent.push_back(label);
+      continue;
+    }
+    present.push_back(label);
+    encoders.emplace_back(schema.label_words(label), match.want(name));
     if (encoders.back().is_on(0) != false) {
       match.visit_zeros();
     }
   }
 
-  Labels Y(std::ssize(encoders));
+  Labels Y(std::ssize(schema.label_names()));
   std::vector<Id> on;
+  std::vector<Id> unknown;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     on.clear();
-    match.for_each_cell(row, [&](Id label, Cell cell) {
+    unknown = absent;
+    match.for_each_cell(row, [&](Id wanted, Cell cell) {
       if (Cell::is_missing(cell.value)) {
-        table.fail_at_cell(table.line(row), cell.column,
-                           "the label is unknown, and training and evaluation need every label");
+        unknown.push_back(present[wanted]);
+        return;
       }
-      const std::optional<bool> is_on = encoders[label].is_on(cell.value);
+      const std::optional<bool> is_on = encoders[wanted].is_on(cell.value);
       if (!is_on) {
         table.fail_at_cell(table.line(row), cell.column, "a label must be ",
-                           encoders[label].allowed(), ", but this is ",
+                           encoders[wanted].allowed(), ", but this is ",
                            detail::cell_text(table.columns()[cell.column], cell.value));
       }
       if (*is_on) {
-        on.push_back(label);
+        on.push_back(present[wanted]);
       }
     });
     std::ranges::sort(on);
-    Y.push_back(on);
+    std::ranges::sort(unknown);
+    Y.push_back(on, unknown);
   }
   return Y;
 }

@@ -6,6 +6,15 @@
 #include <hashcrbm/data/infer_schema.hpp>
 
 namespace hashcrbm {
+namespace detail {
+
+inline void require_known_label(const Table& table, const Labels& Y) {
+  if (Y.unknown_count() == Y.rows() * Y.cols()) {
+    table.fail("every label in it is unknown");
+  }
+}
+
+}  // namespace detail
 
 /// A table read as a model's training table was: `make_dataset(test, *model.schema())`.
 inline Dataset make_dataset(const Table& table, const Schema& schema) {
@@ -14,7 +23,9 @@ inline Dataset make_dataset(const Table& table, const Schema& schema) {
 
 /// A table to train on: `make_dataset(read_arff("train.arff"), LastColumns{14})`.
 inline Dataset make_dataset(const Table& table, const LabelSelection& labels) {
-  return make_dataset(table, infer_schema(table, labels));
+  Dataset data = make_dataset(table, infer_schema(table, labels));
+  detail::require_known_label(table, data.Y);
+  return data;
 }
 
 }  // namespace hashcrbm

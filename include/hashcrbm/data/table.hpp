@@ -113,6 +113,22 @@ class Table {
     }
   }
 
+  /// The given rows, in the given order. They keep their lines.
+  [[nodiscard]] Table select(Ids rows) const {
+    Table selected(source_);
+    selected.title_ = title_;
+    selected.columns_ = columns_;
+    selected.by_name_ = by_name_;
+    std::vector<Cell> cells;
+    for (const Id row : rows) {
+      detail::require(row < lines_.size(), "select: there is no row ", row, " in ", lines_.size());
+      cells.clear();
+      for_each_stored(row, [&](Cell cell) { cells.push_back(cell); });
+      selected.add_row(cells, lines_[row]);
+    }
+    return selected;
+  }
+
   /// Throws `FileError` about the whole file.
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
