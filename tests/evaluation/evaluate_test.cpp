@@ -1,3 +1,4 @@
+#include <cmath>
 #include <hashcrbm/core/thread_pool.hpp>
 #include <hashcrbm/evaluation/evaluate.hpp>
 #include <random>
@@ -12,6 +13,7 @@ using namespace hashcrbm;
 /// Gives every row the candidates 110, 101 and 011, with the probabilities in its features.
 struct ThreeSetModel {
   int threads = 1;
+  Smoothing smoothing = {};
 
   [[nodiscard]] Index label_count() const { return 3; }
 
@@ -22,7 +24,7 @@ struct ThreeSetModel {
     }
     ThreadPool(threads).for_ranges(X.rows(), 7, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
-        visit(row, Posterior<double>{&sets, X.row(row).columns, X.row(row).values});
+        visit(row, Posterior<double>{&sets, X.row(row).columns, X.row(row).values, &smoothing});
       }
     });
   }
@@ -78,6 +80,37 @@ TEST_CASE("an evaluation scores each decision, and the candidates") {
   CHECK(evaluation[Decision::marginal].subset_accuracy == 1);
   CHECK(evaluation[Decision::joint].subset_accuracy == 0.5);
   CHECK(evaluation[Decision::f1].example_f1 == 1);
+}
+
+TEST_CASE("an evaluation scores the smoothed probabilities, and each label") {
+  const ThreeSetModel model{.smoothing = {.strength = 0.1, .frequencies = {0.5, 0.5, 0.5}}};
+  const Matrix<double> X{{1, 0, 0}, {0, 0.25, 0.75}};
+  const Matrix<double> p{{0.95, 0.95, 0.05}, {0.275, 0.725, 0.95}};
+  const LabelMatrix Y{{1, 0, 1}, {0, 1, 1}};
+  const Evaluation evaluation = evaluate(model, X, Y);
+  CHECK(evaluation.ranking == ranking_measures(Y, p));
+  const ProbabilityMeasures expected = probability_measures(Y, p);
+  CHECK(evaluation.probabilities.log_loss == Approx(expected.log_loss));
+  CHECK(evaluation.probabilities.calibration_error == Approx(expected.calibration_error));
+  REQUIRE(evaluation.per_label.size() == 3);
+  CHECK(evaluation.per_label[2].counts ==
+        LabelCounts{.known = 2, .on = 2, .predicted = 1, .hits = 1});
+  CHECK(evaluation.per_label[2].log_loss == Approx(-std::log(0.05 * 0.95) / 2));
+}
+
+TEST_CASE("an evaluation counts known labels singly, and only complete rows as wholes") {
+  const Matrix<double> X{{0.8, 0.1, 0.1}, {0.8, 0.1, 0.1}};
+  const LabelMatrix Y{{1, 1, 0}, {0, 0, 0}};
+  const Evaluation evaluation =
+      evaluate(ThreeSetModel{}, X, Labels::partly_known(Y, LabelMatrix{{0, 0, 0}, {1, 0, 0}}));
+  CHECK(evaluation.rows == 2);
+  CHECK(evaluation.complete_rows == 1);
+  CHECK(evaluation.candidate_recall == 1);
+  CHECK(evaluation.ranking.precision_at(1) == 1);
+  CHECK(evaluation[Decision::joint].subset_accuracy == 1);
+  CHECK(evaluation[Decision::joint].hamming_loss == Approx(1.0 / 5));
+  CHECK(evaluation.per_label[0].counts ==
+        LabelCounts{.known = 1, .on = 1, .predicted = 1, .hits = 1});
 }
 
 TEST_CASE("an evaluation does not depend on the threads or on the order of the rows") {

@@ -7,20 +7,36 @@
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/decision/decision.hpp>
+#include <hashcrbm/evaluation/probability_measures.hpp>
+#include <hashcrbm/evaluation/ranking_measures.hpp>
 #include <hashcrbm/evaluation/set_measures.hpp>
 #include <mutex>
+#include <vector>
 
 namespace hashcrbm {
 
 /// Every decision, in the order of their values.
 inline constexpr std::array decisions{Decision::marginal, Decision::joint, Decision::f1};
 
-/// How a model did on some labelled rows.
+/// How a model did on one label, in the rows that know it.
+struct LabelMeasures {
+  LabelCounts counts;   ///< Of the `marginal` decision.
+  double log_loss = 0;  ///< NaN if no row knows the label.
+
+  bool operator==(const LabelMeasures&) const = default;
+};
+
+/// How a model did on some labelled rows. A measure of single labels is over those that are known.
+/// A measure of whole rows is over the complete ones, and NaN if there are none.
 struct Evaluation {
   std::uint64_t rows = 0;
-  double candidate_recall = 0;  ///< The share of rows whose true label set was a candidate.
+  std::uint64_t complete_rows = 0;  ///< Those with no unknown label.
+  double candidate_recall = 0;      ///< The share of those whose true label set was a candidate.
   double mean_candidates = 0;
   std::array<SetMeasures, decisions.size()> by_decision = {};
+  RankingMeasures ranking = {};
+  ProbabilityMeasures probabilities = {};
+  std::vector<LabelMeasures> per_label = {};
 
   [[nodiscard]] const SetMeasures& operator[](Decision decision) const {
     return by_decision.at(static_cast<std::size_t>(decision));
@@ -49,7 +65,8 @@ class Evaluator {
  public:
   explicit Evaluator(Index label_count)
       : label_count_(label_count),
-        counts_{SetCounts(label_count), SetCounts(label_count), SetCounts(label_count)} {}
+        counts_{SetCounts(label_count), SetCounts(label_count), SetCounts(label_count)},
+        probabilities_(label_count) {}
 
   template <PosteriorModel Model>
   void add(const Model& model, const Features<double>& X, const Labels& Y) {
@@ -60,48 +77,67 @@ class Evaluator {
                     " and the model ", model.label_count());
     std::mutex mutex;
     model.for_each_posterior(
-        X, [&](Index row, const auto& posterior) { add_row(posterior, Y.on(row), mutex); });
+        X, [&](Index row, const auto& posterior) { add_row(posterior, Y, row, mutex); });
   }
 
   [[nodiscard]] Evaluation result() const {
-    Evaluation evaluation{.rows = rows_};
+    Evaluation evaluation{.rows = rows_,
+                          .complete_rows = complete_rows_,
+                          .candidate_recall = detail::share_of(recalled_, complete_rows_),
+                          .mean_candidates = detail::share_of(candidates_, rows_)};
     std::ranges::transform(counts_, evaluation.by_decision.begin(), &SetCounts::measures);
-    evaluation.candidate_recall = static_cast<double>(recalled_) / static_cast<double>(rows_);
-    evaluation.mean_candidates = static_cast<double>(candidates_) / static_cast<double>(rows_);
+    evaluation.ranking = ranking_.measures();
+    evaluation.probabilities = probabilities_.measures();
+    const SetCounts& marginal = counts_[static_cast<std::size_t>(Decision::marginal)];
+    for (Id label = 0; label < label_count_; ++label) {
+      evaluation.per_label.push_back({marginal.label(label), probabilities_.log_loss(label)});
+    }
     return evaluation;
   }
 
  private:
-  /// Deciding is the slow part, so only the counting holds the lock.
+  /// Deciding and ranking are the slow parts, so only the counting holds the lock.
   template <Real Scalar>
-  void add_row(const Posterior<Scalar>& posterior, Ids truth, std::mutex& mutex) {
+  void add_row(const Posterior<Scalar>& posterior, const Labels& Y, Index row, std::mutex& mutex) {
+    const Ids truth = Y.on(row);
     std::array<Decider<Scalar>, decisions.size()> deciders;
     std::array<Ids, decisions.size()> predicted;
     for (std::size_t i = 0; i < decisions.size(); ++i) {
       predicted[i] = deciders[i](posterior, label_count_, decisions[i]);
     }
+    Buffer<Scalar> p(detail::to_size(label_count_));
+    posterior.label_probabilities(p);
+    const RankingMeasures ranking = detail::rank_row<Scalar>(truth, p);
     const bool recalled = std::ranges::any_of(posterior.candidates, [&](Id candidate) {
       return std::ranges::equal((*posterior.sets)[candidate], truth);
     });
 
     const std::scoped_lock lock(mutex);
+    probabilities_.add<Scalar>(Y, row, p);
     for (std::size_t i = 0; i < decisions.size(); ++i) {
-      counts_[i].add(truth, predicted[i]);
+      counts_[i].add(truth, predicted[i], Y.unknown(row));
     }
-    recalled_ += recalled ? 1 : 0;
     candidates_ += posterior.size();
     ++rows_;
+    if (Y.unknown(row).empty()) {
+      ranking_.add(ranking);
+      recalled_ += recalled ? 1 : 0;
+      ++complete_rows_;
+    }
   }
 
   Index label_count_;
   std::array<SetCounts, decisions.size()> counts_;
+  detail::ProbabilityTally probabilities_;
+  detail::RankingMean ranking_;
   std::uint64_t rows_ = 0;
+  std::uint64_t complete_rows_ = 0;
   std::uint64_t recalled_ = 0;
   std::uint64_t candidates_ = 0;
 };
 
-/// Scores every decision of `model` against `Y`, from one posterior for each row. The result is
-/// the same on any number of threads.
+/// Scores the decisions and the probabilities of `model` against `Y`, from one posterior for each
+/// row. The result is the same on any number of threads.
 template <PosteriorModel Model>
 Evaluation evaluate(const Model& model, const Features<double>& X, const Labels& Y) {
   Evaluator evaluator(model.label_count());

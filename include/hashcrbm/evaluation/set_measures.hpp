@@ -4,11 +4,16 @@
 #include <cstdint>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/evaluation/tally.hpp>
+#include <hashcrbm/evaluation/truth.hpp>
 #include <vector>
 
 namespace hashcrbm {
 
 /// How well predicted label sets match the true ones. Each is a fraction from 0 to 1.
+///
+/// Unknown labels are left out. The two measures of whole rows leave out every row that has one,
+/// and are NaN if no row is left.
 struct SetMeasures {
   double hamming_loss = 0;     ///< The share of all labels of all rows that are wrong.
   double subset_accuracy = 0;  ///< The share of rows with no label wrong.
@@ -19,88 +24,113 @@ struct SetMeasures {
   bool operator==(const SetMeasures&) const = default;
 };
 
-/// Gathers `SetMeasures` a row at a time. It keeps only integers, so the order of the rows cannot
-/// change a bit of the result.
+/// The decisions on one label, in the rows that know it. A ratio of 0 to 0 counts as 0.
+struct LabelCounts {
+  std::uint64_t known = 0;
+  std::uint64_t on = 0;
+  std::uint64_t predicted = 0;
+  std::uint64_t hits = 0;  ///< Both on and predicted.
+
+  [[nodiscard]] std::uint64_t errors() const { return on + predicted - 2 * hits; }
+  [[nodiscard]] double precision() const { return hits_in(predicted); }
+  [[nodiscard]] double recall() const { return hits_in(on); }
+  [[nodiscard]] double f1() const { return 2 * hits_in(on + predicted); }
+
+  bool operator==(const LabelCounts&) const = default;
+
+ private:
+  [[nodiscard]] double hits_in(std::uint64_t whole) const {
+    return hits > 0 ? detail::share_of(hits, whole) : 0;
+  }
+};
+
+/// Gathers `SetMeasures` a row at a time. The order of the rows cannot change a bit of the result.
 class SetCounts {
  public:
   explicit SetCounts(Index label_count) : labels_(detail::to_size(label_count)) {}
 
-  /// Both are the ascending numbers of the labels that are on.
-  void add(Ids truth, Ids predicted) {
-    const auto is_label = [this](Id label) { return label < labels_.size(); };
-    detail::require(
-        std::ranges::all_of(truth, is_label) && std::ranges::all_of(predicted, is_label),
-        "a row's labels must be below ", labels_.size());
+  /// Each is the ascending numbers of some labels: those that are on, predicted, and unknown.
+  void add(Ids truth, Ids predicted, Ids unknown = {}) {
+    for (const Ids labels : {truth, predicted, unknown}) {
+      detail::require(std::ranges::all_of(labels, [&](Id label) { return label < labels_.size(); }),
+                      "a row's labels must be below ", labels_.size());
+    }
     std::size_t hits = 0;
     for (const Id label : truth) {
-      ++labels_[label].truths;
+      ++labels_[label].on;
+    }
+    for (const Id label : unknown) {
+      ++labels_[label].unknown;
     }
     for (const Id label : predicted) {
-      ++labels_[label].predictions;
+      labels_[label].predicted += std::ranges::binary_search(unknown, label) ? 0U : 1U;
       if (std::ranges::binary_search(truth, label)) {
         ++labels_[label].hits;
         ++hits;
       }
     }
-    const std::size_t size = truth.size() + predicted.size();
-    hits_by_size_.resize(std::max(hits_by_size_.size(), size + 1));
-    hits_by_size_[size] += hits;
-    empty_rows_ += size == 0 ? 1 : 0;
-    exact_rows_ += size == 2 * hits ? 1 : 0;
     ++rows_;
+    if (unknown.empty()) {
+      const std::size_t size = truth.size() + predicted.size();
+      row_f1_ += size > 0 ? detail::share_of(2 * hits, size) : 1;
+      exact_rows_ += size == 2 * hits ? 1 : 0;
+      ++complete_rows_;
+    }
+  }
+
+  [[nodiscard]] LabelCounts label(Id label) const {
+    const Tally& tally = labels_.at(label);
+    return {.known = rows_ - tally.unknown,
+            .on = tally.on,
+            .predicted = tally.predicted,
+            .hits = tally.hits};
   }
 
   [[nodiscard]] SetMeasures measures() const {
     detail::require(rows_ > 0 && !labels_.empty(), "there are no rows or no labels to evaluate");
-    Tally all;
+    LabelCounts all;
     double label_f1 = 0;
-    for (const Tally& label : labels_) {
-      all.truths += label.truths;
-      all.predictions += label.predictions;
-      all.hits += label.hits;
-      label_f1 += label.f1();
+    std::uint64_t known_labels = 0;
+    for (Id i = 0; i < labels_.size(); ++i) {
+      const LabelCounts counts = label(i);
+      all.known += counts.known;
+      all.on += counts.on;
+      all.predicted += counts.predicted;
+      all.hits += counts.hits;
+      label_f1 += counts.f1();
+      known_labels += counts.known > 0 ? 1 : 0;
     }
-    auto row_f1 = static_cast<double>(empty_rows_);
-    for (std::size_t size = 1; size < hits_by_size_.size(); ++size) {
-      row_f1 += ratio(2 * hits_by_size_[size], size);
-    }
-    return {.hamming_loss = ratio(all.errors(), rows_ * labels_.size()),
-            .subset_accuracy = ratio(exact_rows_, rows_),
-            .example_f1 = row_f1 / static_cast<double>(rows_),
+    detail::require(all.known > 0, "there is nothing to evaluate: every label is unknown");
+    return {.hamming_loss = detail::share_of(all.errors(), all.known),
+            .subset_accuracy = detail::share_of(exact_rows_, complete_rows_),
+            .example_f1 = detail::mean_of(row_f1_.value(), complete_rows_),
             .micro_f1 = all.f1(),
-            .macro_f1 = label_f1 / static_cast<double>(labels_.size())};
+            .macro_f1 = detail::mean_of(label_f1, known_labels)};
   }
 
  private:
+  /// It counts the unknown rows, not the known ones, so that a row costs only the labels it names.
   struct Tally {
-    std::uint64_t truths = 0;
-    std::uint64_t predictions = 0;
+    std::uint64_t unknown = 0;
+    std::uint64_t on = 0;
+    std::uint64_t predicted = 0;
     std::uint64_t hits = 0;
-
-    [[nodiscard]] std::uint64_t errors() const { return truths + predictions - 2 * hits; }
-    [[nodiscard]] double f1() const { return hits > 0 ? ratio(2 * hits, truths + predictions) : 0; }
   };
 
-  static double ratio(std::uint64_t part, std::uint64_t whole) {
-    return static_cast<double>(part) / static_cast<double>(whole);
-  }
-
   std::vector<Tally> labels_;
-  // A row's F1 is 2 · hits / (|truth| + |predicted|), so rows of one denominator add up exactly.
-  std::vector<std::uint64_t> hits_by_size_;
+  detail::FixedPointSum row_f1_;
   std::uint64_t rows_ = 0;
-  std::uint64_t empty_rows_ = 0;
+  std::uint64_t complete_rows_ = 0;
   std::uint64_t exact_rows_ = 0;
 };
 
 /// The measures of predictions that are already made. Both are any Eigen matrices of 0 and 1.
 inline SetMeasures set_measures(const Labels& truth, const Labels& predicted) {
-  detail::require(truth.rows() == predicted.rows() && truth.cols() == predicted.cols(),
-                  "set_measures: the truth is ", truth.rows(), " by ", truth.cols(),
-                  " but the predictions are ", predicted.rows(), " by ", predicted.cols());
+  detail::require_same_shape("set_measures", truth, predicted.rows(), predicted.cols());
+  detail::require(predicted.unknown_count() == 0, "set_measures: a prediction cannot be unknown");
   SetCounts counts(truth.cols());
   for (Index row = 0; row < truth.rows(); ++row) {
-    counts.add(truth.on(row), predicted.on(row));
+    counts.add(truth.on(row), predicted.on(row), truth.unknown(row));
   }
   return counts.measures();
 }

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/evaluation/evaluate.hpp>
+#include <hashcrbm/evaluation/stratified_folds.hpp>
+#include <vector>
+
+namespace hashcrbm {
+
+/// A model whose `fit(X, Y, more...)` replaces whatever it learned before.
+template <class M, class... More>
+concept TrainableModel =
+    PosteriorModel<M> && requires(M& model, const Features<double>& X, const Labels& Y,
+                                  const More&... more) { model.fit(X, Y, more...); };
+
+namespace detail {
+
+/// Calls `run(training, test, evaluator)` with the rows of each fold.
+template <std::invocable<Ids, Ids, Evaluator&> Run>
+Evaluation evaluate_folds(const Labels& Y, const FoldOptions& options, Run run) {
+  const std::vector<Id> fold_of_row = stratified_folds(Y, options);
+  Evaluator evaluator(Y.cols());
+  for (Id fold = 0; fold < to_size(options.folds); ++fold) {
+    std::vector<Id> training;
+    std::vector<Id> test;
+    for (Id row = 0; row < fold_of_row.size(); ++row) {
+      (fold_of_row[row] == fold ? test : training).push_back(row);
+    }
+    const auto knows_a_label = [&](Id row) { return std::ssize(Y.unknown(row)) < Y.cols(); };
+    require(std::ranges::any_of(training, knows_a_label), "cross_validate: no row outside fold ",
+            fold + 1, " has a known label to learn from");
+    run(training, test, evaluator);
+  }
+  return evaluator.result();
+}
+
+}  // namespace detail
+
+/// Predicts each of the `stratified_folds` by `model` fitted on the others, and evaluates all the
+/// rows together. Further arguments, such as a progress callback, go to each `fit`.
+template <class Model, class... More>
+  requires TrainableModel<Model, More...>
+Evaluation cross_validate(Model model, const Features<double>& X, const Labels& Y,
+                          const FoldOptions& options = {}, const More&... more) {
+  detail::require(X.rows() == Y.rows(), "cross_validate: X has ", X.rows(), " rows but Y has ",
+                  Y.rows());
+  return detail::evaluate_folds(Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
+    model.fit(X.select(training), Y.select(training), more...);
+    evaluator.add(model, X.select(test), Y.select(test));
+  });
+}
+
+/// The same for a table. Fill values and nominal values are learned from rows, so each fold gets
+/// them from its training rows alone.
+template <class Model, class... More>
+  requires TrainableModel<Model, More...>
+Evaluation cross_validate(Model model, const Table& table, const LabelSelection& labels,
+                          const FoldOptions& options = {}, const More&... more) {
+  const Labels Y = encode_labels(table, infer_schema(table, labels));
+  detail::require_known_label(table, Y);
+  return detail::evaluate_folds(Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
+    const Dataset data = make_dataset(table.select(training), labels);
+    model.fit(data.X, data.Y, more...);
+    evaluator.add(model, encode_features(table.select(test), data.schema), Y.select(test));
+  });
+}
+
+}  // namespace hashcrbm
