@@ -45,6 +45,20 @@ void add_threads(CLI::App& app, auto& target) {
   add_count<int>(app, "--threads", target, "Threads to use, or 0 for one for each core");
 }
 
+CLI::Validator at_least(int low) { return CLI::Range(low, INT32_MAX).description(""); }
+
+void add_labels(CLI::App& app, std::string& spec) {
+  app.add_option("--labels", spec,
+                 "A Mulan XML file, first:N, last:N, or column names with commas between")
+      ->type_name("SPEC")
+      ->required();
+}
+
+void add_report_flags(CLI::App& app, ReportFlags& flags) {
+  app.add_flag("--json", flags.json, "Write JSON, not a table");
+  app.add_flag("--per-label", flags.per_label, "Add a line for each label to the table");
+}
+
 void add_option_flags(CLI::App& app, OptionFlags& flags) {
   app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
   add_count<std::uint64_t>(app, "--seed", flags.seed, "The same seed gives the same model");
@@ -83,10 +97,7 @@ void define(CLI::App& app, TrainCommand& train) {
   app.add_option("-o,--output", train.model, "Where to save the model")
       ->type_name("MODEL")
       ->required();
-  app.add_option("--labels", train.labels,
-                 "A Mulan XML file, first:N, last:N, or column names with commas between")
-      ->type_name("SPEC")
-      ->required();
+  add_labels(app, train.labels);
   add_option_flags(app, train.flags);
 }
 
@@ -98,16 +109,32 @@ void define(CLI::App& app, PredictCommand& predict) {
   CLI::Option* const decision =
       add_choice(app, "--decision", predict.decision, decision_names(),
                  "Aim at Hamming loss (the default), subset accuracy or example F1");
-  app.add_flag("--proba", predict.probabilities, "Write each label's probability")
-      ->excludes(decision);
+  CLI::Option* const proba =
+      app.add_flag("--proba", predict.probabilities, "Write each label's probability")
+          ->excludes(decision);
+  add_count<int>(app, "--top", predict.top, "Write the K most probable label sets of each row")
+      ->type_name("K")
+      ->check(at_least(1))
+      ->excludes(decision)
+      ->excludes(proba);
+  app.add_flag("--given", predict.given, "Keep the labels that DATA knows, and predict the others");
   add_threads(app, predict.threads);
 }
 
 void define(CLI::App& app, EvaluateCommand& evaluate) {
   app.add_option("MODEL", evaluate.model, "A model that train saved")->required();
   app.add_option("DATA", evaluate.data, "An ARFF file with labels")->required();
-  app.add_flag("--json", evaluate.json, "Write JSON, not a table");
+  add_report_flags(app, evaluate.report);
   add_threads(app, evaluate.threads);
+}
+
+void define(CLI::App& app, CrossValidateCommand& cv) {
+  app.add_option("DATA", cv.data, "An ARFF file")->required();
+  add_labels(app, cv.labels);
+  add_count<int>(app, "--folds", cv.folds, "Parts to cut the rows into; 5 by default")
+      ->check(at_least(2));
+  add_report_flags(app, cv.report);
+  add_option_flags(app, cv.flags);
 }
 
 }  // namespace
@@ -124,9 +151,11 @@ Command parse_command(int argc, const char* const* argv) {
   TrainCommand train;
   PredictCommand predict;
   EvaluateCommand evaluate;
+  CrossValidateCommand cv;
   add_command("train", train, "Learn a model from labelled rows");
   add_command("predict", predict, "Write the labels of new rows as CSV");
   add_command("evaluate", evaluate, "Measure a model on labelled rows");
+  add_command("cv", cv, "Measure a choice of options by cross-validation");
 
   try {
     app.parse(argc, argv);
@@ -136,7 +165,7 @@ Command parse_command(int argc, const char* const* argv) {
     throw UsageError(error.what());
   }
   if (!chosen) {
-    throw UsageError("give a command: train, predict or evaluate");
+    throw UsageError("give a command: train, predict, evaluate or cv");
   }
   return *chosen;
 }

@@ -54,21 +54,38 @@ struct PredictCommand {
   std::optional<std::string> output;
   std::optional<Decision> decision;
   bool probabilities = false;
+  std::optional<int> top;
+  bool given = false;
   int threads = 0;
+};
+
+/// How an evaluation is written.
+struct ReportFlags {
+  bool json = false;
+  bool per_label = false;
 };
 
 struct EvaluateCommand {
   std::string model;
   std::string data;
-  bool json = false;
+  ReportFlags report;
   int threads = 0;
+};
+
+struct CrossValidateCommand {
+  std::string data;
+  std::string labels;
+  std::optional<int> folds;
+  ReportFlags report;
+  OptionFlags flags;
 };
 
 struct HelpCommand {
   std::string text;
 };
 
-using Command = std::variant<TrainCommand, PredictCommand, EvaluateCommand, HelpCommand>;
+using Command =
+    std::variant<TrainCommand, PredictCommand, EvaluateCommand, CrossValidateCommand, HelpCommand>;
 
 /// Throws `UsageError` if the arguments make no command.
 Command parse_command(int argc, const char* const* argv);
@@ -76,6 +93,7 @@ Command parse_command(int argc, const char* const* argv);
 void run(const TrainCommand& command);
 void run(const PredictCommand& command);
 void run(const EvaluateCommand& command);
+void run(const CrossValidateCommand& command);
 void run(const HelpCommand& command);
 
 }  // namespace hashcrbm::cli

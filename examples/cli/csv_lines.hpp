@@ -41,13 +41,16 @@ inline std::string labels_line(Ids on, std::size_t label_count) {
   return line;
 }
 
-/// Each number has the fewest digits that read back as the same float.
+/// The fewest digits that read back as the same float.
+inline std::string number_field(float number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
+}
+
 inline std::string numbers_line(std::span<const float> numbers) {
   std::string line;
   for (const float number : numbers) {
-    std::array<char, 32> digits{};
-    line.append(digits.data(),
-                std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr);
+    line += number_field(number);
     line += ',';
   }
   line.back() = '\n';

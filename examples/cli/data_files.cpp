@@ -5,7 +5,6 @@
 #include <iostream>
 
 namespace hashcrbm::cli {
-namespace {
 
 Table read_table(const std::filesystem::path& path) { return read_arff(path); }
 
@@ -23,8 +22,6 @@ void describe_columns(const Schema& schema) {
   }
 }
 
-}  // namespace
-
 Dataset read_training_data(const std::filesystem::path& path, const LabelSelection& labels) {
   Dataset data = make_dataset(read_table(path), labels);
   describe_columns(data.schema);
@@ -36,11 +33,9 @@ Dataset read_test_data(const std::filesystem::path& path, const Schema& schema) 
   if (table.rows() == 0) {
     table.fail("it has no rows");
   }
-  return make_dataset(table, schema);
-}
-
-Features<double> read_inputs(const std::filesystem::path& path, const Schema& schema) {
-  return encode_features(read_table(path), schema);
+  Dataset data = make_dataset(table, schema);
+  detail::require_known_label(table, data.Y);
+  return data;
 }
 
 }  // namespace hashcrbm::cli

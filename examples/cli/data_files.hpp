@@ -6,13 +6,15 @@
 
 namespace hashcrbm::cli {
 
-/// Reads a file to train on, and says on standard error what it decided about the columns.
+Table read_table(const std::filesystem::path& path);
+
+/// Says on standard error what was decided about the columns, where that is not obvious.
+void describe_columns(const Schema& schema);
+
+/// Reads a file to train on, and describes its columns.
 Dataset read_training_data(const std::filesystem::path& path, const LabelSelection& labels);
 
 /// Reads a file that has the inputs and the labels of `schema`.
 Dataset read_test_data(const std::filesystem::path& path, const Schema& schema);
-
-/// Reads a file that has the inputs of `schema`.
-Features<double> read_inputs(const std::filesystem::path& path, const Schema& schema);
 
 }  // namespace hashcrbm::cli

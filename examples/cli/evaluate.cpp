@@ -10,7 +10,7 @@ namespace hashcrbm::cli {
 void run(const EvaluateCommand& command) {
   const Model model = load_model(command.model, command.threads);
   const Evaluation result = evaluate_model(model, read_test_data(command.data, *model.schema()));
-  std::cout << (command.json ? evaluation_json(result) : evaluation_table(result));
+  std::cout << evaluation_report(result, model.schema()->label_names(), command.report);
 }
 
 }  // namespace hashcrbm::cli

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <hashcrbm/evaluation/evaluate.hpp>
+#include <span>
 #include <string>
+
+#include "commands.hpp"
 
 namespace hashcrbm::cli {
 
-/// For people: percentages, with a column for each decision.
-std::string evaluation_table(const Evaluation& evaluation);
-
-/// For programs: fractions, at full precision.
-std::string evaluation_json(const Evaluation& evaluation);
+/// Tables of percentages for people, or JSON of fractions at full precision for programs. A measure
+/// that has no rows to go on is a dash in the one and null in the other.
+std::string evaluation_report(const Evaluation& evaluation,
+                              std::span<const std::string> label_names, const ReportFlags& flags);
 
 }  // namespace hashcrbm::cli

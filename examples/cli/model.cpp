@@ -27,8 +27,18 @@ Model load_model(const std::filesystem::path& path, int threads) {
 }
 
 void for_each_posterior(const Model& model, const Features<double>& X,
-                        const PosteriorVisitor& visit) {
-  model.for_each_posterior(X, visit);
+                        const std::optional<Labels>& known, const PosteriorVisitor& visit) {
+  if (known) {
+    model.for_each_posterior(X, *known, visit);
+  } else {
+    model.for_each_posterior(X, visit);
+  }
+}
+
+Evaluation cross_validate_model(const Table& table, const LabelSelection& labels,
+                                const Options& options, const FoldOptions& folds,
+                                const ProgressCallback& on_progress) {
+  return cross_validate(Model(options), table, labels, folds, on_progress);
 }
 
 Evaluation evaluate_model(const Model& model, const Dataset& data) {

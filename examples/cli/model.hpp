@@ -2,8 +2,9 @@
 
 #include <filesystem>
 #include <functional>
-#include <hashcrbm/evaluation/evaluate.hpp>
+#include <hashcrbm/evaluation/cross_validate.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
+#include <optional>
 
 // The calls that compile the model's algorithms, gathered so that only model.cpp does.
 namespace hashcrbm::cli {
@@ -19,7 +20,11 @@ void save_model(const Model& model, const std::filesystem::path& path);
 Model load_model(const std::filesystem::path& path, int threads);
 
 void for_each_posterior(const Model& model, const Features<double>& X,
-                        const PosteriorVisitor& visit);
+                        const std::optional<Labels>& known, const PosteriorVisitor& visit);
+
+Evaluation cross_validate_model(const Table& table, const LabelSelection& labels,
+                                const Options& options, const FoldOptions& folds,
+                                const ProgressCallback& on_progress);
 
 Evaluation evaluate_model(const Model& model, const Dataset& data);
 

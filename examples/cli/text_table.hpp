@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <hashcrbm/core/error.hpp>
 #include <iomanip>
 #include <string>
@@ -11,10 +12,12 @@ namespace hashcrbm::cli {
 using TextRow = std::vector<std::string>;
 
 inline std::string decimal(double number, int places) {
-  return detail::message(std::fixed, std::setprecision(places), number);
+  return std::isnan(number) ? "-" : detail::message(std::fixed, std::setprecision(places), number);
 }
 
-inline std::string percent(double share) { return decimal(100 * share, 2) + '%'; }
+inline std::string percent(double share) {
+  return std::isnan(share) ? "-" : decimal(100 * share, 2) + '%';
+}
 
 /// Lines the cells up: the first of each row to the left, and the others to the right.
 inline std::string text_table(const std::vector<TextRow>& rows) {

@@ -37,4 +37,13 @@ TEST_CASE("long codes cost at most 0.3 points of Hamming loss on yeast") {
   CHECK(hamming_loss("yeast", "--bits 64") <= limit);
 }
 
+// yeast has only 164 label sets, so by default all are candidates. With 100 the code matters.
+TEST_CASE("long codes cost at most 0.3 points on yeast when the hash must choose the candidates") {
+  SKIP_WITHOUT_DATA();
+  const std::string few = "--min-candidates 100 ";
+  const double limit = hamming_loss("yeast", few) + 0.003;
+  CHECK(hamming_loss("yeast", few + "--bits 16") <= limit);
+  CHECK(hamming_loss("yeast", few + "--bits 64") <= limit);
+}
+
 }  // namespace

@@ -1,0 +1,43 @@
+#include <iostream>
+
+#include "commands.hpp"
+#include "data_files.hpp"
+#include "evaluation_report.hpp"
+#include "label_spec.hpp"
+#include "model.hpp"
+#include "options.hpp"
+#include "progress_bar.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+/// One bar spans the fits of all the folds.
+Evaluation cross_validate_with_progress(const Table& table, const LabelSelection& labels,
+                                        const Options& options, const FoldOptions& folds) {
+  const ProgressBar bar;
+  int finished = -1;
+  return cross_validate_model(table, labels, options, folds, [&](Progress progress) {
+    finished += progress.epoch == 1 ? 1 : 0;
+    progress.fraction = (finished + progress.fraction) / folds.folds;
+    return bar(progress);
+  });
+}
+
+}  // namespace
+
+void run(const CrossValidateCommand& command) {
+  const Options options = make_options(command.flags);
+  const FoldOptions folds{.folds = command.folds.value_or(FoldOptions{}.folds),
+                          .seed = options.seed};
+  const LabelSelection labels = parse_label_spec(command.labels);
+  const Table table = read_table(command.data);
+
+  // Only for the names and the messages: each fold infers its own.
+  const Schema schema = infer_schema(table, labels);
+  describe_columns(schema);
+
+  const Evaluation result = cross_validate_with_progress(table, labels, options, folds);
+  std::cout << evaluation_report(result, schema.label_names(), command.report);
+}
+
+}  // namespace hashcrbm::cli
