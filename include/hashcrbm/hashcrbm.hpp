@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hashcrbm/data/arff.hpp>
+#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/instances.hpp>

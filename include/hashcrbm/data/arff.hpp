@@ -17,7 +17,8 @@ namespace detail {
 
 class ArffReader {
  public:
-  ArffReader(std::istream& in, const std::string& source) : lines_(in, source), table_(source) {}
+  ArffReader(std::istream& in, const std::string& source, Batches batches)
+      : lines_(in, source), table_(source, std::move(batches)) {}
 
   Table read() && {
     read_header();
@@ -176,6 +177,9 @@ class ArffReader {
     if (const auto parsed = parse_number(text)) {
       return *parsed;
     }
+    if (is_word(text, "nan")) {  // Weka reads it as missing too.
+      return Cell::missing;
+    }
     fail(column, excerpt(text), " is not a finite number");
   }
 
@@ -217,8 +221,8 @@ class ArffReader {
 
 /// Reads Weka's ARFF, with dense rows, sparse rows or both. Throws `FileError` with the line, the
 /// column and the cause of the first fault. `source` is what messages call the stream.
-inline Table read_arff(std::istream& in, const std::string& source) {
-  return detail::ArffReader(in, source).read();
+inline Table read_arff(std::istream& in, const std::string& source, Batches batches = {}) {
+  return detail::ArffReader(in, source, std::move(batches)).read();
 }
 
 inline Table read_arff(const std::filesystem::path& path) {

@@ -23,7 +23,9 @@ class ColumnMatch {
   const Column& want(const std::string& name) {
     const auto column = table_->find(name);
     if (!column) {
-      table_->fail("it has no column for the ", role_, " ", excerpt(name));
+      table_->fail(
+          "it has no column for the ", role_, " ", excerpt(name),
+          table_->numbered() ? ": a LIBSVM file needs a model that was trained on one" : "");
     }
     if (table_->columns()[*column].type == ColumnType::text) {
       table_->fail("the ", role_, " ", excerpt(name), " must be numeric or nominal, but is text");
@@ -44,7 +46,7 @@ class ColumnMatch {
   template <std::invocable<Id, Cell> Visit>
   void for_each_cell(std::size_t row, Visit visit) const {
     table_->for_each_stored(row, [&](Cell cell) {
-      if (wanted_as_[cell.column] != unwanted) {
+      if (cell.column < wanted_as_.size() && wanted_as_[cell.column] != unwanted) {
         visit(wanted_as_[cell.column], cell);
       }
     });

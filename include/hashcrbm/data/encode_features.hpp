@@ -7,6 +7,7 @@
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm {
@@ -27,7 +28,7 @@ class InputEncoder {
 
   /// Adds the cell's non-zero features. False if it is a word where a number is needed.
   bool append(double cell, std::vector<Cell>& features) const {
-    if (Cell::is_missing(cell)) {
+    if (is_missing(cell)) {
       features.insert(features.end(), fill_.begin(), fill_.end());
       return true;
     }
@@ -42,6 +43,13 @@ class InputEncoder {
   }
 
  private:
+  /// "NA" is missing among numbers, but a value like any other among words.
+  [[nodiscard]] bool is_missing(double cell) const {
+    return Cell::is_missing(cell) || (input_->encoding != Encoding::one_hot && !column_->declared &&
+                                      column_->type == ColumnType::nominal &&
+                                      is_missing_word(column_->values[static_cast<Id>(cell)]));
+  }
+
   static std::optional<bool> flag(double number) { return as_flag(number); }
   static std::optional<bool> flag(std::string_view name) { return parse_flag(name); }
 
@@ -92,6 +100,12 @@ inline Features<double> encode_features(const Table& table, const Schema& schema
     feature_count += static_cast<Id>(input.feature_count());
   }
 
+  const Numbered numbered = schema.numbered_features();
+  if (numbered.count > 0 && !table.numbered()) {
+    table.fail("the model was trained on a LIBSVM file, and knows its features only by index");
+  }
+  const Id first_numbered = std::exchange(feature_count, feature_count + numbered.count);
+
   // A sparse entry takes 12 bytes and a dense one 8.
   const std::size_t entries = table.rows() * feature_count;
   const bool dense = 3 * table.stored_cells() >= 2 * entries;
@@ -107,6 +121,14 @@ inline Features<double> encode_features(const Table& table, const Schema& schema
                            detail::cell_text(table.columns()[cell.column], cell.value));
       }
     });
+    if (numbered.count > 0) {  // An index that training did not reach has no weight to meet.
+      table.for_each_stored(row, [&](Cell cell) {
+        const auto named = static_cast<Id>(table.columns().size());
+        if (cell.column >= named && numbered.contains(cell.column - named)) {
+          features.push_back({first_numbered + cell.column - named - numbered.first, cell.value});
+        }
+      });
+    }
     if (!std::ranges::is_sorted(features, {}, &Cell::column)) {
       std::ranges::sort(features, {}, &Cell::column);
     }

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <hashcrbm/core/id_set.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/data/column_match.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/table.hpp>
+#include <hashcrbm/data/tags.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace hashcrbm {
@@ -23,6 +26,11 @@ class LabelEncoder {
       words_.emplace(std::array{words->off, words->on});
       allowed_ = excerpt(words->off) + " or " + excerpt(words->on);
     }
+  }
+
+  [[nodiscard]] bool is_unknown(double cell) const {
+    return Cell::is_missing(cell) || (!column_->declared && column_->type == ColumnType::nominal &&
+                                      is_missing_word(column_->values[static_cast<Id>(cell)]));
   }
 
   /// Nothing if the cell is neither on nor off.
@@ -47,7 +55,51 @@ class LabelEncoder {
   std::string allowed_ = "0 or 1";
 };
 
+/// The labels of a table whose rows list them in one column. `unseen` counts the tags that are no
+/// label of `schema`.
+inline Labels encode_tags(const Table& table, const Schema& schema, const TagColumn& tags,
+                          std::size_t& unseen) {
+  std::unordered_map<std::string_view, Id> label_of;
+  for (const std::string& name : schema.label_names()) {
+    label_of.emplace(name, static_cast<Id>(label_of.size()));
+  }
+  const std::optional<Id> column_id = table.find(tags.name);
+  const std::vector<Id> all = first_ids(schema.label_names().size());
+  Labels Y(std::ssize(all));
+  IdSet on;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const double cell = column_id ? table.at(row, *column_id) : Cell::missing;
+    if (!column_id || Cell::is_missing(cell)) {
+      Y.push_back({}, all);
+      continue;
+    }
+    const Column& column = table.columns()[*column_id];
+    const std::string list =
+        column.type == ColumnType::nominal ? column.values[static_cast<Id>(cell)] : message(cell);
+    on.clear();
+    for (const std::string_view tag : split_tags(list, tags.separator)) {
+      if (const auto label = label_of.find(tag); label != label_of.end()) {
+        on.insert(label->second);
+      } else {
+        ++unseen;
+      }
+    }
+    Y.push_back(on.sorted());
+  }
+  return Y;
+}
+
 }  // namespace detail
+
+/// How many times a table's rows list a label that training did not see. No model can predict
+/// those, and `encode_labels` leaves them out.
+inline std::size_t count_unseen_labels(const Table& table, const Schema& schema) {
+  std::size_t unseen = 0;
+  if (const auto& tags = schema.tag_column()) {
+    detail::encode_tags(table, schema, *tags, unseen);
+  }
+  return unseen;
+}
 
 /// What it means when a table has no column for a label.
 enum class AbsentLabels : std::uint8_t { refused, unknown };
@@ -57,6 +109,13 @@ enum class AbsentLabels : std::uint8_t { refused, unknown };
 inline Labels encode_labels(const Table& table, const Schema& schema,
                             AbsentLabels absent_labels = AbsentLabels::refused) {
   detail::ColumnMatch match(table, "label");
+  if (const auto& tags = schema.tag_column()) {
+    if (absent_labels == AbsentLabels::refused || table.find(tags->name)) {
+      match.want(tags->name);
+    }
+    std::size_t unseen = 0;
+    return detail::encode_tags(table, schema, *tags, unseen);
+  }
   std::vector<detail::LabelEncoder> encoders;
   std::vector<Id> present;
   std::vector<Id> absent;
@@ -80,7 +139,7 @@ inline Labels encode_labels(const Table& table, const Schema& schema,
     on.clear();
     unknown = absent;
     match.for_each_cell(row, [&](Id wanted, Cell cell) {
-      if (Cell::is_missing(cell.value)) {
+      if (encoders[wanted].is_unknown(cell.value)) {
         unknown.push_back(present[wanted]);
         return;
       }

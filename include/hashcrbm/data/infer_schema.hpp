@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <hashcrbm/data/column_kind.hpp>
 #include <hashcrbm/data/label_selection.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/table.hpp>
+#include <hashcrbm/data/tags.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <numeric>
 #include <optional>
@@ -21,15 +23,39 @@ struct KnownCells {
 
 inline std::vector<KnownCells> known_cells(const Table& table) {
   std::vector<KnownCells> columns(table.columns().size(), {.zeros = table.rows(), .others = {}});
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    table.for_each_stored(row, [&](Cell cell) {
-      --columns[cell.column].zeros;
-      if (!Cell::is_missing(cell.value)) {
-        columns[cell.column].others.push_back(cell.value);
-      }
-    });
+  const auto for_each_named = [&](auto visit) {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      table.for_each_stored(row, [&](Cell cell) {
+        if (cell.column < columns.size()) {
+          visit(columns[cell.column], cell.value);
+        }
+      });
+    }
+  };
+  for_each_named([](KnownCells& column, double /*value*/) { --column.zeros; });
+  for (KnownCells& column : columns) {
+    column.others.reserve(table.rows() - column.zeros);
   }
+  for_each_named([](KnownCells& column, double value) {
+    if (!Cell::is_missing(value)) {
+      column.others.push_back(value);
+    }
+  });
   return columns;
+}
+
+/// Whether a column's name and its values both say that it names the rows.
+inline bool is_identifier(const Column& column, const KnownCells& cells) {
+  if (!is_identifier_name(column.name) || cells.zeros > 1 + cells.others.size() / 10 ||
+      cells.zeros + cells.others.size() < 3) {
+    return false;
+  }
+  std::vector<double> values = cells.others;
+  std::ranges::sort(values);
+  // Rows that were sampled with repeats, or joined, repeat a few identifiers.
+  const std::size_t repeats = std::ranges::unique(values).size();
+  return 10 * repeats <= values.size() &&
+         std::ranges::all_of(values, [](double x) { return x == std::floor(x); });
 }
 
 /// The lower median, which a wild value cannot move, or 0 if no cell is known.
@@ -50,12 +76,15 @@ inline double median_cell(KnownCells cells) {
 }
 
 inline bool is_flag_column(const Column& column) {
-  return std::ranges::all_of(column.values,
-                             [](const auto& value) { return parse_flag(value).has_value(); });
+  return std::ranges::all_of(column.values, [&](const auto& value) {
+    return parse_flag(value) || (!column.declared && is_missing_word(value));
+  });
 }
 
 /// Nothing for a column that cannot tell a model anything: one that is empty, or names the rows.
-inline std::optional<InputColumn> nominal_input(const Column& column, const KnownCells& cells) {
+inline std::optional<InputColumn> nominal_input(const Table& table, Id column_id,
+                                                const KnownCells& cells) {
+  const Column& column = table.columns()[column_id];
   std::vector<std::size_t> counts(column.values.size());
   counts.front() = cells.zeros;
   for (const double position : cells.others) {
@@ -70,7 +99,21 @@ inline std::optional<InputColumn> nominal_input(const Column& column, const Know
   // In fewer rows, the values of an ordinary column may all differ by chance.
   constexpr std::size_t rows_to_tell = 20;
   const std::size_t known = cells.zeros + cells.others.size();
-  if (known == 0 || (counts[mode] == 1 && known >= rows_to_tell)) {
+  const auto is_usual = [&](auto test) {
+    std::size_t passed = 0;
+    std::size_t tested = 0;
+    for (std::size_t value = 0; value < counts.size(); ++value) {
+      tested += is_missing_word(column.values[value]) ? 0 : counts[value];
+      passed += test(column.values[value]) ? counts[value] : 0;
+    }
+    return passed > 0 && 2 * passed >= tested;
+  };
+  if (!column.declared && is_usual(looks_like_number)) {
+    fail_at_word(table, column_id);
+  }
+  const std::size_t unique = to_size(std::ranges::count(counts, 1U));
+  if (known == 0 || (5 * unique > 4 * known && known >= rows_to_tell) ||
+      (!column.declared && is_usual(looks_like_date))) {
     return std::nullopt;
   }
   // The other values imply the majority's, and a feature for it would make sparse data dense.
@@ -85,16 +128,22 @@ inline std::optional<InputColumn> nominal_input(const Column& column, const Know
   return input;
 }
 
-inline std::optional<InputColumn> infer_input(const Column& column, KnownCells cells) {
+inline std::optional<InputColumn> infer_input(const Table& table, Id column_id, KnownCells cells) {
+  const Column& column = table.columns()[column_id];
+  if (column.type == ColumnType::text || cells.zeros + cells.others.size() == 0 ||
+      is_identifier(column, cells)) {
+    return std::nullopt;
+  }
   if (column.type == ColumnType::numeric) {
     return InputColumn{.name = column.name, .fill = {median_cell(std::move(cells))}};
   }
-  return column.type == ColumnType::nominal ? nominal_input(column, cells) : std::nullopt;
+  return nominal_input(table, column_id, cells);
 }
 
 /// Of two values that are not no and yes, the second is on, as in Weka, unless they say otherwise.
 inline std::optional<LabelWords> infer_label_words(const Column& column) {
-  if (column.values.size() != 2 || is_flag_column(column)) {
+  // Where no declaration gives the words an order, which one is on would be a guess.
+  if (!column.declared || column.values.size() != 2 || is_flag_column(column)) {
     return std::nullopt;
   }
   const std::string& first = column.values.front();
@@ -113,19 +162,27 @@ inline std::optional<LabelWords> infer_label_words(const Column& column) {
 /// - A numeric column is one feature, and its median fills in for a missing value.
 /// - A nominal column of yes and no is one feature. Any other has one for each value that occurs,
 ///   except a value that most rows have. The commonest value fills in for a missing one.
-/// - Text and dates are left out, as is a nominal column in which no value occurs twice.
+/// - Text, dates and identifiers are left out, as is a nominal column whose values seldom repeat.
+/// - If the only label column has words or lists in it, and no declaration, it lists tags.
 inline Schema infer_schema(const Table& table, const LabelSelection& labels) {
   const std::vector<bool> is_label = detail::label_mask(table, labels);
   if (table.rows() == 0) {
     table.fail("it has no rows");
   }
+  const std::size_t label_columns =
+      detail::to_size(std::count(is_label.begin(), is_label.end(), true));
+  if (label_columns > max_labels) {
+    table.fail("it has ", label_columns, " labels, and the limit is ", max_labels);
+  }
   std::vector<detail::KnownCells> cells = detail::known_cells(table);
   Schema schema;
-  for (std::size_t i = 0; i < is_label.size(); ++i) {
+  for (Id i = 0; i < is_label.size(); ++i) {
     const Column& column = table.columns()[i];
-    if (is_label[i]) {
+    if (is_label[i] && label_columns == 1 && detail::lists_tags(table, column)) {
+      detail::infer_tags(table, i, schema);
+    } else if (is_label[i]) {
       schema.add_label(column.name, detail::infer_label_words(column));
-    } else if (auto input = detail::infer_input(column, std::move(cells[i]))) {
+    } else if (auto input = detail::infer_input(table, i, std::move(cells[i]))) {
       schema.add_input(std::move(*input));
     } else {
       schema.leave_out(column.name);
@@ -134,7 +191,10 @@ inline Schema infer_schema(const Table& table, const LabelSelection& labels) {
   if (schema.label_names().empty()) {
     table.fail("no column is chosen as a label");
   }
-  if (schema.inputs().empty()) {
+  if (table.numbered()) {
+    schema.set_numbered_features(table.numbered()->features);
+  }
+  if (schema.feature_count() == 0) {
     table.fail("it has no numeric or nominal column to learn from, beside the labels");
   }
   return schema;

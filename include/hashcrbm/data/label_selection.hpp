@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <hashcrbm/data/table.hpp>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -22,6 +23,21 @@ struct NamedColumns {
 
 /// Which columns of a table are its labels.
 using LabelSelection = std::variant<FirstColumns, LastColumns, NamedColumns>;
+
+/// The labels that MEKA's `-C n` in a table's title gives: the first n columns, or the last −n.
+inline std::optional<LabelSelection> meka_labels(const Table& table) {
+  const std::string_view title = table.title();
+  for (auto at = title.find("-C "); at != std::string_view::npos; at = title.find("-C ", at + 1)) {
+    std::string_view number = detail::trim(title.substr(at + 3));
+    const bool from_end = number.starts_with('-');
+    number = number.substr(from_end ? 1 : 0, number.find(' ') - (from_end ? 1 : 0));
+    const auto count = detail::parse_whole(number);
+    if (count > 0U && (at == 0 || title[at - 1] == ' ' || title[at - 1] == ':')) {
+      return from_end ? LabelSelection(LastColumns{*count}) : FirstColumns{*count};
+    }
+  }
+  return std::nullopt;
+}
 
 namespace detail {
 

@@ -47,6 +47,24 @@ struct LabelWords {
   static void fields(auto& self, Archive auto& archive) { archive(self.off, self.on); }
 };
 
+/// A column that lists each row's labels by name.
+struct TagColumn {
+  std::string name;
+  std::string separator;
+
+  static void fields(auto& self, Archive auto& archive) { archive(self.name, self.separator); }
+};
+
+/// The indices `first`, `first` + 1, ... of things that have no names.
+struct Numbered {
+  Id first = 0;
+  Id count = 0;
+
+  [[nodiscard]] bool contains(Id index) const { return index >= first && index - first < count; }
+
+  static void fields(auto& self, Archive auto& archive) { archive(self.first, self.count); }
+};
+
 /// The columns of a training file, as far as is needed to read a later file the same way.
 class Schema {
  public:
@@ -64,11 +82,17 @@ class Schema {
     label_words_.push_back(std::move(words));
   }
 
+  /// The labels are listed in this column, and have none of their own.
+  void set_tag_column(TagColumn column) { tag_column_ = std::move(column); }
+
+  /// Features known by index, as in LIBSVM. They come after those of the inputs.
+  void set_numbered_features(Numbered features) { numbered_features_ = features; }
+
   /// Records a column that is neither an input nor a label.
   void leave_out(std::string name) { left_out_.push_back(std::move(name)); }
 
   [[nodiscard]] Index feature_count() const {
-    std::size_t count = 0;
+    std::size_t count = numbered_features_.count;
     for (const InputColumn& input : inputs_) {
       count += input.feature_count();
     }
@@ -79,12 +103,16 @@ class Schema {
   [[nodiscard]] const std::vector<std::string>& label_names() const { return label_names_; }
   [[nodiscard]] const std::vector<std::string>& left_out() const { return left_out_; }
 
+  [[nodiscard]] const std::optional<TagColumn>& tag_column() const { return tag_column_; }
+  [[nodiscard]] Numbered numbered_features() const { return numbered_features_; }
+
   [[nodiscard]] const std::optional<LabelWords>& label_words(std::size_t label) const {
     return label_words_[label];
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.inputs_, self.label_names_, self.label_words_, self.left_out_);
+    archive(self.inputs_, self.label_names_, self.label_words_, self.left_out_, self.tag_column_,
+            self.numbered_features_);
     archive.require(std::ranges::all_of(self.inputs_, &InputColumn::is_consistent) &&
                         self.label_words_.size() == self.label_names_.size(),
                     "its description of the columns is inconsistent");
@@ -95,6 +123,8 @@ class Schema {
   std::vector<std::string> label_names_;
   std::vector<std::optional<LabelWords>> label_words_;
   std::vector<std::string> left_out_;
+  std::optional<TagColumn> tag_column_;
+  Numbered numbered_features_;
 };
 
 }  // namespace hashcrbm

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/id_lists.hpp>
+#include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <limits>
 #include <optional>
@@ -20,6 +22,9 @@ namespace hashcrbm {
 /// The most columns of a data file, inputs and labels together.
 inline constexpr std::size_t max_columns = std::size_t{1} << 24U;
 
+/// The most labels of a data file.
+inline constexpr std::size_t max_labels = std::size_t{1} << 20U;
+
 enum class ColumnType : std::uint8_t {
   numeric,  ///< A cell is the number.
   nominal,  ///< A cell is the position of its value in `Column::values`.
@@ -30,6 +35,7 @@ struct Column {
   std::string name;
   ColumnType type = ColumnType::numeric;
   std::vector<std::string> values = {};
+  bool declared = true;  ///< False if the file gives no types, and `values` are just those met.
 };
 
 struct Cell {
@@ -40,13 +46,47 @@ struct Cell {
   double value = 0;
 };
 
+class Table;
+
+/// Has a reader hand over its rows as it goes, so that memory does not grow with the file. The
+/// table that the reader returns has only the rows since the last full batch.
+struct Batches {
+  std::size_t rows = 0;  ///< 0 keeps every row.
+  std::function<void(const Table&)> take = {};
+};
+
 /// What a data file says, whatever its format, before any column is an input or a label. Only
 /// cells other than 0 take memory. Rows remember their lines, so that a fault that shows only
 /// later is still reported at its place in the file.
 class Table {
  public:
   /// `source` is what messages call the file.
-  explicit Table(std::string source) : source_(std::move(source)) {}
+  explicit Table(std::string source, Batches batches = {})
+      : source_(std::move(source)), batches_(std::move(batches)) {}
+
+  /// What a file that has indices in place of names says of them.
+  struct Indices {
+    Numbered features;
+    Numbered labels;  ///< Those that a header declares, whether or not they occur.
+  };
+
+  /// The feature of index i is then the column `columns().size()` + i.
+  void set_numbered(Indices indices) { numbered_ = indices; }
+  [[nodiscard]] const std::optional<Indices>& numbered() const { return numbered_; }
+
+  /// The cell for a value of a nominal column that is not declared. A new value is added.
+  double position_of(Id column, const std::string& value) {
+    auto& positions = met_[column];
+    std::vector<std::string>& values = columns_[column].values;
+    for (auto known = static_cast<Id>(positions.size()); known < values.size(); ++known) {
+      positions.emplace(values[known], known);
+    }
+    const auto [found, is_new] = positions.try_emplace(value, static_cast<Id>(values.size()));
+    if (is_new) {
+      values.push_back(value);
+    }
+    return found->second;
+  }
 
   /// Adds a column, declared at `line`. In the rows so far it is 0.
   void add_column(Column column, std::size_t line) {
@@ -81,11 +121,16 @@ class Table {
     }
     starts_.push_back(cell_values_.size());
     lines_.push_back(line);
+    if (rows() == batches_.rows) {
+      batches_.take(*this);
+      forget_rows();
+    }
   }
 
   /// The name that the file gives its data, such as ARFF's `@relation`.
   void set_title(std::string title) { title_ = std::move(title); }
 
+  [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const std::string& title() const { return title_; }
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] std::size_t rows() const { return lines_.size(); }
@@ -119,6 +164,7 @@ class Table {
     selected.title_ = title_;
     selected.columns_ = columns_;
     selected.by_name_ = by_name_;
+    selected.numbered_ = numbered_;
     std::vector<Cell> cells;
     for (const Id row : rows) {
       detail::require(row < lines_.size(), "select: there is no row ", row, " in ", lines_.size());
@@ -138,6 +184,9 @@ class Table {
   /// Throws `FileError` about one value. Messages count columns from 1.
   template <class... Parts>
   [[noreturn]] void fail_at_cell(std::size_t line, Id column, const Parts&... cause) const {
+    if (column >= columns_.size()) {
+      fail_at(line, "feature ", column - columns_.size(), ": ", cause...);
+    }
     throw FileError(detail::message(source_, ", line ", line, ", column ", column + 1, " (",
                                     detail::excerpt(columns_[column].name), "): ", cause...));
   }
@@ -148,8 +197,21 @@ class Table {
     throw FileError(detail::message(source_, ", line ", line, ": ", cause...));
   }
 
+  void forget_rows() {
+    lines_.clear();
+    starts_.resize(1);
+    cell_columns_.clear();
+    cell_values_.clear();
+    for (const auto& [column, positions] : std::exchange(met_, {})) {
+      columns_[column].values.resize(1);
+    }
+  }
+
   [[nodiscard]] bool fits(Cell cell) const {
-    if (cell.column >= columns_.size() || std::isinf(cell.value)) {
+    if (cell.column >= columns_.size()) {
+      return numbered_ && std::isfinite(cell.value);
+    }
+    if (std::isinf(cell.value)) {
       return false;
     }
     const Column& column = columns_[cell.column];
@@ -158,7 +220,11 @@ class Table {
   }
 
   std::string source_;
+  Batches batches_;
   std::string title_;
+  std::optional<Indices> numbered_;
+  std::unordered_map<Id, std::unordered_map<std::string, Id>>
+      met_;  // For `position_of`, by column.
   std::vector<Column> columns_;
   std::unordered_map<std::string, Id> by_name_;
   std::vector<std::size_t> lines_;

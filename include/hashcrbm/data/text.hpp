@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <hashcrbm/core/types.hpp>
 #include <map>
 #include <optional>
@@ -38,6 +39,23 @@ inline std::optional<double> parse_number(std::string_view text) {
     return std::nullopt;
   }
   return number;
+}
+
+/// The whole number that is all of `text`, which may be written 3 or 3.0.
+inline std::optional<std::uint64_t> parse_whole(std::string_view text) {
+  std::uint64_t number = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  const std::string_view rest(end, last);
+  const bool whole = rest.empty() || (rest.front() == '.' &&
+                                      rest.find_first_not_of('0', 1) == std::string_view::npos);
+  return error == std::errc{} && whole ? std::optional(number) : std::nullopt;
+}
+
+/// What spreadsheets, R, pandas and databases write where they have no number.
+inline bool is_missing_word(std::string_view text) {
+  const auto is = [text](auto... words) { return (is_word(text, words) || ...); };
+  return is("", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n");
 }
 
 inline std::optional<bool> as_flag(double number) {

@@ -1,0 +1,216 @@
+#include "csv_table.hpp"
+
+#include <algorithm>
+#include <hashcrbm/data/column_kind.hpp>
+#include <utility>
+
+#include "csv_rows.hpp"
+
+namespace hashcrbm::io {
+namespace {
+
+std::optional<double> parse_with_comma(std::string_view text) {
+  std::string copy(text);
+  std::ranges::replace(copy, ',', '.');
+  return text.find('.') == std::string_view::npos ? detail::parse_number(copy) : std::nullopt;
+}
+
+/// Whether the mark in a number could just as well separate thousands: 1,234 but not 0,234 or 1,23.
+bool could_be_thousands(std::string_view text, char mark) {
+  text.remove_prefix(std::min(text.find_first_not_of("+-"), text.size()));
+  const std::size_t at = text.find(mark);
+  return at >= 1 && at <= 3 && text.size() == at + 4 && text.front() != '0';
+}
+
+/// Keeps rows as text until all of a column has been seen, and so its type is known.
+class CsvTable {
+ public:
+  CsvTable(std::string source, std::optional<LabelSelection> labels)
+      : source_(std::move(source)), labels_(std::move(labels)) {}
+
+  void add(const Record& record, char delimiter) {
+    if (names_.empty()) {
+      semicolons_ = delimiter == ';';
+      header_line_ = record.line;
+      if (read_header(record.fields)) {
+        return;
+      }
+    }
+    lines_.push_back(record.line);
+    for (const std::string& field : record.fields) {
+      text_ += field;
+      ends_.push_back(text_.size());
+    }
+  }
+
+  [[nodiscard]] std::size_t rows() const { return lines_.size(); }
+
+  /// The rows since the last call.
+  Table take() {
+    find_decimal_comma();
+    Table table(source_);
+    for (Id column = 0; column < names_.size(); ++column) {
+      table.add_column(describe(column), header_line_);
+    }
+    std::vector<Cell> cells(names_.size());
+    for (std::size_t row = 0; row < rows(); ++row) {
+      for (Id column = 0; column < names_.size(); ++column) {
+        cells[column] = {column, value(table, column, cell(row, column))};
+      }
+      table.add_row(cells, lines_[row]);
+    }
+    text_.clear();
+    ends_.resize(1);
+    lines_.clear();
+    return table;
+  }
+
+ private:
+  /// False if the first row is data: it has only numbers, and not pandas' 0, 1, 2, ...
+  bool read_header(const std::vector<std::string>& fields) {
+    const auto is_value = [](const std::string& field) {
+      return detail::parse_flag(field) || detail::is_missing_word(field) ||
+             detail::looks_like_number(field);
+    };
+    const auto first =
+        std::ranges::find_if(fields, [](const auto& field) { return !field.empty(); });
+    const bool counts_up =
+        fields.end() - first >= 3 && first[0] == "0" && first[1] == "1" && first[2] == "2";
+    const auto is_number = [](const std::string& field) {
+      return detail::looks_like_number(field);
+    };
+    const bool is_header = counts_up || !std::ranges::all_of(fields, is_value) ||
+                           std::ranges::none_of(fields, is_number);
+    for (const std::string& field : fields) {
+      if (is_header && detail::parse_number(field) && !detail::parse_whole(field) &&
+          fields.size() > 1 &&
+          std::ranges::count(fields, "0") + std::ranges::count(fields, "1") > 0) {
+        throw FileError(detail::message(source_, ", line ", header_line_,
+                                        ": it looks like data, with ", detail::excerpt(field),
+                                        " in it: put a row of column names above it"));
+      }
+      const std::string number = std::to_string(names_.size() + 1);
+      if (is_header) {
+        names_.push_back(field.empty() ? "Unnamed: " + number : field);
+      } else {
+        names_.push_back("column " + number);
+      }
+    }
+    return is_header;
+  }
+
+  [[nodiscard]] std::string_view cell(std::size_t row, Id column) const {
+    const std::size_t at = row * names_.size() + column;
+    return std::string_view(text_).substr(ends_[at], ends_[at + 1] - ends_[at]);
+  }
+
+  [[nodiscard]] bool is_sole_label(Id column) const {
+    if (!labels_) {
+      return false;
+    }
+    if (const auto* const first = std::get_if<FirstColumns>(&*labels_)) {
+      return first->count == 1 && column == 0;
+    }
+    if (const auto* const last = std::get_if<LastColumns>(&*labels_)) {
+      return last->count == 1 && column + 1 == names_.size();
+    }
+    return std::get<NamedColumns>(*labels_).names == std::vector{names_[column]};
+  }
+
+  /// A file has decimal commas if one number can mean nothing else. Between semicolons, which are
+  /// used for their sake, any number with a comma shows it.
+  void find_decimal_comma() {
+    for (Id column = 0; column < names_.size() && !decimal_comma_; ++column) {
+      bool shows_it = false;
+      std::size_t numbers = 0;
+      std::size_t others = 0;
+      for (std::size_t row = 0; row < rows() && others <= rows() / 2; ++row) {
+        const std::string_view text = cell(row, column);
+        const bool is_number = text.find('.') == std::string_view::npos && parse_with_comma(text);
+        numbers += is_number ? 1U : 0U;
+        others += is_number || detail::is_missing_word(text) ? 0U : 1U;
+        shows_it |= is_number && text.find(',') != std::string_view::npos &&
+                    (semicolons_ || !could_be_thousands(text, ','));
+      }
+      decimal_comma_ = shows_it && numbers > others && !is_sole_label(column);
+    }
+  }
+
+  /// Beside decimal commas, a point is a decimal one only where it can mean nothing else.
+  [[nodiscard]] std::optional<double> number(std::string_view text) const {
+    if (!decimal_comma_) {
+      return detail::parse_number(text);
+    }
+    if (text.find(',') != std::string_view::npos) {
+      return parse_with_comma(text);
+    }
+    return could_be_thousands(text, '.') ? std::nullopt : detail::parse_number(text);
+  }
+
+  [[nodiscard]] Column describe(Id column) const {
+    bool has_number = false;
+    for (std::size_t row = 0; row < rows(); ++row) {
+      const std::string_view text = cell(row, column);
+      const bool is_number = number(text).has_value();
+      has_number |= is_number;
+      if (!is_number && detail::parse_number(text) && !is_sole_label(column)) {
+        throw FileError(detail::message(
+            source_, ", line ", lines_[row], ", column ", column + 1, ": beside decimal commas, ",
+            detail::excerpt(text), " has no single reading: write it with no thousands separator"));
+      }
+      if (!is_number && !detail::is_missing_word(text)) {
+        has_number = false;
+        break;
+      }
+    }
+    if (has_number && !is_sole_label(column)) {
+      return {.name = names_[column], .declared = false};
+    }
+    return {.name = names_[column], .type = ColumnType::nominal, .values = {""}, .declared = false};
+  }
+
+  [[nodiscard]] double value(Table& table, Id column, std::string_view text) const {
+    if (table.columns()[column].type == ColumnType::numeric) {
+      return number(text).value_or(Cell::missing);
+    }
+    // An empty list of tags is no tags, and not unknown ones.
+    if (is_sole_label(column)) {
+      return text == "?" ? Cell::missing : table.position_of(column, std::string(text));
+    }
+    if (text.empty() || text == "?") {
+      return Cell::missing;
+    }
+    // A number among words gets a point, so that later stages need not know the file's mark.
+    std::string word(text);
+    if (number(text)) {
+      std::ranges::replace(word, ',', '.');
+    }
+    return table.position_of(column, word);
+  }
+
+  std::string source_;
+  std::optional<LabelSelection> labels_;
+  std::vector<std::string> names_;
+  std::size_t header_line_ = 0;
+  bool semicolons_ = false;
+  bool decimal_comma_ = false;
+  std::string text_;  // Every field, end to end.
+  std::vector<std::size_t> ends_{0};
+  std::vector<std::size_t> lines_;
+};
+
+}  // namespace
+
+Table read_csv(std::istream& in, const std::string& source,
+               const std::optional<LabelSelection>& labels, const Batches& batches) {
+  CsvTable table(source, labels);
+  read_csv_rows(in, source, [&](const Record& record, char delimiter) {
+    table.add(record, delimiter);
+    if (batches.rows > 0 && table.rows() == batches.rows) {
+      batches.take(table.take());
+    }
+  });
+  return table.take();
+}
+
+}  // namespace hashcrbm::io

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <hashcrbm/data/label_selection.hpp>
+#include <hashcrbm/data/line_reader.hpp>
+#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/data/text.hpp>
+#include <istream>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+
+/// The one named column of a LIBSVM table: each row's labels, with commas between.
+inline NamedColumns libsvm_labels() { return {{"labels"}}; }
+
+namespace detail {
+
+class LibsvmReader {
+ public:
+  LibsvmReader(std::istream& in, const std::string& source, Batches batches)
+      : lines_(in, source), table_(source, std::move(batches)) {
+    table_.add_column({.name = libsvm_labels().names.front(),
+                       .type = ColumnType::nominal,
+                       .values = {""},
+                       .declared = false},
+                      1);
+    table_.set_numbered({});
+  }
+
+  Table read() && {
+    while (lines_.next()) {
+      rest_ = trim(lines_.line().substr(0, lines_.line().find('#')));
+      // Writers put one blank between the labels and the features, even where there are neither.
+      if (rest_.empty() && lines_.line() != " ") {
+        continue;
+      }
+      if (rows_ > 0 || header_ || !read_header()) {
+        read_row();
+      }
+    }
+    if (header_ && header_->rows != rows_) {
+      table_.fail("its header gives ", header_->rows, " rows, but it has ", rows_);
+    }
+    return std::move(table_);
+  }
+
+ private:
+  struct Header {
+    std::uint64_t rows = 0;
+    Id features = 0;
+    Id labels = 0;
+  };
+
+  /// Which indices, of features or of labels, have occurred.
+  struct Seen {
+    bool zero = false;
+    Id end = 0;
+
+    /// Under a header's `count`, they start at 1 if only that lets the last one fit.
+    [[nodiscard]] Numbered range(std::optional<Id> count) const {
+      const Id first = zero || end <= count.value_or(0) ? 0 : 1;
+      return {.first = first, .count = count.value_or(end - first)};
+    }
+  };
+
+  std::string_view next_token(std::string_view stops = blanks) {
+    const std::size_t end = std::min(rest_.find_first_of(stops), rest_.size());
+    const std::string_view token = rest_.substr(0, end);
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(stops, end), rest_.size()));
+    return token;
+  }
+
+  /// Three whole numbers and nothing else: the rows, the features and the labels.
+  bool read_header() {
+    const std::string_view line = rest_;
+    const auto rows = parse_whole(next_token());
+    const auto features = parse_whole(next_token());
+    const auto labels = parse_whole(next_token());
+    if (!rows || !features || !labels || !rest_.empty()) {
+      rest_ = line;
+      return false;
+    }
+    if (*features > max_columns || *labels > max_labels) {
+      lines_.fail("the header gives ", *features, " features and ", *labels,
+                  " labels, but the limits are ", max_columns, " and ", max_labels);
+    }
+    header_ = {
+        .rows = *rows, .features = static_cast<Id>(*features), .labels = static_cast<Id>(*labels)};
+    return true;
+  }
+
+  void read_row() {
+    cells_.assign(1, {.column = 0, .value = read_labels()});
+    while (!rest_.empty()) {
+      const std::string_view entry = next_token();
+      const std::size_t colon = entry.find(':');
+      if (colon == std::string_view::npos) {
+        fail(entry, "a feature must be index:value, not ", excerpt(entry));
+      }
+      if (entry.substr(0, colon) != "qid") {
+        const Id feature = index(entry.substr(0, colon), "feature", features_, max_columns,
+                                 stated(&Header::features));
+        const auto value = parse_number(entry.substr(colon + 1));
+        if (!value) {
+          fail(entry, "the value in ", excerpt(entry), " is not a finite number");
+        }
+        cells_.push_back({.column = feature + 1, .value = *value});
+      }
+    }
+    const auto labels = stated(&Header::labels);
+    table_.set_numbered({.features = features_.range(stated(&Header::features)),
+                         .labels = labels ? labels_.range(labels) : Numbered{}});
+    table_.add_row(cells_, lines_.number());
+    ++rows_;
+  }
+
+  /// Everything before the first feature.
+  double read_labels() {
+    list_.clear();
+    constexpr std::string_view stops = ", \t";
+    while (!rest_.empty() &&
+           rest_.substr(0, rest_.find_first_of(stops)).find(':') == std::string_view::npos) {
+      const Id label =
+          index(next_token(stops), "label", labels_, UINT32_MAX - 1, stated(&Header::labels));
+      list_ += std::to_string(label) + ',';
+    }
+    return table_.position_of(0, list_);
+  }
+
+  [[nodiscard]] std::optional<Id> stated(Id Header::* count) const {
+    return header_ ? std::optional((*header_).*count) : std::nullopt;
+  }
+
+  Id index(std::string_view text, const char* what, Seen& seen, std::size_t limit,
+           std::optional<Id> count) const {
+    const auto number = parse_whole(text);
+    if (!number || *number > limit) {
+      fail(text, "a ", what, " must be a whole number from 0 to the limit of ", limit, ", not ",
+           excerpt(text));
+    }
+    seen = {.zero = seen.zero || *number == 0,
+            .end = std::max(seen.end, static_cast<Id>(*number + 1))};
+    if (count && seen.end - (seen.zero ? 0 : 1) > *count) {
+      fail(text, "the ", what, "s go beyond the ", *count, " that the header gives");
+    }
+    return static_cast<Id>(*number);
+  }
+
+  /// `place` is part of the line. The column is that of its first character.
+  template <class... Parts>
+  [[noreturn]] void fail(std::string_view place, const Parts&... cause) const {
+    throw FileError(message(table_.source(), ", line ", lines_.number(), ", column ",
+                            place.data() - lines_.line().data() + 1, ": ", cause...));
+  }
+
+  LineReader lines_;
+  Table table_;
+  std::optional<Header> header_;
+  std::uint64_t rows_ = 0;
+  Seen features_;
+  Seen labels_;
+  std::string_view rest_;  // Of the current line.
+  std::string list_;
+  std::vector<Cell> cells_;
+};
+
+}  // namespace detail
+
+/// Reads multi-label LIBSVM, `3,17 1:0.5 8:2`, with or without the `rows features labels` header of
+/// the Extreme Classification repository: `make_dataset(read_libsvm(path), libsvm_labels())`.
+///
+/// A feature is known by its index, so a later file may be narrower or wider than the training
+/// file. Throws `FileError` with the line, the column and the cause of the first fault.
+inline Table read_libsvm(std::istream& in, const std::string& source, Batches batches = {}) {
+  return detail::LibsvmReader(in, source, std::move(batches)).read();
+}
+
+inline Table read_libsvm(const std::filesystem::path& path) {
+  std::ifstream in = detail::open_input(path);
+  return read_libsvm(in, path.string());
+}
+
+}  // namespace hashcrbm
