@@ -15,10 +15,20 @@ if(HASHCRBM_BUILD_CLI AND cli_sources)
   hashcrbm_require_cli11()
   hashcrbm_require_json()
   hashcrbm_require_pugixml()
+  hashcrbm_require_libcsv()
+  hashcrbm_require_zlib()
+
+  # The file formats that need more than the standard library.
+  file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
+  add_library(hashcrbm_io STATIC ${io_sources})
+  target_include_directories(hashcrbm_io PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(hashcrbm_io PUBLIC hashcrbm_program libcsv::libcsv ZLIB::ZLIB)
+
   hashcrbm_add_program(hashcrbm_cli ${cli_sources})
   set_target_properties(hashcrbm_cli PROPERTIES OUTPUT_NAME hashcrbm)
   target_link_libraries(hashcrbm_cli PRIVATE
-    CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
+    hashcrbm_io CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
+  target_precompile_headers(hashcrbm_cli PRIVATE <Eigen/Core> <Eigen/SparseCore> <filesystem>)
   if(HASHCRBM_INSTALL)
     install(TARGETS hashcrbm_cli)
   endif()

@@ -47,11 +47,10 @@ void add_threads(CLI::App& app, auto& target) {
 
 CLI::Validator at_least(int low) { return CLI::Range(low, INT32_MAX).description(""); }
 
-void add_labels(CLI::App& app, std::string& spec) {
+void add_labels(CLI::App& app, std::optional<std::string>& spec) {
   app.add_option("--labels", spec,
                  "A Mulan XML file, first:N, last:N, or column names with commas between")
-      ->type_name("SPEC")
-      ->required();
+      ->type_name("SPEC");
 }
 
 void add_report_flags(CLI::App& app, ReportFlags& flags) {
@@ -93,7 +92,7 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
 }
 
 void define(CLI::App& app, TrainCommand& train) {
-  app.add_option("DATA", train.data, "An ARFF file")->required();
+  app.add_option("DATA", train.data, "An ARFF, CSV or LIBSVM file")->required();
   app.add_option("-o,--output", train.model, "Where to save the model")
       ->type_name("MODEL")
       ->required();
@@ -103,7 +102,8 @@ void define(CLI::App& app, TrainCommand& train) {
 
 void define(CLI::App& app, PredictCommand& predict) {
   app.add_option("MODEL", predict.model, "A model that train saved")->required();
-  app.add_option("DATA", predict.data, "An ARFF file, with or without labels")->required();
+  app.add_option("DATA", predict.data, "An ARFF, CSV or LIBSVM file, with or without labels")
+      ->required();
   app.add_option("-o,--output", predict.output, "Write here, not to standard output")
       ->type_name("FILE");
   CLI::Option* const decision =
@@ -123,18 +123,24 @@ void define(CLI::App& app, PredictCommand& predict) {
 
 void define(CLI::App& app, EvaluateCommand& evaluate) {
   app.add_option("MODEL", evaluate.model, "A model that train saved")->required();
-  app.add_option("DATA", evaluate.data, "An ARFF file with labels")->required();
+  app.add_option("DATA", evaluate.data, "An ARFF, CSV or LIBSVM file with labels")->required();
   add_report_flags(app, evaluate.report);
   add_threads(app, evaluate.threads);
 }
 
 void define(CLI::App& app, CrossValidateCommand& cv) {
-  app.add_option("DATA", cv.data, "An ARFF file")->required();
+  app.add_option("DATA", cv.data, "An ARFF, CSV or LIBSVM file")->required();
   add_labels(app, cv.labels);
   add_count<int>(app, "--folds", cv.folds, "Parts to cut the rows into; 5 by default")
       ->check(at_least(2));
   add_report_flags(app, cv.report);
   add_option_flags(app, cv.flags);
+}
+
+void define(CLI::App& app, InfoCommand& info) {
+  app.add_option("FILE", info.file, "A data file or a model")->required();
+  add_labels(app, info.labels);
+  app.add_flag("--json", info.json, "Write JSON, not a table");
 }
 
 }  // namespace
@@ -152,10 +158,12 @@ Command parse_command(int argc, const char* const* argv) {
   PredictCommand predict;
   EvaluateCommand evaluate;
   CrossValidateCommand cv;
+  InfoCommand info;
   add_command("train", train, "Learn a model from labelled rows");
   add_command("predict", predict, "Write the labels of new rows as CSV");
   add_command("evaluate", evaluate, "Measure a model on labelled rows");
   add_command("cv", cv, "Measure a choice of options by cross-validation");
+  add_command("info", info, "Describe a data file or a model");
 
   try {
     app.parse(argc, argv);
@@ -165,7 +173,7 @@ Command parse_command(int argc, const char* const* argv) {
     throw UsageError(error.what());
   }
   if (!chosen) {
-    throw UsageError("give a command: train, predict, evaluate or cv");
+    throw UsageError("give a command: train, predict, evaluate, cv or info");
   }
   return *chosen;
 }

@@ -44,7 +44,7 @@ struct OptionFlags {
 struct TrainCommand {
   std::string data;
   std::string model;
-  std::string labels;
+  std::optional<std::string> labels;
   OptionFlags flags;
 };
 
@@ -74,18 +74,24 @@ struct EvaluateCommand {
 
 struct CrossValidateCommand {
   std::string data;
-  std::string labels;
+  std::optional<std::string> labels;
   std::optional<int> folds;
   ReportFlags report;
   OptionFlags flags;
+};
+
+struct InfoCommand {
+  std::string file;
+  std::optional<std::string> labels;
+  bool json = false;
 };
 
 struct HelpCommand {
   std::string text;
 };
 
-using Command =
-    std::variant<TrainCommand, PredictCommand, EvaluateCommand, CrossValidateCommand, HelpCommand>;
+using Command = std::variant<TrainCommand, PredictCommand, EvaluateCommand, CrossValidateCommand,
+                             InfoCommand, HelpCommand>;
 
 /// Throws `UsageError` if the arguments make no command.
 Command parse_command(int argc, const char* const* argv);
@@ -94,6 +100,7 @@ void run(const TrainCommand& command);
 void run(const PredictCommand& command);
 void run(const EvaluateCommand& command);
 void run(const CrossValidateCommand& command);
+void run(const InfoCommand& command);
 void run(const HelpCommand& command);
 
 }  // namespace hashcrbm::cli

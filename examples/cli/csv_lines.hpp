@@ -9,7 +9,12 @@
 // Lines of CSV, each with its line end. There is always at least one field.
 namespace hashcrbm::cli {
 
-inline std::string csv_field(const std::string& text) {
+/// A spreadsheet runs text that starts like a formula even in quotes. An apostrophe stops it.
+inline std::string csv_field(std::string text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  if (first != std::string::npos && text.find_first_of("=+-@\t\r\n") == first) {
+    text.insert(0, 1, '\'');
+  }
   if (!text.empty() && text.find_first_of(",;\"\t\r\n") == std::string::npos) {
     return text;
   }

@@ -3,7 +3,6 @@
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "evaluation_report.hpp"
-#include "label_spec.hpp"
 #include "model.hpp"
 #include "options.hpp"
 #include "progress_bar.hpp"
@@ -29,8 +28,7 @@ void run(const CrossValidateCommand& command) {
   const Options options = make_options(command.flags);
   const FoldOptions folds{.folds = command.folds.value_or(FoldOptions{}.folds),
                           .seed = options.seed};
-  const LabelSelection labels = parse_label_spec(command.labels);
-  const Table table = read_table(command.data);
+  const auto [table, labels] = read_labelled_table(command.data, command.labels);
 
   // Only for the names and the messages: each fold infers its own.
   const Schema schema = infer_schema(table, labels);

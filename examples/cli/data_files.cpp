@@ -1,17 +1,57 @@
 #include "data_files.hpp"
 
-#include <hashcrbm/data/arff.hpp>
+#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <iostream>
 
+#include "commands.hpp"
+#include "io/data_file.hpp"
+#include "label_spec.hpp"
+
 namespace hashcrbm::cli {
 
-Table read_table(const std::filesystem::path& path) { return read_arff(path); }
+LabelledTable read_labelled_table(const std::filesystem::path& path,
+                                  const std::optional<std::string>& spec) {
+  std::optional<LabelSelection> labels =
+      spec ? std::optional(parse_label_spec(*spec)) : std::nullopt;
+  Table table = io::read_table(path, labels);
+  if (table.numbered()) {
+    if (spec) {
+      throw UsageError(path.string() +
+                       " is a LIBSVM file, whose rows begin with their labels: leave out --labels");
+    }
+    return {std::move(table), libsvm_labels()};
+  }
+  if (const auto xml = spec ? std::nullopt : find_xml_beside(path)) {
+    std::cerr << "The labels are those of " << xml->string() << ".\n";
+    labels = read_mulan_labels(*xml);
+  }
+  labels = labels ? labels : meka_labels(table);
+  if (!labels) {
+    throw UsageError(path.string() +
+                     " does not say which columns are labels: pass --labels with a Mulan XML file, "
+                     "first:N, last:N, or column names with commas between");
+  }
+  return {std::move(table), *labels};
+}
+
+Table read_table_for(const std::filesystem::path& path, const Schema& schema,
+                     const Batches& batches) {
+  const auto& tags = schema.tag_column();
+  return io::read_table(
+      path, tags ? std::optional<LabelSelection>(NamedColumns{{tags->name}}) : std::nullopt,
+      batches);
+}
 
 void describe_columns(const Schema& schema) {
   for (const std::string& name : schema.left_out()) {
     std::cerr << "Left out " << detail::excerpt(name)
               << ": it holds text, dates, identifiers or nothing.\n";
+  }
+  if (const auto& tags = schema.tag_column(); tags && schema.numbered_features().count == 0) {
+    std::cerr << "The column " << detail::excerpt(tags->name) << " lists "
+              << schema.label_names().size() << " labels, with " << detail::excerpt(tags->separator)
+              << " between.\n";
   }
   for (std::size_t label = 0; label < schema.label_names().size(); ++label) {
     if (const auto& words = schema.label_words(label)) {
@@ -22,19 +62,25 @@ void describe_columns(const Schema& schema) {
   }
 }
 
-Dataset read_training_data(const std::filesystem::path& path, const LabelSelection& labels) {
-  Dataset data = make_dataset(read_table(path), labels);
+Dataset read_training_data(const std::filesystem::path& path,
+                           const std::optional<std::string>& spec) {
+  const auto [table, labels] = read_labelled_table(path, spec);
+  Dataset data = make_dataset(table, labels);
   describe_columns(data.schema);
   return data;
 }
 
 Dataset read_test_data(const std::filesystem::path& path, const Schema& schema) {
-  const Table table = read_table(path);
+  const Table table = read_table_for(path, schema);
   if (table.rows() == 0) {
     table.fail("it has no rows");
   }
   Dataset data = make_dataset(table, schema);
   detail::require_known_label(table, data.Y);
+  if (const std::size_t unseen = count_unseen_labels(table, schema); unseen > 0) {
+    std::cerr << "Labels that training did not see occur " << unseen
+              << " times. The measures leave them out.\n";
+  }
   return data;
 }
 

@@ -11,27 +11,6 @@
 namespace hashcrbm::cli {
 namespace {
 
-/// Mulan nests labels to give a hierarchy. Each is a column all the same.
-NamedColumns read_mulan_labels(const std::filesystem::path& path) {
-  std::ostringstream content;
-  content << detail::open_input(path).rdbuf();
-  const std::string text = content.str();
-  pugi::xml_document document;
-  if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed) {
-    const std::string before = text.substr(0, detail::to_size(parsed.offset));
-    throw FileError(detail::message(path.string(), ", line ", std::ranges::count(before, '\n') + 1,
-                                    ": it is not XML: ", parsed.description()));
-  }
-  NamedColumns labels;
-  for (const pugi::xpath_node& label : document.select_nodes("//*[local-name() = 'label']")) {
-    labels.names.emplace_back(label.node().attribute("name").value());
-  }
-  if (labels.names.empty() || std::ranges::count(labels.names, "") > 0) {
-    throw FileError(path.string() + ": it needs a <label name=\"...\"/> for each label");
-  }
-  return labels;
-}
-
 std::size_t count_after_colon(std::string_view spec) {
   const std::string_view digits = spec.substr(spec.find(':') + 1);
   std::size_t count = 0;
@@ -55,6 +34,41 @@ NamedColumns split_names(std::string_view spec) {
 }
 
 }  // namespace
+
+/// Mulan nests labels to give a hierarchy. Each is a column all the same.
+NamedColumns read_mulan_labels(const std::filesystem::path& path) {
+  std::ostringstream content;
+  content << detail::open_input(path).rdbuf();
+  const std::string text = content.str();
+  pugi::xml_document document;
+  if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed) {
+    const std::string before = text.substr(0, detail::to_size(parsed.offset));
+    throw FileError(detail::message(path.string(), ", line ", std::ranges::count(before, '\n') + 1,
+                                    ": it is not XML: ", parsed.description()));
+  }
+  NamedColumns labels;
+  for (const pugi::xpath_node& label : document.select_nodes("//*[local-name() = 'label']")) {
+    labels.names.emplace_back(label.node().attribute("name").value());
+  }
+  if (labels.names.empty() || std::ranges::count(labels.names, "") > 0) {
+    throw FileError(path.string() + ": it needs a <label name=\"...\"/> for each label");
+  }
+  return labels;
+}
+
+std::optional<std::filesystem::path> find_xml_beside(const std::filesystem::path& data) {
+  std::string name = data.filename().string();
+  std::error_code absent;
+  for (auto end = name.find_last_of("-_."); end != std::string::npos;
+       end = name.find_last_of("-_.")) {
+    name.resize(end);
+    if (const auto xml = data.parent_path() / (name + ".xml");
+        std::filesystem::is_regular_file(xml, absent)) {
+      return xml;
+    }
+  }
+  return std::nullopt;
+}
 
 LabelSelection parse_label_spec(std::string_view spec) {
   if (spec.starts_with("first:")) {

@@ -1,5 +1,6 @@
 // The hashcrbm program. docs/program.md is its manual.
 
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
@@ -10,6 +11,11 @@
 
 int main(int argc, char** argv) {
   namespace cli = hashcrbm::cli;
+#ifdef SIGPIPE
+  // A closed pipe or a file-size limit is then a failed write, with a message and no draft left.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+#endif
   try {
     std::visit([](const auto& command) { cli::run(command); }, cli::parse_command(argc, argv));
     cli::flush_standard_output();

@@ -15,9 +15,11 @@ Model fit_model(const Dataset& data, const Options& options, const ProgressCallb
 
 void save_model(const Model& model, const std::filesystem::path& path) { save(model, path); }
 
+Model load_any_model(const std::filesystem::path& path) { return load<Model>(path); }
+
 Model load_model(const std::filesystem::path& path, int threads) {
   check_options({.threads = threads});
-  auto model = load<Model>(path);
+  Model model = load_any_model(path);
   if (!model.schema()) {
     throw FileError(path.string() +
                     ": the model was fitted on matrices, so it has no column names to match");

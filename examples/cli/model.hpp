@@ -16,6 +16,8 @@ Model fit_model(const Dataset& data, const Options& options, const ProgressCallb
 
 void save_model(const Model& model, const std::filesystem::path& path);
 
+Model load_any_model(const std::filesystem::path& path);
+
 /// The model that is returned has a schema.
 Model load_model(const std::filesystem::path& path, int threads);
 

@@ -1,6 +1,7 @@
+#include <functional>
 #include <hashcrbm/core/output_file.hpp>
 #include <iostream>
-#include <numeric>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,26 +15,10 @@
 namespace hashcrbm::cli {
 namespace {
 
-/// Consecutive rows of the data. Prediction takes a block at a time, so that memory does not grow
-/// with rows times labels.
-using Block = std::vector<Id>;
-
-std::vector<Block> make_blocks(const PredictCommand& command, Index rows) {
-  const Index size = std::max(512, 4096 / command.top.value_or(1));
-  std::vector<Block> blocks;
-  for (Index start = 0; start < rows; start += size) {
-    Block& block = blocks.emplace_back(detail::to_size(std::min(size, rows - start)));
-    std::iota(block.begin(), block.end(), static_cast<Id>(start));
-  }
-  return blocks;
-}
-
-std::optional<Labels> known_labels(const PredictCommand& command, const Schema& schema,
-                                   const Table& table, const Block& block) {
-  if (!command.given) {
-    return std::nullopt;
-  }
-  return encode_labels(table.select(block), schema, AbsentLabels::unknown);
+/// A list of tags names those that are on, and says nothing of the others.
+Labels known_labels(const Table& table, const Schema& schema) {
+  const Labels labels = encode_labels(table, schema, AbsentLabels::unknown);
+  return schema.tag_column() ? Labels::at_least(labels) : labels;
 }
 
 /// Rows and ranks count from 1.
@@ -48,17 +33,19 @@ std::string ranking_lines(std::size_t row, const std::vector<RankedSet>& ranking
   return lines;
 }
 
-/// The output for each row of a block.
-std::vector<std::string> predict_block(const PredictCommand& command, const Model& model,
-                                       const Features<double>& X,
-                                       const std::optional<Labels>& known, const Block& block) {
+/// The output for each row of a batch, which begins at row `first` of the file.
+std::vector<std::string> predict_batch(const PredictCommand& command, const Model& model,
+                                       const Schema& schema, const Table& batch,
+                                       std::size_t first) {
   const std::size_t label_count = detail::to_size(model.label_count());
-  std::vector<std::string> texts(block.size());
+  const auto known = command.given ? std::optional(known_labels(batch, schema)) : std::nullopt;
+  std::vector<std::string> texts(batch.rows());
   for_each_posterior(
-      model, X.select(block), known, [&](Index row, const Posterior<float>& posterior) {
+      model, encode_features(batch, schema), known,
+      [&](Index row, const Posterior<float>& posterior) {
         std::string& text = texts[detail::to_size(row)];
         if (command.top) {
-          text = ranking_lines(block[detail::to_size(row)],
+          text = ranking_lines(first + detail::to_size(row),
                                posterior.ranked(detail::to_size(*command.top)), label_count);
         } else if (command.probabilities) {
           Buffer<float> probabilities(label_count);
@@ -76,23 +63,23 @@ std::vector<std::string> predict_block(const PredictCommand& command, const Mode
   return texts;
 }
 
-/// It stops once `out` has failed.
-void write_predictions(const PredictCommand& command, const Model& model, std::ostream& out) {
+/// Reads, predicts and writes a batch at a time, so that memory does not grow with the file.
+/// `check()` throws once `out` has failed.
+void write_predictions(const PredictCommand& command, const Model& model, std::ostream& out,
+                       const std::function<void()>& check) {
   const Schema& schema = *model.schema();
-  const Table table = read_table(command.data);
-  const Features<double> X = encode_features(table, schema);
-  const std::vector<Block> blocks = make_blocks(command, X.rows());
-  for (const Block& block : blocks) {
-    known_labels(command, schema, table, block);  // A bad label fails before anything is written.
-  }
-
-  out << (command.top ? "row,rank,probability," : "") << names_line(schema.label_names());
-  for (auto block = blocks.begin(); block != blocks.end() && out; ++block) {
-    const std::optional<Labels> known = known_labels(command, schema, table, *block);
-    for (const std::string& text : predict_block(command, model, X, known, *block)) {
-      out << text;
+  std::size_t rows = 0;
+  const auto write = [&](const Table& batch) {
+    const std::vector<std::string> texts = predict_batch(command, model, schema, batch, rows);
+    if (rows == 0) {
+      out << (command.top ? "row,rank,probability," : "") << names_line(schema.label_names());
     }
-  }
+    std::ranges::copy(texts, std::ostream_iterator<std::string>(out));
+    check();
+    rows += texts.size();
+  };
+  const std::size_t batch_rows = detail::to_size(std::max(512, 4096 / command.top.value_or(1)));
+  write(read_table_for(command.data, schema, {.rows = batch_rows, .take = write}));
 }
 
 }  // namespace
@@ -104,10 +91,10 @@ void run(const PredictCommand& command) {
   const Model model = load_model(command.model, command.threads);
   if (command.output) {
     OutputFile file(*command.output);
-    write_predictions(command, model, file.stream());
+    write_predictions(command, model, file.stream(), [&] { file.check(); });
     file.commit();
   } else {
-    write_predictions(command, model, std::cout);
+    write_predictions(command, model, std::cout, flush_standard_output);
   }
 }
 

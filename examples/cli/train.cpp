@@ -23,9 +23,9 @@ Model fit_with_progress(const Dataset& data, const Options& options) {
 
 void run(const TrainCommand& command) {
   const Options options = make_options(command.flags);
-  const LabelSelection labels = parse_label_spec(command.labels);
-  check_output(command.model, {command.data, command.labels});
-  const Dataset data = read_training_data(command.data, labels);
+  check_output(command.model, {command.data, command.labels.value_or(""),
+                               find_xml_beside(command.data).value_or("")});
+  const Dataset data = read_training_data(command.data, command.labels);
 
   const auto start = std::chrono::steady_clock::now();
   const Model model = fit_with_progress(data, options);

@@ -61,9 +61,10 @@ Evaluation cross_validate(Model model, const Table& table, const LabelSelection&
   const Labels Y = encode_labels(table, infer_schema(table, labels));
   detail::require_known_label(table, Y);
   return detail::evaluate_folds(Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
-    const Dataset data = make_dataset(table.select(training), labels);
-    model.fit(data.X, data.Y, more...);
-    evaluator.add(model, encode_features(table.select(test), data.schema), Y.select(test));
+    const Table rows = table.select(training);
+    const Schema schema = infer_schema(rows, labels);
+    model.fit(encode_features(rows, schema), Y.select(training), more...);
+    evaluator.add(model, encode_features(table.select(test), schema), Y.select(test));
   });
 }
 

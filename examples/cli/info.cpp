@@ -1,0 +1,99 @@
+#include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/model/model_file.hpp>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "data_files.hpp"
+#include "model.hpp"
+#include "text_table.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void add_columns(const Schema& schema, Json& facts) {
+  facts["features"] = schema.inputs().size() + schema.numbered_features().count;
+  facts["encoded_features"] = schema.feature_count();
+  facts["labels"] = schema.label_names().size();
+  facts["label_names"] = schema.label_names();
+  facts["left_out"] = schema.left_out();
+}
+
+Json describe_data(const InfoCommand& command) {
+  const auto [table, labels] = read_labelled_table(command.file, command.labels);
+  const auto [schema, X, Y] = make_dataset(table, infer_schema(table, labels));
+  std::size_t ones = 0;
+  for (Index row = 0; row < Y.rows(); ++row) {
+    ones += Y.on(row).size();
+  }
+  Json facts{{"rows", Y.rows()}};
+  add_columns(schema, facts);
+  facts["cardinality"] = static_cast<double>(ones) / static_cast<double>(Y.rows());
+  facts["distinct_label_sets"] = number_sets(Y).sets.size();
+  facts["unknown_labels"] = Y.unknown_count();
+  return facts;
+}
+
+Json describe_model(const InfoCommand& command) {
+  if (command.labels) {
+    throw UsageError("--labels is for a data file, and " + command.file + " is a model");
+  }
+  const Model model = load_any_model(command.file);
+  Json facts{{"model", "HashCRBM"},
+             {"format_version", model_format_version},
+             {"features", model.feature_count()},
+             {"labels", model.label_count()}};
+  if (model.schema()) {
+    add_columns(*model.schema(), facts);
+  }
+  facts["distinct_label_sets"] = model.label_sets().size();
+  facts["code_bits"] = model.retriever().code_bits();
+  facts["hidden_units"] = model.options().hidden_units;
+  facts["models_averaged"] = model.ensemble().members.size();
+  return facts;
+}
+
+/// A model is read from a regular file only, since a look at a pipe would consume it.
+bool is_model(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) {
+    return false;
+  }
+  std::ifstream in(path, std::ios::binary);
+  return detail::read_at_most(in, detail::model_magic.size()) == detail::model_magic;
+}
+
+std::string as_text(const Json& value) {
+  if (value.is_string()) {
+    return value;
+  }
+  if (!value.is_array()) {
+    return value.is_number_float() ? decimal(value, 3) : value.dump();
+  }
+  constexpr std::size_t shown = 8;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(shown, value.size()); ++i) {
+    text += (i > 0 ? ", " : "") + detail::excerpt(value[i].get<std::string>());
+  }
+  return text.empty() ? "none" : text + (value.size() > shown ? ", ..." : "");
+}
+
+}  // namespace
+
+void run(const InfoCommand& command) {
+  const Json facts = is_model(command.file) ? describe_model(command) : describe_data(command);
+  if (command.json) {
+    // JSON must be UTF-8, and a name in an old file may not be.
+    std::cout << facts.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+    return;
+  }
+  for (const auto& [key, value] : facts.items()) {
+    std::string title = key;
+    std::ranges::replace(title, '_', ' ');
+    std::cout << std::left << std::setw(21) << title << as_text(value) << '\n';
+  }
+}
+
+}  // namespace hashcrbm::cli
