@@ -1,0 +1,69 @@
+"""Measures hashcrbm's accuracy beside its peers', and rewrites docs/accuracy.md and its plot."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+sys.dont_write_bytecode = True  # keeps the source tree clean
+
+import page
+import plot
+from cache import NotMeasured
+from mulan import SETS, DataSet
+from program import Program
+from results import PARTS, Results
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="python3 benchmarks/accuracy", description=__doc__)
+    add = parser.add_argument
+    add("--sets", nargs="+", choices=SETS, default=SETS, metavar="SET", help="of %(choices)s")
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help="of %(choices)s")
+    for flag, default, meaning in (
+        ("--program", "build/release/bin/hashcrbm", "the program to measure"),
+        ("--cache", "build/accuracy", "the folder of results"),
+    ):
+        add(flag, type=Path, default=ROOT / default, help=f"{meaning} (default: {default})")
+    arguments = parser.parse_args()
+
+    root = os.environ.get("HASHCRBM_DATA_DIR")
+    if not root:
+        parser.error("set HASHCRBM_DATA_DIR to the folder of the data sets")
+    arguments.sets = [DataSet(Path(root), name) for name in arguments.sets]
+    for data in arguments.sets:
+        for file in map(data.file, ("-train.arff", "-test.arff", ".xml")):
+            if not file.is_file():
+                parser.error(f"{file} is missing")
+    if not arguments.program.is_file():
+        parser.error(f"{arguments.program} is missing: build the release preset, or give --program")
+    return arguments
+
+
+def publish(results, path):
+    """All or nothing, so that the page never mixes two builds of the program."""
+    try:
+        text = page.rewritten(path.read_text(encoding="utf-8"), results)
+    except NotMeasured as missing:
+        print(f"Left {path} as it was. Not yet measured: {missing}.", file=sys.stderr)
+        return
+    plot.draw(results, path.with_suffix(".svg"))
+    path.write_text(text, encoding="utf-8")
+    print(f"Rewrote {path} and its plot.", file=sys.stderr)
+
+
+def main():
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch:
+        results = Results(arguments.cache, Program(arguments.program, Path(scratch)))
+        for part in arguments.parts:
+            for data in arguments.sets:
+                results.measure(part, data)
+        publish(results, ROOT / "docs" / "accuracy.md")
+
+
+if __name__ == "__main__":
+    main()
