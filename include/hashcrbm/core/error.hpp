@@ -44,7 +44,7 @@ std::string message(const Parts&... parts) {
 
 /// A check at the public boundary. The message is built only when it fails.
 template <class... Parts>
-void require(bool condition, const Parts&... parts) {
+constexpr void require(bool condition, const Parts&... parts) {
   if (!condition) {
     throw InvalidInput(message(parts...));
   }
