@@ -50,5 +50,10 @@ constexpr void require(bool condition, const Parts&... parts) {
   }
 }
 
+void require_within(const char* name, auto value, auto low, auto high) {
+  require(value >= low && value <= high, name, " must be from ", low, " to ", high, ", but is ",
+          value);
+}
+
 }  // namespace detail
 }  // namespace hashcrbm

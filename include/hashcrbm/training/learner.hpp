@@ -12,7 +12,7 @@ namespace hashcrbm {
 /// Small random weights that give each visible unit its frequency.
 template <Real Scalar>
 ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, std::span<const double> frequencies,
-                                   Random& random) {
+                                   Random& random, double coupling_size = 0.1) {
   auto rbm = ConditionalRBM<Scalar>::zero(inputs, std::ssize(frequencies), hidden);
   const auto draw = [&](double deviation) {
     return static_cast<Scalar>(deviation * random.centred());
@@ -20,7 +20,7 @@ ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, std::span<const d
   for (Index input = 0; input < inputs; ++input) {
     std::generate_n(&rbm.input_weights(input, 0), hidden, [&] { return draw(0.01); });
   }
-  std::generate_n(rbm.coupling.data(), rbm.coupling.size(), [&] { return draw(0.1); });
+  std::generate_n(rbm.coupling.data(), rbm.coupling.size(), [&] { return draw(coupling_size); });
 
   for (Index label = 0; const double frequency : frequencies) {
     // Hidden units start half on, so each label gets half its row of the coupling as well.
@@ -44,6 +44,9 @@ class Learner {
         optimizer_(std::move(start), setting, rows.size()),
         random_(random),
         batch_(X.cols(), X.storage()) {}
+
+  /// Lets the learning rate fall in a line to 0 over this many epochs.
+  void anneal_over(int epochs) { optimizer_.anneal_over(Index{epochs} * steps_per_epoch()); }
 
   /// Visits every row once, and returns their mean loss.
   double run_epoch(ThreadPool& pool) {

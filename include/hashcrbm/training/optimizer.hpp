@@ -36,6 +36,9 @@ class Optimizer {
   /// The weights to predict with, as of the last `settle`.
   [[nodiscard]] const ConditionalRBM<Scalar>& result() const { return average_; }
 
+  /// Lets the learning rate fall in a line to 0 over this many steps.
+  void anneal_over(Index steps) { fall_per_step_ = 1 / static_cast<double>(steps + 1); }
+
   void step(const Gradient<Scalar>& gradient, ThreadPool& pool) {
     ++steps_;
     if (setting_.descent == Descent::sgd) {
@@ -90,7 +93,10 @@ class Optimizer {
   static constexpr Index range = 256;
   static constexpr auto tiny = static_cast<Scalar>(1e-14);
 
-  [[nodiscard]] Scalar rate() const { return static_cast<Scalar>(setting_.learning_rate); }
+  [[nodiscard]] Scalar rate() const {
+    return static_cast<Scalar>(setting_.learning_rate *
+                               std::max(0.0, 1 - fall_per_step_ * static_cast<double>(steps_)));
+  }
 
   /// Updates a running mean square: the plain mean at first, later that of recent steps.
   void observe(auto&& mean, const auto& square) const {
@@ -132,6 +138,7 @@ class Optimizer {
 
   Setting setting_;
   Scalar decay_;
+  double fall_per_step_ = 0;
   ConditionalRBM<Scalar> current_;
   ConditionalRBM<Scalar> average_;
   Row column_square_;

@@ -78,22 +78,19 @@ struct Options {
 
   /// Throws `InvalidInput` for the first option that is out of range.
   void validate() const {
-    const auto within = [](const char* name, auto value, auto low, auto high) {
-      detail::require(value >= low && value <= high, name, " must be from ", low, " to ", high,
-                      ", but is ", value);
-    };
-    within("code_bits", code_bits, 0, max_code_bits);
-    within("radius", radius, 0, max_code_bits);
-    within("min_candidates", min_candidates, 0, INT32_MAX);
-    within("folds", folds.value_or(1), 1, 100);
-    within("smoothing", smoothing.value_or(0), 0, 0.5);
-    within("hidden_units", hidden_units, 0, 65536);
-    within("learning_rate", learning_rate.value_or(1), 1e-12, 100);
-    within("dropout", dropout.value_or(0), 0, 0.99);
-    within("weight_decay", weight_decay.value_or(0), 0, 1e9);
-    within("batch_size", batch_size.value_or(1), 1, 65536);
-    within("max_epochs", max_epochs, 1, INT32_MAX);
-    within("threads", threads, 0, 1024);
+    using detail::require_within;
+    require_within("code_bits", code_bits, 0, max_code_bits);
+    require_within("radius", radius, 0, max_code_bits);
+    require_within("min_candidates", min_candidates, 0, INT32_MAX);
+    require_within("folds", folds.value_or(1), 1, 100);
+    require_within("smoothing", smoothing.value_or(0), 0, 0.5);
+    require_within("hidden_units", hidden_units, 0, 65536);
+    require_within("learning_rate", learning_rate.value_or(1), 1e-12, 100);
+    require_within("dropout", dropout.value_or(0), 0, 0.99);
+    require_within("weight_decay", weight_decay.value_or(0), 0, 1e9);
+    require_within("batch_size", batch_size.value_or(1), 1, 65536);
+    require_within("max_epochs", max_epochs, 1, INT32_MAX);
+    require_within("threads", threads, 0, 1024);
     detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
     detail::require(inputs <= Inputs::kernel, "inputs must be features or kernel");
     detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");

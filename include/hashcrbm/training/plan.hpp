@@ -20,12 +20,14 @@ struct Plan {
 
 namespace detail {
 
+/// Below this, what held-out rows say is chance, and the model cannot spare them.
+inline constexpr std::size_t rows_to_hold_out = 30;
+/// About as many as a fold ever needs to hold out.
+inline constexpr std::size_t held_out_limit = 4000;
+
 /// With few rows, a model gains most from averaging and a choice needs every held-out row there
 /// is. With many, one fold's are plenty.
 inline void plan_folds(const Options& options, std::size_t rows, Plan& plan) {
-  // Below this, what held-out rows say is chance, and the model cannot spare them.
-  constexpr std::size_t rows_to_hold_out = 30;
-  constexpr std::size_t held_out_limit = 4000;
   if (!options.early_stopping || rows < rows_to_hold_out) {
     return;
   }

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <hashcrbm/sampling/noise.hpp>
+#include <hashcrbm/scoring/conditional_rbm.hpp>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm {
+
+/// What the visible units are.
+enum class Visible : std::uint8_t {
+  binary,    ///< 0 or 1.
+  gaussian,  ///< Real, of variance 1 given the hidden units. The free energy gains ‖v‖²/2.
+};
+
+template <Real Scalar>
+using Vector = Eigen::Matrix<Scalar, Eigen::Dynamic, 1>;
+
+namespace detail {
+
+/// Adds `states` · `weights` to `sum`. Binary states are often mostly 0, and are then multiplied
+/// as sparse rows.
+template <Real Scalar>
+void add_state_product(const Matrix<Scalar>& states, const Matrix<Scalar>& weights,
+                       Matrix<Scalar>& sum) {
+  if (3 * (states.array() != 0).count() > states.size()) {
+    sum.noalias() += states * weights;
+    return;
+  }
+  std::vector<Id> columns(to_size(states.cols()));
+  Buffer<Scalar> values(columns.size());
+  for (Index row = 0; row < states.rows(); ++row) {
+    std::size_t size = 0;
+    for (Id column = 0; const Scalar value : row_span(states, row)) {
+      columns[size] = column++;
+      values[size] = value;
+      size += static_cast<std::size_t>(value != 0);
+    }
+    const FeatureRow<Scalar> entries{Ids(columns).first(size), std::span(values).first(size)};
+    entries.add_product(weights, row_span(sum, row));
+  }
+}
+
+/// Bits that are 1 with the probabilities `p`.
+template <Real Scalar>
+Matrix<Scalar> sample_bits(const Matrix<Scalar>& p, Random& random) {
+  Matrix<Scalar> bits = uniform_noise<Scalar>(p.rows(), p.cols(), random);
+  std::transform(bits.data(), bits.data() + bits.size(), p.data(), bits.data(),
+                 [](Scalar noise, Scalar on) { return noise < on ? Scalar{1} : Scalar{0}; });
+  return bits;
+}
+
+}  // namespace detail
+
+/// The means of visible units whose total inputs are `field`, at inverse temperature `beta`.
+template <Real Scalar>
+Matrix<Scalar> visible_means(Visible kind, Matrix<Scalar> field, Scalar beta = 1) {
+  if (kind == Visible::binary) {
+    field = detail::sigmoid(beta * field.array());
+  }
+  return field;
+}
+
+/// A sample of the same units.
+template <Real Scalar>
+Matrix<Scalar> sample_visible(Visible kind, Matrix<Scalar> field, Random& random, Scalar beta = 1) {
+  if (kind == Visible::binary) {
+    return detail::sample_bits(visible_means(kind, std::move(field), beta), random);
+  }
+  return field + normal_noise<Scalar>(field.rows(), field.cols(), random) / std::sqrt(beta);
+}
+
+/// A batch of visible vectors, one to a row, that move by block Gibbs sampling or by mean field.
+/// Each layer's units are independent given the other layer:
+///
+///     p(h | v) = σ(β (a + vWᵛʰ))        p(v | h) = σ(β (b + hWᵛʰᵀ))
+///
+/// At inverse temperature β the chains sample from p(v, h) ∝ exp(−β E(v, h)). `rbm` must outlive
+/// them.
+template <Real Scalar>
+class GibbsChains {
+ public:
+  /// `activations` has [a b] for each row of `start`.
+  GibbsChains(const ConditionalRBM<Scalar>& rbm, Visible kind, const Matrix<Scalar>& activations,
+              Matrix<Scalar> start)
+      : rbm_(&rbm), kind_(kind) {
+    detail::require(activations.cols() == rbm.bias.size(), "GibbsChains: the activations have ",
+                    activations.cols(), " columns, but the model has ", rbm.bias.size(), " units");
+    a_ = activations.leftCols(rbm.hidden());
+    b_ = activations.rightCols(rbm.visible());
+    move_to(std::move(start));
+  }
+
+  /// Chains with no input.
+  GibbsChains(const ConditionalRBM<Scalar>& rbm, Visible kind, const Matrix<Scalar>& start)
+      : GibbsChains(rbm, kind, rbm.bias.replicate(start.rows(), 1), start) {}
+
+  /// From now on, the units where `mask` is true keep the values that they have.
+  void clamp(Matrix<bool> mask) {
+    require_shape(mask.rows(), mask.cols());
+    clamped_ = std::move(mask);
+  }
+
+  /// Samples the hidden units, then the visible ones.
+  void step(Random& random, Scalar beta = 1) {
+    const Matrix<Scalar> h = detail::sample_bits(hidden_means(beta), random);
+    move_to(sample_visible(kind_, visible_field(h), random, beta));
+  }
+
+  /// The same with each layer's means in place of samples.
+  void mean_field_step(Scalar beta = 1) {
+    move_to(visible_means(kind_, visible_field(hidden_means(beta)), beta));
+  }
+
+  /// Sets the visible units that are not clamped.
+  void move_to(Matrix<Scalar> v) {
+    require_shape(v.rows(), v.cols());
+    if (clamped_.size() > 0) {
+      v = clamped_.select(v_, v);
+    }
+    v_ = std::move(v);
+    hidden_field_ = a_;
+    detail::add_state_product(v_, rbm_->coupling, hidden_field_);
+  }
+
+  [[nodiscard]] const Matrix<Scalar>& visible() const { return v_; }
+
+  [[nodiscard]] Matrix<Scalar> hidden_means(Scalar beta = 1) const {
+    detail::require(beta > 0 && std::isfinite(beta),
+                    "the inverse temperature must be positive, but is ", beta);
+    return detail::sigmoid(beta * hidden_field_.array());
+  }
+
+  /// a + vWᵛʰ.
+  [[nodiscard]] const Matrix<Scalar>& hidden_field() const { return hidden_field_; }
+
+  /// b + hWᵛʰᵀ.
+  [[nodiscard]] Matrix<Scalar> visible_field(const Matrix<Scalar>& h) const {
+    Matrix<Scalar> field = b_;
+    field.noalias() += h * rbm_->coupling.transpose();
+    return field;
+  }
+
+  /// F(v, u) of each row.
+  [[nodiscard]] Vector<Scalar> free_energy() const {
+    const Matrix<Scalar> hidden_terms = detail::softplus(hidden_field_.array());
+    const Scalar square = kind_ == Visible::gaussian ? Scalar{0.5} : Scalar{0};
+    const Matrix<Scalar> visible_terms = v_.array() * (square * v_.array() - b_.array());
+    return visible_terms.rowwise().sum() - hidden_terms.rowwise().sum();
+  }
+
+ private:
+  void require_shape(Index rows, Index cols) const {
+    detail::require(rows == b_.rows() && cols == b_.cols(), "GibbsChains: the chains are ",
+                    b_.rows(), " by ", b_.cols(), ", but were given ", rows, " by ", cols);
+  }
+
+  const ConditionalRBM<Scalar>* rbm_;
+  Visible kind_;
+  Matrix<Scalar> a_;
+  Matrix<Scalar> b_;
+  Matrix<Scalar> v_;
+  Matrix<Scalar> hidden_field_;
+  Matrix<bool> clamped_;
+};
+
+/// Calls `move(chains)` `steps` times, and returns for each chain the state of lowest free energy
+/// that it reached. Where it started does not count.
+template <Real Scalar, std::invocable<GibbsChains<Scalar>&> Move>
+Matrix<Scalar> lowest_visited(GibbsChains<Scalar>& chains, int steps, Move move) {
+  Matrix<Scalar> best = chains.visible();
+  Vector<Scalar> lowest(best.rows());
+  for (int step = 0; step < steps; ++step) {
+    move(chains);
+    const Vector<Scalar> energy = chains.free_energy();
+    for (Index row = 0; row < best.rows(); ++row) {
+      if (step == 0 || energy(row) < lowest(row)) {
+        lowest(row) = energy(row);
+        best.row(row) = chains.visible().row(row);
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace hashcrbm

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cmath>
+#include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/types.hpp>
+
+namespace hashcrbm::detail {
+
+/// Brings columns to mean 0 and variance 1, and back. Unlike `FeatureScaler` it loses nothing, as
+/// the values of Gaussian visible units must not. A constant column is only centred.
+struct Standardiser {
+  RowVector<double> mean;
+  RowVector<double> deviation;
+
+  static Standardiser identity(Index columns) {
+    return {RowVector<double>::Zero(columns), RowVector<double>::Ones(columns)};
+  }
+
+  static Standardiser of(const Matrix<double>& X) {
+    Standardiser scale{X.colwise().mean(), RowVector<double>(X.cols())};
+    const Matrix<double> centred = X.rowwise() - scale.mean;
+    for (Index column = 0; column < X.cols(); ++column) {
+      const double spread =
+          centred.col(column).stableNorm() / std::sqrt(static_cast<double>(X.rows()));
+      scale.deviation(column) = spread > 1e-13 * std::abs(scale.mean(column)) ? spread : 1;
+    }
+    require(scale.mean.allFinite() && scale.deviation.allFinite(),
+            "the values are too large to standardise");
+    return scale;
+  }
+
+  [[nodiscard]] Matrix<double> apply(const Matrix<double>& X) const {
+    return (X.rowwise() - mean).array().rowwise() / deviation.array();
+  }
+
+  [[nodiscard]] Matrix<double> undo(const Matrix<double>& Z) const {
+    return (Z.array().rowwise() * deviation.array()).rowwise() + mean.array();
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.mean, self.deviation);
+    archive.require(self.mean.size() == self.deviation.size() && (self.deviation.array() > 0).all(),
+                    "a column's scale is not a positive number");
+  }
+};
+
+}  // namespace hashcrbm::detail
