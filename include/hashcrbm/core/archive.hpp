@@ -143,6 +143,11 @@ class ArchiveReader {
     }
   }
 
+  /// The name that the next `expect` will find, for a field that can be one of several types.
+  [[nodiscard]] std::string upcoming_name() const {
+    return ArchiveReader(bytes_).next<std::string>();
+  }
+
   [[noreturn]] static void mismatch(std::string_view what, std::string_view saved,
                                     std::string_view wanted) {
     throw FileError(detail::message("the model's ", what, " is ", saved,

@@ -70,7 +70,14 @@ class Features {
   template <InputMatrix M>
   Features(const M& X)  // NOLINT(*-explicit-*): a matrix is features
       : Features(X.cols(), SparseMatrix<M> ? Storage::sparse : Storage::dense) {
-    if constexpr (DenseMatrix<M>) {
+    append(X);
+  }
+
+  /// Adds the rows of a matrix that has the same columns.
+  template <InputMatrix M>
+  void append(const M& X) {
+    detail::require(X.cols() == cols_, "X has ", X.cols(), " columns, but should have ", cols_);
+    if (DenseMatrix<M> && rows() == 0) {
       values_.reserve(detail::to_size(X.size()));
     }
     detail::for_each_entry(

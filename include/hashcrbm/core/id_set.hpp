@@ -12,18 +12,20 @@ namespace hashcrbm {
 class IdSet {
  public:
   void clear() {
-    for (const Id id : ids_) {
+    for (const Id id : unsorted()) {
       words_[id / 64] = 0;
     }
-    ids_.clear();
+    size_ = 0;
   }
 
   void insert(Id id) { insert(Ids(&id, 1)); }
 
   void insert(Ids ids) {
     // Whether an id is new is hard to predict, so write each one and count only the new.
-    std::size_t size = ids_.size();
-    ids_.resize(size + ids.size());
+    if (size_ + ids.size() > ids_.size()) {
+      ids_.resize(2 * (size_ + ids.size()));
+    }
+    std::size_t size = size_;
     for (const Id id : ids) {
       if (id / 64 >= words_.size()) [[unlikely]] {
         words_.resize(id / 64 + 1);
@@ -33,16 +35,19 @@ class IdSet {
       size += (~word >> (id % 64)) & 1U;
       word |= std::uint64_t{1} << (id % 64);
     }
-    ids_.resize(size);
+    size_ = size;
   }
 
-  [[nodiscard]] std::size_t size() const { return ids_.size(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  /// The ids in no particular order, valid until the set changes.
+  [[nodiscard]] Ids unsorted() const { return {ids_.data(), size_}; }
 
   /// The ids in ascending order, valid until the set changes.
   Ids sorted() {
-    if (ids_.size() * 16 < words_.size()) {
-      std::ranges::sort(ids_);
-      return ids_;
+    if (size_ * 16 < words_.size()) {
+      std::ranges::sort(std::span(ids_).first(size_));
+      return unsorted();
     }
     auto next = ids_.begin();
     for (std::size_t i = 0; i < words_.size(); ++i) {
@@ -50,12 +55,13 @@ class IdSet {
         *next++ = static_cast<Id>(i * 64) + static_cast<Id>(std::countr_zero(word));
       }
     }
-    return ids_;
+    return unsorted();
   }
 
  private:
   std::vector<std::uint64_t> words_;  // One bit for each id.
-  std::vector<Id> ids_;
+  std::vector<Id> ids_;               // Only the first `size_` count.
+  std::size_t size_ = 0;
 };
 
 }  // namespace hashcrbm

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm {
@@ -75,31 +76,56 @@ auto row_span(RowMajor& matrix, Index row) {
   return std::span(matrix.data() + row * matrix.cols(), to_size(matrix.cols()));
 }
 
+/// Whether a sparse matrix can be read row by row where it lies. Eigen does not promise that the
+/// indices of a row ascend.
+template <SparseMatrix M>
+bool has_sorted_rows(const M& matrix) {
+  for (Index row = 0; row < matrix.rows(); ++row) {
+    Index previous = -1;
+    for (Eigen::InnerIterator<M> it(matrix, row); it; ++it) {
+      if (std::exchange(previous, it.col()) >= it.col()) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 /// Calls `entry(row, column, value)` for each stored entry, in order, and `end_row()` after each
-/// row.
+/// row. A matrix, map or block is copied only if it is sparse and not stored as sorted rows.
 template <InputMatrix M, class Entry, class EndRow>
 void for_each_entry(const M& matrix, Entry entry, EndRow end_row) {
-  if constexpr (SparseMatrix<M>) {
-    // Passing through the other storage order sorts the indices, which Eigen does not promise.
-    using ByRow =
-        Eigen::SparseMatrix<typename M::Scalar, Eigen::RowMajor, typename M::StorageIndex>;
-    using ByColumn =
-        Eigen::SparseMatrix<typename M::Scalar, Eigen::ColMajor, typename M::StorageIndex>;
-    const ByRow rows = ByColumn(matrix);
-    for (Index row = 0; row < rows.rows(); ++row) {
-      for (typename ByRow::InnerIterator it(rows, row); it; ++it) {
-        entry(row, it.col(), static_cast<double>(it.value()));
-      }
-      end_row();
-    }
-  } else {
-    const auto& values = matrix.eval();
+  const auto read = [&]<class Stored>(const Stored& values) {
     for (Index row = 0; row < values.rows(); ++row) {
-      for (Index column = 0; column < values.cols(); ++column) {
-        entry(row, column, static_cast<double>(values(row, column)));
+      if constexpr (SparseMatrix<Stored>) {
+        for (Eigen::InnerIterator<Stored> it(values, row); it; ++it) {
+          entry(row, it.col(), static_cast<double>(it.value()));
+        }
+      } else {
+        for (Index column = 0; column < values.cols(); ++column) {
+          entry(row, column, static_cast<double>(values.coeff(row, column)));
+        }
       }
       end_row();
     }
+  };
+  if constexpr (SparseMatrix<M>) {
+    if constexpr (M::IsRowMajor && (M::Flags & Eigen::CompressedAccessBit) != 0) {
+      if (has_sorted_rows(matrix)) {
+        read(matrix);
+        return;
+      }
+    }
+    // Changing the storage order sorts the indices.
+    using Stored = typename M::Scalar;
+    using ByRow = Eigen::SparseMatrix<Stored, Eigen::RowMajor, typename M::StorageIndex>;
+    using ByColumn = Eigen::SparseMatrix<Stored, Eigen::ColMajor, typename M::StorageIndex>;
+    const ByColumn& by_column = matrix;
+    read(ByRow(by_column));
+  } else if constexpr ((M::Flags & Eigen::DirectAccessBit) != 0) {
+    read(matrix);
+  } else {
+    read(matrix.eval());
   }
 }
 

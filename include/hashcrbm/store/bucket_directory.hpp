@@ -17,7 +17,7 @@ namespace hashcrbm {
 ///
 /// `build` may reorder the codes. The store keeps them and lends them to `find`, so a directory
 /// needs no copy to recognise an absent code. A `Serializable` directory is saved with the model;
-/// any other is built again on loading, and must then leave the codes in their order.
+/// any other is built again on loading, and must then arrive at the same order.
 template <class D, int Bits>
 concept BucketDirectory = CodeWidth<Bits> && std::semiregular<D> &&
                           requires(D& directory, const D& built, std::span<Code<Bits>> codes,
@@ -26,15 +26,21 @@ concept BucketDirectory = CodeWidth<Bits> && std::semiregular<D> &&
                             { built.find(code, occupied) } -> std::same_as<std::optional<Id>>;
                           };
 
-/// A table with an entry for every code: one load for a lookup. For codes of up to 24 bits.
+/// A bit for every code, set if it is occupied. Buckets are in the order of their codes, so a
+/// code's bucket is the number of set bits before its own: one load for a lookup. For up to 24
+/// bits.
 class DirectDirectory {
  public:
   template <int Bits>
     requires(Bits != Dynamic && Bits <= 24)
   void build(std::span<Code<Bits>> codes) {
-    buckets_.assign(std::size_t{1} << unsigned{Bits}, absent);
-    for (Id bucket = 0; bucket < codes.size(); ++bucket) {
-      buckets_[codes[bucket].words[0]] = bucket;
+    std::ranges::sort(codes);
+    blocks_.assign((std::size_t{1} << unsigned{Bits}) / 32 + 1, Block{});
+    for (Id bucket = 0; const Code<Bits>& code : codes) {
+      Block& block = blocks_[code.words[0] / 32];
+      block.first_bucket = block.occupied == 0 ? bucket : block.first_bucket;
+      block.occupied |= 1U << (code.words[0] % 32);
+      ++bucket;
     }
   }
 
@@ -42,15 +48,24 @@ class DirectDirectory {
     requires CodeWidth<Bits>
   [[nodiscard]] std::optional<Id> find(const Code<Bits>& code,
                                        std::span<const Code<Bits>> /*occupied*/) const {
-    const Id bucket = buckets_[code.words[0]];
-    return bucket == absent ? std::nullopt : std::optional(bucket);
+    const auto [occupied, first_bucket] = blocks_[code.words[0] / 32];
+    const std::uint32_t bit = 1U << (code.words[0] % 32);
+    if ((occupied & bit) == 0) {
+      return std::nullopt;
+    }
+    return first_bucket + static_cast<Id>(std::popcount(occupied & (bit - 1)));
   }
 
-  [[nodiscard]] std::size_t bytes() const { return buckets_.size() * sizeof(Id); }
+  [[nodiscard]] std::size_t bytes() const { return blocks_.size() * sizeof(Block); }
 
  private:
-  static constexpr Id absent = std::numeric_limits<Id>::max();
-  std::vector<Id> buckets_;
+  /// 32 consecutive codes.
+  struct Block {
+    std::uint32_t occupied = 0;
+    Id first_bucket = 0;
+  };
+
+  std::vector<Block> blocks_;
 };
 
 /// An open-addressed table, at most half full. For codes of any width.
@@ -101,10 +116,10 @@ class HashDirectory {
   std::vector<Slot> slots_;
 };
 
-/// The direct table while it is small enough for the cache, otherwise the hash table.
+/// The direct table up to 24 bits, where it takes 4 MB, otherwise the hash table.
 template <int Bits>
   requires CodeWidth<Bits>
 using DefaultDirectory =
-    std::conditional_t<Bits != Dynamic && Bits <= 18, DirectDirectory, HashDirectory>;
+    std::conditional_t<Bits != Dynamic && Bits <= 24, DirectDirectory, HashDirectory>;
 
 }  // namespace hashcrbm

@@ -111,7 +111,9 @@ class HammingBallStore {
     } else {
       archive.expect("directory", "a plain table");
       if constexpr (A::loading) {
+        const std::vector saved = self.codes_;
         self.directory_.build(std::span(self.codes_));
+        archive.require(self.codes_ == saved, "the buckets are out of order");
       }
     }
     if constexpr (A::loading) {
@@ -158,6 +160,22 @@ class HammingBallStore {
     if (flips == 0) {
       if (const std::optional<Id> bucket = find(code)) {
         found.insert(buckets_[*bucket]);
+      }
+      return;
+    }
+    if (flips == 1) {
+      // Each stage's loads are independent of each other, so their cache misses overlap.
+      std::array<Id, Code<Bits>::capacity> hits;  // NOLINT(*-member-init): written before read
+      std::size_t count = 0;
+      for (int bit = first; bit < bits_; ++bit) {
+        Code<Bits> neighbour = code;
+        neighbour.flip(bit);
+        const std::optional<Id> bucket = find(neighbour);
+        hits[count] = bucket.value_or(0);
+        count += static_cast<std::size_t>(bucket.has_value());
+      }
+      for (const Id bucket : std::span(hits).first(count)) {
+        found.insert(buckets_[bucket]);
       }
       return;
     }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <hashcrbm/model/predictor.hpp>
+#include <span>
+
+namespace hashcrbm {
+
+/// Predicts one row at a time for a `HashCRBM`, which must outlive it and not be fitted again. Get
+/// one for each thread from `row_predictor()`.
+///
+/// It keeps its scratch space, so once warm it allocates nothing for a dense row, or a row of a
+/// row-major sparse matrix. What it returns is valid until its next call.
+template <Real Scalar, Retriever<Scalar> R, Scorer<Scalar> S>
+class RowPredictor {
+ public:
+  explicit RowPredictor(const detail::Predictor<Scalar, R, S>& stages)
+      : stages_(&stages),
+        work_(stages.workspace()),
+        input_(stages.scaler.inputs()),
+        probabilities_(detail::to_size(stages.label_count)) {}
+
+  template <InputMatrix M>
+  Posterior<Scalar> posterior(const M& x) {
+    detail::require(x.rows() == 1, "x must be one row, but has ", x.rows());
+    input_.clear();
+    input_.append(x);
+    return stages_->infer(input_.row(0), work_);
+  }
+
+  /// The labels that are on, ascending.
+  template <InputMatrix M>
+  Ids predict(const M& x, Decision decision = Decision::marginal) {
+    return work_.decide(posterior(x), stages_->label_count, decision);
+  }
+
+  template <InputMatrix M>
+  std::span<const Scalar> predict_proba(const M& x) {
+    posterior(x).label_probabilities(probabilities_);
+    return probabilities_;
+  }
+
+ private:
+  const detail::Predictor<Scalar, R, S>* stages_;
+  typename detail::Predictor<Scalar, R, S>::Workspace work_;
+  Features<double> input_;
+  Buffer<Scalar> probabilities_;
+};
+
+}  // namespace hashcrbm
