@@ -22,13 +22,22 @@ if(HASHCRBM_BUILD_CLI AND cli_sources)
   file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
   add_library(hashcrbm_io STATIC ${io_sources})
   target_include_directories(hashcrbm_io PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(hashcrbm_io PUBLIC hashcrbm_program libcsv::libcsv ZLIB::ZLIB)
+  target_link_libraries(hashcrbm_io PUBLIC hashcrbm_program libcsv::libcsv ZLIB::ZLIB
+    nlohmann_json::nlohmann_json)
 
   hashcrbm_add_program(hashcrbm_cli ${cli_sources})
   set_target_properties(hashcrbm_cli PROPERTIES OUTPUT_NAME hashcrbm)
   target_link_libraries(hashcrbm_cli PRIVATE
     hashcrbm_io CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
   target_precompile_headers(hashcrbm_cli PRIVATE <Eigen/Core> <Eigen/SparseCore> <filesystem>)
+
+  # Each tools/NAME.cpp is a program NAME that takes arguments.
+  file(GLOB tools CONFIGURE_DEPENDS tools/*.cpp)
+  foreach(source IN LISTS tools)
+    cmake_path(GET source STEM name)
+    hashcrbm_add_program(${name} "${source}")
+    target_link_libraries(${name} PRIVATE hashcrbm_io CLI11::CLI11)
+  endforeach()
   if(HASHCRBM_INSTALL)
     install(TARGETS hashcrbm_cli)
   endif()

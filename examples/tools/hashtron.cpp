@@ -1,0 +1,136 @@
+// Learns a Hashtron from a table, or runs one. docs/hashtron.md is its manual.
+#include <CLI/CLI.hpp>
+#include <bit>
+#include <hashcrbm/core/output_file.hpp>
+#include <hashcrbm/data/text.hpp>
+#include <hashcrbm/hashtron/encoding.hpp>
+#include <hashcrbm/hashtron/learn_hashtron.hpp>
+#include <iostream>
+
+#include "io/csv_rows.hpp"
+#include "io/hashtron_json.hpp"
+#include "io/input_file.hpp"
+#include "io/run_program.hpp"
+
+namespace {
+
+using hashcrbm::FileError;
+using hashcrbm::TruthTable;
+using hashcrbm::detail::excerpt;
+using hashcrbm::detail::message;
+
+// Reads the columns `command` and `output`, in either order and among any others.
+std::vector<TruthTable::Row> read_rows(const std::string& path) {
+  std::vector<TruthTable::Row> rows;
+  std::vector<std::size_t> columns;
+  hashcrbm::io::InputFile file(path);
+  hashcrbm::io::read_csv_rows(
+      file.stream(), path, [&](const hashcrbm::io::Record& record, char /*delimiter*/) {
+        const auto find = [&](std::string_view name) {
+          const auto is_it = [&](const std::string& field) {
+            return hashcrbm::detail::is_word(field, name);
+          };
+          if (std::ranges::count_if(record.fields, is_it) != 1) {
+            throw FileError(message(path, ", line ", record.line,
+                                    ": the header needs one column called ", name));
+          }
+          return static_cast<std::size_t>(std::ranges::find_if(record.fields, is_it) -
+                                          record.fields.begin());
+        };
+        const auto number = [&](std::size_t column, std::uint64_t limit) {
+          const std::string& text = record.fields[column];
+          const auto flag = hashcrbm::detail::parse_flag(text);
+          const auto value =
+              flag ? std::optional<std::uint64_t>(*flag) : hashcrbm::detail::parse_whole(text);
+          // In 1.000 the point may separate thousands.
+          if (!value || *value > limit || (text.ends_with(".000") && *value > 0)) {
+            throw FileError(message(path, ", line ", record.line, ", column ", column + 1, ": ",
+                                    excerpt(text), " is not a whole number from 0 to ", limit,
+                                    " in plain digits"));
+          }
+          return *value;
+        };
+        if (columns.empty()) {
+          columns = {find("command"), find("output")};
+        } else {
+          rows.push_back({static_cast<std::uint32_t>(number(columns[0], UINT32_MAX)),
+                          number(columns[1], UINT64_MAX)});
+        }
+      });
+  if (rows.empty()) {
+    throw FileError(path + ": it has no rows");
+  }
+  return rows;
+}
+
+void learn(const std::string& table, const std::string& output, int bits,
+           const hashcrbm::HashtronOptions& options) {
+  if (std::error_code absent; std::filesystem::equivalent(table, output, absent)) {
+    throw CLI::ValidationError("--output", "it would replace the table");
+  }
+  const std::vector<TruthTable::Row> rows = read_rows(table);
+  if (bits == 0) {
+    bits = static_cast<int>(
+        std::bit_width(std::ranges::max(rows, {}, &TruthTable::Row::output).output | 1U));
+  }
+  const hashcrbm::Hashtron program = hashcrbm::learn_hashtron({rows, bits}, options);
+  hashcrbm::OutputFile file(output);
+  file.stream() << hashcrbm::io::to_json(program);
+  file.commit();
+  std::cerr << "Saved " << program.steps().size() << " steps to " << output
+            << ". Run it with --bits " << bits << ".\n";
+}
+
+void run(const std::string& path, int bits, const std::vector<std::string>& arguments) {
+  std::vector<std::uint32_t> commands;
+  for (const std::string& text : arguments) {
+    const auto command = hashcrbm::detail::parse_whole(text);
+    if (!command || *command > UINT32_MAX) {
+      throw CLI::ValidationError(
+          "COMMAND", message(excerpt(text), " is not a whole number from 0 to ", UINT32_MAX));
+    }
+    commands.push_back(static_cast<std::uint32_t>(*command));
+  }
+  hashcrbm::io::InputFile file(path);
+  for (const std::uint64_t output :
+       hashcrbm::io::hashtron_from_json(file.stream(), path, bits)(commands)) {
+    std::cout << output << '\n';
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return hashcrbm::io::run_program(
+      "hashtron", "Maps integer commands to bits with a chain of hashes.", [&](CLI::App& app) {
+        std::string table;
+        std::string program;
+        std::vector<std::string> commands;
+        int bits = 0;
+        hashcrbm::HashtronOptions options;
+        const CLI::Range widths(1, hashcrbm::max_output_bits);
+        app.require_subcommand(1);
+
+        CLI::App& learning = *app.add_subcommand("learn", "Learn a program from a table");
+        learning.add_option("TABLE", table, "A CSV file with the columns command and output")
+            ->required();
+        learning.add_option("-o,--output", program, "Where to save the program, as JSON")
+            ->required();
+        learning.add_option("--bits", bits, "Output bits; by default those of the largest output")
+            ->check(widths);
+        learning.add_option("--effort", options.effort, "Salts to try for each step")
+            ->check(CLI::Range(16, 1 << 20));
+        learning.add_option("--threads", options.threads, "Threads, or 0 for one for each core")
+            ->check(CLI::Range(0, 1024));
+        learning.callback([&] { learn(table, program, bits, options); });
+
+        CLI::App& running =
+            *app.add_subcommand("run", "Write the output of each command, one to a line");
+        running.add_option("PROGRAM", program, "A program in JSON")->required();
+        running.add_option("COMMAND", commands, "Whole numbers")->required();
+        running.add_option("--bits", bits, "Output bits; 1 by default")->check(widths);
+        running.callback([&] { run(program, std::max(bits, 1), commands); });
+
+        app.parse(argc, argv);
+      });
+}
