@@ -3,7 +3,7 @@
 #include <hashcrbm/data/arff.hpp>
 #include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/evaluation/evaluate.hpp>
+#include <hashcrbm/evaluation/cross_validate.hpp>
 #include <hashcrbm/hashtron/binary_classifier.hpp>
 #include <hashcrbm/hashtron/encoding.hpp>
 #include <hashcrbm/hashtron/hashtron_directory.hpp>
@@ -11,6 +11,10 @@
 #include <hashcrbm/hashtron/perceptron.hpp>
 #include <hashcrbm/hashtron/sharded_hashtron.hpp>
 #include <hashcrbm/instances.hpp>
+#include <hashcrbm/model/deep_belief_network.hpp>
+#include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
+#include <hashcrbm/model/time_series_crbm.hpp>
+#include <hashcrbm/retrieval/shortlist_retriever.hpp>
 #include <hashcrbm/scoring/softplus_scorer.hpp>

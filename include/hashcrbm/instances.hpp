@@ -2,6 +2,7 @@
 
 #include <hashcrbm/hashing/principal_axes.hpp>
 #include <hashcrbm/scoring/product_scorer.hpp>
+#include <hashcrbm/training/train_contrastive.hpp>
 #include <hashcrbm/training/train_restricted.hpp>
 
 /// The templates that take longest to compile. None depends on the code width.
@@ -14,6 +15,10 @@
   keywords Matrix<Scalar> principal_axes(const Features<Scalar>&, Index, std::uint64_t);       \
   keywords Trained<Scalar> train_restricted<Scalar, ProductScorer<Scalar>>(                    \
       const TrainingData<Scalar>&, const FoldMaker&, const Options&, const ProgressCallback&); \
+  keywords Sampled<Scalar> train_contrastive(const Features<Scalar>&, const Features<Scalar>&, \
+                                             Visible, const SamplingOptions&,                  \
+                                             const ProgressCallback&,                          \
+                                             const WeightsCallback<Scalar>&);                  \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

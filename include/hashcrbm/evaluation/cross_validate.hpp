@@ -12,7 +12,7 @@ namespace hashcrbm {
 /// A model whose `fit(X, Y, more...)` replaces whatever it learned before.
 template <class M, class... More>
 concept TrainableModel =
-    PosteriorModel<M> && requires(M& model, const Features<double>& X, const Labels& Y,
+    EvaluableModel<M> && requires(M& model, const Features<double>& X, const Labels& Y,
                                   const More&... more) { model.fit(X, Y, more...); };
 
 namespace detail {

@@ -32,7 +32,7 @@ struct Evaluation {
   std::uint64_t rows = 0;
   std::uint64_t complete_rows = 0;  ///< Those with no unknown label.
   double candidate_recall = 0;      ///< The share of those whose true label set was a candidate.
-  double mean_candidates = 0;
+  double mean_candidates = 0;       ///< NaN if every label set is one.
   std::array<SetMeasures, decisions.size()> by_decision = {};
   RankingMeasures ranking = {};
   ProbabilityMeasures probabilities = {};
@@ -59,7 +59,19 @@ concept PosteriorModel = requires(const M& model, const Features<double>& X) {
   model.for_each_posterior(X, detail::AnyPosteriorVisitor{});
 };
 
-/// Gathers an `Evaluation` from posteriors, which may come from several models, as those of
+/// A model that gives decisions and label probabilities. One with no posterior to show is taken to
+/// have every label set as a candidate.
+template <class M>
+concept LabelModel = requires(const M& model, const Features<double>& X) {
+  { model.label_count() } -> std::convertible_to<Index>;
+  { model.predict(X, Decision::joint) } -> std::same_as<LabelMatrix>;
+  { model.predict_proba(X) } -> DenseMatrix;
+};
+
+template <class M>
+concept EvaluableModel = PosteriorModel<M> || LabelModel<M>;
+
+/// Gathers an `Evaluation` from predictions, which may come from several models, as those of
 /// several folds do. Its memory does not grow with the rows, and their order does not matter.
 class Evaluator {
  public:
@@ -68,23 +80,33 @@ class Evaluator {
         counts_{SetCounts(label_count), SetCounts(label_count), SetCounts(label_count)},
         probabilities_(label_count) {}
 
-  template <PosteriorModel Model>
+  template <EvaluableModel Model>
   void add(const Model& model, const Features<double>& X, const Labels& Y) {
     detail::require(X.rows() == Y.rows(), "evaluate: X has ", X.rows(), " rows but Y has ",
                     Y.rows());
     detail::require(Y.cols() == label_count_ && model.label_count() == label_count_,
                     "evaluate: there should be ", label_count_, " labels, but Y has ", Y.cols(),
                     " and the model ", model.label_count());
-    std::mutex mutex;
-    model.for_each_posterior(
-        X, [&](Index row, const auto& posterior) { add_row(posterior, Y, row, mutex); });
+    if constexpr (PosteriorModel<Model>) {
+      std::mutex mutex;
+      model.for_each_posterior(
+          X, [&](Index row, const auto& posterior) { add_row(posterior, Y, row, mutex); });
+    } else {
+      constexpr std::size_t block = 2048;
+      const std::vector<Id> rows = detail::first_ids(detail::to_size(X.rows()));
+      for (std::size_t first = 0; first < rows.size(); first += block) {
+        const Ids some = Ids(rows).subspan(first, std::min(block, rows.size() - first));
+        add_block(model, X.select(some), Y.select(some));
+      }
+    }
   }
 
   [[nodiscard]] Evaluation result() const {
-    Evaluation evaluation{.rows = rows_,
-                          .complete_rows = complete_rows_,
-                          .candidate_recall = detail::share_of(recalled_, complete_rows_),
-                          .mean_candidates = detail::share_of(candidates_, rows_)};
+    Evaluation evaluation{
+        .rows = rows_,
+        .complete_rows = complete_rows_,
+        .candidate_recall = detail::share_of(recalled_, complete_rows_),
+        .mean_candidates = detail::share_of(candidates_, candidates_ > 0 ? rows_ : 0)};
     std::ranges::transform(counts_, evaluation.by_decision.begin(), &SetCounts::measures);
     evaluation.ranking = ranking_.measures();
     evaluation.probabilities = probabilities_.measures();
@@ -113,11 +135,28 @@ class Evaluator {
     });
 
     const std::scoped_lock lock(mutex);
+    candidates_ += posterior.size();
+    count<Scalar>(Y, row, predicted, p, ranking, recalled);
+  }
+
+  void add_block(const auto& model, const Features<double>& X, const Labels& Y) {
+    const std::array<Labels, decisions.size()> predicted{model.predict(X, decisions[0]),
+                                                         model.predict(X, decisions[1]),
+                                                         model.predict(X, decisions[2])};
+    const Matrix<double> p = model.predict_proba(X).template cast<double>();
+    for (Index row = 0; row < X.rows(); ++row) {
+      count(Y, row, {predicted[0].on(row), predicted[1].on(row), predicted[2].on(row)},
+            detail::row_span(p, row), detail::rank_row(Y.on(row), detail::row_span(p, row)), true);
+    }
+  }
+
+  template <Real Scalar>
+  void count(const Labels& Y, Index row, const std::array<Ids, decisions.size()>& predicted,
+             std::span<const Scalar> p, const RankingMeasures& ranking, bool recalled) {
     probabilities_.add<Scalar>(Y, row, p);
     for (std::size_t i = 0; i < decisions.size(); ++i) {
-      counts_[i].add(truth, predicted[i], Y.unknown(row));
+      counts_[i].add(Y.on(row), predicted[i], Y.unknown(row));
     }
-    candidates_ += posterior.size();
     ++rows_;
     if (Y.unknown(row).empty()) {
       ranking_.add(ranking);
@@ -138,7 +177,7 @@ class Evaluator {
 
 /// Scores the decisions and the probabilities of `model` against `Y`, from one posterior for each
 /// row. The result is the same on any number of threads.
-template <PosteriorModel Model>
+template <EvaluableModel Model>
 Evaluation evaluate(const Model& model, const Features<double>& X, const Labels& Y) {
   Evaluator evaluator(model.label_count());
   evaluator.add(model, X, Y);

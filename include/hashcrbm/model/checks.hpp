@@ -16,7 +16,6 @@ inline void check_training_data(const Features<double>& X, const Labels& Y) {
   require(X.rows() == Y.rows(), "fit: X has ", X.rows(), " rows but Y has ", Y.rows());
   check_training_data(X);
   require(Y.cols() > 0, "fit: Y has no columns");
-  require(Y.unknown_count() < Y.rows() * Y.cols(), "fit: every label is unknown");
 }
 
 inline bool describes(const Schema& schema, Index features, Index labels) {

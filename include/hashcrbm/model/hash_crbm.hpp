@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <hashcrbm/data/dataset.hpp>
+#include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/model/parts.hpp>
-#include <hashcrbm/model/predictor.hpp>
+#include <hashcrbm/model/row_predictor.hpp>
 #include <hashcrbm/training/train_restricted.hpp>
 #include <limits>
 #include <optional>
@@ -42,10 +42,7 @@ class HashCRBM {
 
   /// Learns to predict `Y` from `X`, in place of whatever was learned before.
   void fit(const Features<double>& X, const Labels& Y, const ProgressCallback& on_progress = {}) {
-    detail::require(X.rows() == Y.rows(), "fit: X has ", X.rows(), " rows but Y has ", Y.rows());
-    detail::require(X.rows() > 0, "fit: there are no rows");
-    detail::require(X.cols() > 0, "fit: X has no columns");
-    detail::require(Y.cols() > 0, "fit: Y has no columns");
+    detail::check_training_data(X, Y);
     if (const std::vector<Id> rows = detail::labelled_rows(Y); std::ssize(rows) < Y.rows()) {
       train(X.select(rows), Y.select(rows), on_progress);
     } else {
@@ -55,10 +52,7 @@ class HashCRBM {
 
   /// The same, and the model remembers the columns, so that later files can be matched to it.
   void fit(const Dataset& data, const ProgressCallback& on_progress = {}) {
-    detail::require(data.schema.feature_count() == data.X.cols() &&
-                        std::ssize(data.schema.label_names()) == data.Y.cols(),
-                    "fit: the data set's schema does not describe its X and Y");
-    Schema schema = data.schema;
+    Schema schema = detail::checked_schema(data);
     fit(data.X, data.Y, on_progress);
     schema_ = std::move(schema);
   }
@@ -110,6 +104,12 @@ class HashCRBM {
     for_rows(X, &known, [&](Index row, const auto& posterior, auto&) { visit(row, posterior); });
   }
 
+  /// For one row at a time, with no allocation.
+  [[nodiscard]] RowPredictor<Scalar, RetrieverType, ScorerType> row_predictor() const {
+    detail::check_fitted(*this);
+    return RowPredictor<Scalar, RetrieverType, ScorerType>(stages_);
+  }
+
   [[nodiscard]] bool fitted() const { return !ensemble().members.empty(); }
   [[nodiscard]] Index feature_count() const { return stages_.scaler.inputs(); }
   [[nodiscard]] Index label_count() const { return stages_.label_count; }
@@ -129,18 +129,14 @@ class HashCRBM {
     options_.threads = threads;
   }
 
-  template <Archive A>
-  static void fields(auto& self, A& archive)
+  static void fields(auto& self, Archive auto& archive)
     requires Serializable<RetrieverType>
   {
-    archive.require(A::loading || self.fitted(), "it has not been fitted");
-    archive.expect("kind", "HashCRBM");
-    archive.expect("scalar type", detail::scalar_name<Scalar>);
+    detail::archive_model<Scalar>("HashCRBM", self, archive);
     archive(self.options_, self.report_, self.schema_, self.stages_);
     self.options_.validate();
     archive.require(
-        !self.schema_ || (self.schema_->feature_count() == self.feature_count() &&
-                          std::ssize(self.schema_->label_names()) == self.label_count()),
+        !self.schema_ || detail::describes(*self.schema_, self.feature_count(), self.label_count()),
         "its columns do not fit its weights");
   }
 
@@ -165,10 +161,10 @@ class HashCRBM {
     // Hash the inputs, and store each row's label set under its code.
     stages.retriever = stages_.retriever;
     stages.retriever.fit(StoredRows<Scalar>{data.X, data.set_of_row, data.sets},
-                         options_.retrieval());
+                         options_.retrieval(X.rows()));
 
     // Maximise each row's likelihood among the label sets stored near its code.
-    const FoldMaker folds = fold_maker(data, stages_.retriever, options_.retrieval());
+    const FoldMaker folds = fold_maker(data, stages_.retriever, options_.retrieval(X.rows()));
     auto trained = train_restricted<Scalar, ScorerType>(data, folds, options_, on_progress);
 
     // Cache each label set's share of the work of scoring it.
@@ -183,16 +179,14 @@ class HashCRBM {
   }
 
   void for_rows(const Features<double>& X, const Labels* known, const Visitor& visit) const {
-    detail::require(fitted(), "the model has not been fitted: call fit or load first");
-    detail::require(X.cols() == feature_count(), "X has ", X.cols(),
-                    " columns, but the model was fitted on ", feature_count());
+    detail::check_prediction_data(*this, X);
     if (known != nullptr) {
       detail::require(known->rows() == X.rows() && known->cols() == label_count(),
                       "the known labels must be ", X.rows(), " by ", label_count(), ", but are ",
                       known->rows(), " by ", known->cols());
     }
     constexpr Index range = 128;
-    const std::size_t enough = detail::to_size(options_.min_candidates);
+    const std::size_t enough = detail::to_size(options_.retrieval(0).ball.min_candidates);
     ThreadPool pool(X.rows() > range ? options_.threads : 1);
     pool.for_ranges(X.rows(), range, [&](Index begin, Index end) {
       Workspace work = stages_.workspace();

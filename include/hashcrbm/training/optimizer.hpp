@@ -49,6 +49,7 @@ class Optimizer {
       adapt_column_rates(gradient, pool);
       step_centred(gradient, pool);
     }
+    column_rates_ *= static_cast<Scalar>(setting_.input_rate);
     pool.for_ranges(std::ssize(gradient.inputs), range, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         current_.input_weights.row(gradient.inputs[detail::to_size(i)]).array() -=

@@ -16,8 +16,9 @@ struct Options {
   int code_bits = 0;
   /// Label sets stored this many bit flips from an input's code are always its candidates.
   int radius = 1;
-  /// The ball widens until it holds this many. Raise it for recall, lower it for speed.
-  int min_candidates = 512;
+  /// The ball widens until it holds this many: 512, or 256 above 10,000 rows. Raise it for recall,
+  /// lower it for speed.
+  std::optional<int> min_candidates = std::nullopt;
   /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
   /// Turn it off if the features' relative sizes carry meaning and are near 1.
@@ -81,7 +82,7 @@ struct Options {
     using detail::require_within;
     require_within("code_bits", code_bits, 0, max_code_bits);
     require_within("radius", radius, 0, max_code_bits);
-    require_within("min_candidates", min_candidates, 0, INT32_MAX);
+    require_within("min_candidates", min_candidates.value_or(0), 0, INT32_MAX);
     require_within("folds", folds.value_or(1), 1, 100);
     require_within("smoothing", smoothing.value_or(0), 0, 0.5);
     require_within("hidden_units", hidden_units, 0, 65536);
@@ -96,9 +97,10 @@ struct Options {
     detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");
   }
 
-  [[nodiscard]] RetrievalOptions retrieval() const {
+  [[nodiscard]] RetrievalOptions retrieval(Index rows) const {
     return {.hash = {.code_bits = code_bits, .ranges = ranges, .seed = seed},
-            .ball = {.radius = radius, .min_candidates = min_candidates}};
+            .ball = {.radius = radius,
+                     .min_candidates = min_candidates.value_or(rows <= 10'000 ? 512 : 256)}};
   }
 
   /// `threads` belongs to the machine, not to the model.

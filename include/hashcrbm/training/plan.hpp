@@ -34,8 +34,8 @@ inline void plan_folds(const Options& options, std::size_t rows, Plan& plan) {
   const int by_size = rows <= 10'000 ? 5 : 1 + 2 * static_cast<int>(rows <= 50'000);
   plan.folds = std::min(rows, to_size(options.folds.value_or(options.tune ? by_size : 1)));
   plan.race_folds = rows <= 3000 ? plan.folds : 1;
-  plan.parts =
-      std::max<std::size_t>({plan.folds == 1 ? 10U : 5U, plan.folds, rows / held_out_limit});
+  const std::size_t least_parts = plan.folds == 1 ? 10 : 5;
+  plan.parts = std::max({least_parts, plan.folds, rows / held_out_limit});
 }
 
 /// No one regulariser serves: dropout helps redundant features and ruins decisive ones. The first

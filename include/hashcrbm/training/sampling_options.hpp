@@ -34,6 +34,9 @@ struct SamplingOptions {
   /// Where input i is a noisy copy of label i, the weight between them starts at this. Try 4, with
   /// `scale_features` off.
   double copy_weight = 0;
+  /// Multiplies the learning rate of the input weights. Lower it where `copy_weight` is nearly
+  /// right.
+  double input_rate = 1;
   std::uint64_t seed = 0;
   int threads = 0;
 
@@ -49,6 +52,7 @@ struct SamplingOptions {
     require_within("batch_size", batch_size.value_or(1), 1, 65536);
     require_within("max_epochs", max_epochs.value_or(1), 1, INT32_MAX);
     require_within("copy_weight", copy_weight, -100, 100);
+    require_within("input_rate", input_rate, 0, 100);
     require_within("threads", threads, 0, 1024);
     detail::require(copy_weight == 0 || !scale_features, "copy_weight needs scale_features off");
   }
@@ -56,7 +60,7 @@ struct SamplingOptions {
   static void fields(auto& self, Archive auto& archive) {
     archive(self.trainer, self.steps, self.hidden_units, self.learning_rate, self.dropout,
             self.weight_decay, self.batch_size, self.max_epochs, self.early_stopping,
-            self.scale_features, self.copy_weight, self.seed);
+            self.scale_features, self.copy_weight, self.input_rate, self.seed);
     self.validate();
   }
 };

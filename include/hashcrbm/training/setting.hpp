@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/scoring/ensemble.hpp>
@@ -16,15 +17,16 @@ struct Setting {
   Inputs inputs = Inputs::features;
   Descent descent = Descent::adaptive;
   double learning_rate = 0.003;
+  double input_rate = 1;    ///< Multiplies the learning rate of the input weights.
   double dropout = 0;       ///< The share of inputs that are hidden in each step.
   double weight_decay = 0;  ///< λ in Σ loss + λ/2 · ‖W‖², the sum being over all training rows.
   std::int32_t batch_size = 64;
 
-  bool operator==(const Setting&) const = default;
+  auto operator<=>(const Setting&) const = default;
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.inputs, self.descent, self.learning_rate, self.dropout, self.weight_decay,
-            self.batch_size);
+    archive(self.inputs, self.descent, self.learning_rate, self.input_rate, self.dropout,
+            self.weight_decay, self.batch_size);
     archive.require(self.inputs <= Inputs::kernel && self.descent <= Descent::sgd,
                     "a setting is unknown");
   }

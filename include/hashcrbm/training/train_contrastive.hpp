@@ -87,6 +87,7 @@ Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scal
   for (const double dropout : dropouts) {
     const Setting setting{
         .learning_rate = options.learning_rate.value_or(0.002),
+        .input_rate = options.input_rate,
         .dropout = dropout,
         .weight_decay = options.weight_decay.value_or(0.1),
         .batch_size = options.batch_size.value_or(detail::usual_batch_size(rows))};

@@ -7,6 +7,7 @@
 #include <hashcrbm/training/restricted_likelihood.hpp>
 #include <hashcrbm/training/trial.hpp>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,7 @@ class RestrictedTraining {
 
     // The settings race on the first folds.
     std::vector<Entry> trials;
+    trials.reserve(plan_.settings.size());
     for (const Setting& setting : plan_.settings) {
       trials.push_back(make_trial(setting, 0, plan_.race_folds));
     }
@@ -55,8 +57,8 @@ class RestrictedTraining {
         add_members(reports[i], std::move(trials[i].weights()), share);
       }
     }
-    std::ranges::stable_sort(reports, {}, [](const TrialReport& trial) {
-      return std::pair(-trial.weight, trial.held_out_score.value_or(2));
+    std::ranges::sort(reports, {}, [](const TrialReport& trial) {
+      return std::tuple(-trial.weight, trial.held_out_score.value_or(2), trial.setting);
     });
     return std::move(trained_);
   }

@@ -87,7 +87,9 @@ class Trial {
       last_gain_ = scores_.size();
     }
     // Patience is at least 100 steps, since an epoch of a small data set is only a few.
-    const auto least = detail::to_size(std::max(2, 100 / learners_.front().steps_per_epoch()));
+    // Plain SGD has no averaging to smooth its score, and long plateaus.
+    const int steps = report_.setting.descent == Descent::sgd ? 3000 : 100;
+    const auto least = detail::to_size(std::max(2, steps / learners_.front().steps_per_epoch()));
     if (scores_.size() - last_gain_ >= std::max(least, last_gain_ / 4)) {
       stop();
     }
