@@ -59,11 +59,14 @@ void add_report_flags(CLI::App& app, ReportFlags& flags) {
 }
 
 void add_option_flags(CLI::App& app, OptionFlags& flags) {
+  add_choice(app, "--method", flags.method, method_names(),
+             "HashCRBM, or a sampled model of all label sets");
   app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
   add_count<std::uint64_t>(app, "--seed", flags.seed, "The same seed gives the same model");
   add_threads(app, flags.threads);
 
   app.option_defaults()->group("Finding candidates");
+  add_choice(app, "--retriever", flags.retrieval, retrieval_names(), "Where candidates come from");
   add_count<int>(app, "--bits", flags.code_bits, "Width of the hash code, or 0 to choose it");
   add_count<int>(app, "--radius", flags.radius, "Bit flips within which every set is a candidate");
   add_count<int>(app, "--min-candidates", flags.min_candidates,
@@ -86,6 +89,7 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
   app.add_option("--learning-rate", flags.learning_rate, "Size of a step");
   app.add_option("--dropout", flags.dropout, "Share of the inputs hidden in each step");
   app.add_option("--weight-decay", flags.weight_decay, "Strength of the L2 penalty");
+  add_count<int>(app, "--steps", flags.steps, "Gibbs steps for each update of a sampled model");
   add_count<int>(app, "--batch-size", flags.batch_size, "Rows in a step");
   add_count<int>(app, "--max-epochs", flags.max_epochs, "Most passes over the rows");
   add_switch(app, "early-stopping", flags.early_stopping, "Stop when held-out rows gain no more");

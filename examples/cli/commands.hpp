@@ -19,6 +19,9 @@ class UsageError : public std::runtime_error {
 /// The fields of `Options` that the command line sets.
 struct OptionFlags {
   bool paper = false;  ///< The other flags apply to `Options::paper()`, not to the defaults.
+  std::optional<Method> method;
+  std::optional<int> steps;
+  std::optional<Retrieval> retrieval;
   std::optional<int> code_bits;
   std::optional<int> radius;
   std::optional<int> min_candidates;

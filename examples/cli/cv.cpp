@@ -3,8 +3,7 @@
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "evaluation_report.hpp"
-#include "model.hpp"
-#include "options.hpp"
+#include "make_model.hpp"
 #include "progress_bar.hpp"
 
 namespace hashcrbm::cli {
@@ -12,10 +11,10 @@ namespace {
 
 /// One bar spans the fits of all the folds.
 Evaluation cross_validate_with_progress(const Table& table, const LabelSelection& labels,
-                                        const Options& options, const FoldOptions& folds) {
+                                        const Model& model, const FoldOptions& folds) {
   const ProgressBar bar;
   int finished = -1;
-  return cross_validate_model(table, labels, options, folds, [&](Progress progress) {
+  return cross_validate_model(model, table, labels, folds, [&](Progress progress) {
     finished += progress.epoch == 1 ? 1 : 0;
     progress.fraction = (finished + progress.fraction) / folds.folds;
     return bar(progress);
@@ -25,16 +24,16 @@ Evaluation cross_validate_with_progress(const Table& table, const LabelSelection
 }  // namespace
 
 void run(const CrossValidateCommand& command) {
-  const Options options = make_options(command.flags);
+  const Model model = make_model(command.flags);
   const FoldOptions folds{.folds = command.folds.value_or(FoldOptions{}.folds),
-                          .seed = options.seed};
+                          .seed = command.flags.seed.value_or(0)};
   const auto [table, labels] = read_labelled_table(command.data, command.labels);
 
   // Only for the names and the messages: each fold infers its own.
   const Schema schema = infer_schema(table, labels);
   describe_columns(schema);
 
-  const Evaluation result = cross_validate_with_progress(table, labels, options, folds);
+  const Evaluation result = cross_validate_with_progress(table, labels, model, folds);
   std::cout << evaluation_report(result, schema.label_names(), command.report);
 }
 

@@ -9,8 +9,8 @@ namespace hashcrbm::cli {
 
 void run(const EvaluateCommand& command) {
   const Model model = load_model(command.model, command.threads);
-  const Evaluation result = evaluate_model(model, read_test_data(command.data, *model.schema()));
-  std::cout << evaluation_report(result, model.schema()->label_names(), command.report);
+  const Evaluation result = evaluate_model(model, read_test_data(command.data, schema_of(model)));
+  std::cout << evaluation_report(result, schema_of(model).label_names(), command.report);
 }
 
 }  // namespace hashcrbm::cli

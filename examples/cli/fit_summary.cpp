@@ -10,10 +10,10 @@ namespace {
 
 using detail::message;
 
-std::string data_sentences(const Model& model, const Labels& Y, double seconds) {
+std::string data_sentences(const auto& model, const Labels& Y, double seconds) {
   std::string text = message("Trained on ", Y.rows(), " rows in ", decimal(seconds, 2),
                              " s: ", model.feature_count(), " features, ", model.label_count(),
-                             " labels, ", model.label_sets().size(), " distinct label sets.\n");
+                             " labels, ", number_sets(Y).sets.size(), " distinct label sets.\n");
   if (Y.unknown_count() > 0) {
     text += message("Unknown labels: ", Y.unknown_count(), " of ", Y.rows() * Y.cols(), ".\n");
   }
@@ -35,7 +35,7 @@ std::string trials_table(const FitReport& report) {
   return text_table(rows);
 }
 
-std::string choice_sentences(const Model& model) {
+std::string choice_sentences(const HashModel& model) {
   const FitReport& report = model.report();
   std::string text;
   if (report.vote_share > 0) {
@@ -54,11 +54,19 @@ std::string choice_sentences(const Model& model) {
                         decimal(report.held_out->brier, 5), ".\n");
 }
 
+std::string choice_sentences(const FullModel& model) {
+  return message(model.report().held_out_rows, " rows were held out.\n");
+}
+
 }  // namespace
 
 std::string fit_summary(const Model& model, const Labels& Y, std::chrono::duration<double> time) {
-  return data_sentences(model, Y, time.count()) + trials_table(model.report()) +
-         choice_sentences(model);
+  return std::visit(
+      [&](const auto& held) {
+        return data_sentences(held, Y, time.count()) + trials_table(held.report()) +
+               choice_sentences(held);
+      },
+      model);
 }
 
 }  // namespace hashcrbm::cli

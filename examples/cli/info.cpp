@@ -36,22 +36,35 @@ Json describe_data(const InfoCommand& command) {
   return facts;
 }
 
+void add_method(const HashModel& model, Json& facts) {
+  facts["model"] = "HashCRBM";
+  facts["distinct_label_sets"] = model.label_sets().size();
+  const auto& retriever = model.retriever().held;
+  facts["retriever"] = retrieval_names()[retriever.index()].first;
+  if (const auto* const hash = std::get_if<ChosenRetriever::Hash>(&retriever)) {
+    facts["code_bits"] = hash->code_bits();
+  }
+  facts["models_averaged"] = model.ensemble().members.size();
+}
+
+void add_method(const FullModel& /*model*/, Json& facts) { facts["model"] = "FullCRBM"; }
+
 Json describe_model(const InfoCommand& command) {
   if (command.labels) {
     throw UsageError("--labels is for a data file, and " + command.file + " is a model");
   }
-  const Model model = load_any_model(command.file);
-  Json facts{{"model", "HashCRBM"},
-             {"format_version", model_format_version},
-             {"features", model.feature_count()},
-             {"labels", model.label_count()}};
-  if (model.schema()) {
-    add_columns(*model.schema(), facts);
-  }
-  facts["distinct_label_sets"] = model.label_sets().size();
-  facts["code_bits"] = model.retriever().code_bits();
-  facts["hidden_units"] = model.options().hidden_units;
-  facts["models_averaged"] = model.ensemble().members.size();
+  Json facts;
+  const auto describe = [&](const auto& model) {
+    add_method(model, facts);
+    facts["format_version"] = model_format_version;
+    facts["hidden_units"] = model.options().hidden_units;
+    facts["features"] = model.feature_count();
+    facts["labels"] = model.label_count();
+    if (const auto& schema = model.schema()) {
+      add_columns(*schema, facts);
+    }
+  };
+  std::visit(describe, load_any_model(command.file));
   return facts;
 }
 

@@ -15,6 +15,17 @@ Names<Inputs> inputs_names() {
   return {{"features", Inputs::features}, {"kernel", Inputs::kernel}};
 }
 
+Names<Method> method_names() {
+  return {{"hash", Method::hash},
+          {"cd", Method::cd},
+          {"pcd", Method::pcd},
+          {"percloss", Method::percloss}};
+}
+
+Names<Retrieval> retrieval_names() {
+  return {{"hash", Retrieval::hash}, {"shortlist", Retrieval::shortlist}, {"all", Retrieval::all}};
+}
+
 Names<Ranges> ranges_names() { return {{"robust", Ranges::robust}, {"min-max", Ranges::min_max}}; }
 
 }  // namespace hashcrbm::cli

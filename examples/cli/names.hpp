@@ -16,6 +16,9 @@ enum class Ranges : std::uint8_t;
 
 namespace cli {
 
+enum class Method : std::uint8_t { hash, cd, pcd, percloss };
+enum class Retrieval : std::uint8_t { hash, shortlist, all };
+
 /// What the program calls the values of an enumeration.
 template <class Enum>
 using Names = std::vector<std::pair<std::string, Enum>>;
@@ -28,7 +31,9 @@ std::string name_of(Enum value, const Names<Enum>& names) {
 Names<Decision> decision_names();
 Names<Descent> descent_names();
 Names<Inputs> inputs_names();
+Names<Method> method_names();
 Names<Ranges> ranges_names();
+Names<Retrieval> retrieval_names();
 
 }  // namespace cli
 }  // namespace hashcrbm

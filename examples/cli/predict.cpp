@@ -34,7 +34,7 @@ std::string ranking_lines(std::size_t row, const std::vector<RankedSet>& ranking
 }
 
 /// The output for each row of a batch, which begins at row `first` of the file.
-std::vector<std::string> predict_batch(const PredictCommand& command, const Model& model,
+std::vector<std::string> predict_batch(const PredictCommand& command, const HashModel& model,
                                        const Schema& schema, const Table& batch,
                                        std::size_t first) {
   const std::size_t label_count = detail::to_size(model.label_count());
@@ -63,14 +63,37 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Mode
   return texts;
 }
 
+std::vector<std::string> predict_batch(const PredictCommand& command, const FullModel& model,
+                                       const Schema& schema, const Table& batch,
+                                       std::size_t /*first*/) {
+  if (command.top || command.given) {
+    throw UsageError("--top and --given need a model of --method hash");
+  }
+  const Features<double> X = encode_features(batch, schema);
+  std::vector<std::string> texts(batch.rows());
+  if (command.probabilities) {
+    const Matrix<float> p = predict_probabilities(model, X);
+    for (Index row = 0; std::string & text : texts) {
+      text = numbers_line(detail::row_span(p, row++));
+    }
+  } else {
+    const Labels labels = predict_labels(model, X, command.decision.value_or(Decision::marginal));
+    for (Index row = 0; std::string & text : texts) {
+      text = labels_line(labels.on(row++), detail::to_size(labels.cols()));
+    }
+  }
+  return texts;
+}
+
 /// Reads, predicts and writes a batch at a time, so that memory does not grow with the file.
 /// `check()` throws once `out` has failed.
 void write_predictions(const PredictCommand& command, const Model& model, std::ostream& out,
                        const std::function<void()>& check) {
-  const Schema& schema = *model.schema();
+  const Schema& schema = schema_of(model);
   std::size_t rows = 0;
   const auto write = [&](const Table& batch) {
-    const std::vector<std::string> texts = predict_batch(command, model, schema, batch, rows);
+    const std::vector<std::string> texts = std::visit(
+        [&](const auto& held) { return predict_batch(command, held, schema, batch, rows); }, model);
     if (rows == 0) {
       out << (command.top ? "row,rank,probability," : "") << names_line(schema.label_names());
     }

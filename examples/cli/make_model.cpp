@@ -1,0 +1,84 @@
+#include "make_model.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+void apply(auto& option, const auto& flag) {
+  if (flag) {
+    option = *flag;
+  }
+}
+
+/// Applies the flags that every method has, and checks the result.
+template <class AnyOptions>
+AnyOptions completed(AnyOptions options, const OptionFlags& flags) {
+  apply(options.scale_features, flags.scale_features);
+  apply(options.hidden_units, flags.hidden_units);
+  apply(options.learning_rate, flags.learning_rate);
+  apply(options.dropout, flags.dropout);
+  apply(options.weight_decay, flags.weight_decay);
+  apply(options.batch_size, flags.batch_size);
+  apply(options.max_epochs, flags.max_epochs);
+  apply(options.early_stopping, flags.early_stopping);
+  apply(options.seed, flags.seed);
+  apply(options.threads, flags.threads);
+  check_options(options);
+  return options;
+}
+
+HashModel make_hash_model(const OptionFlags& flags) {
+  if (flags.steps) {
+    throw UsageError("--steps is for --method cd, pcd or percloss");
+  }
+  Options options = flags.paper ? Options::paper() : Options{};
+  apply(options.code_bits, flags.code_bits);
+  apply(options.radius, flags.radius);
+  apply(options.min_candidates, flags.min_candidates);
+  apply(options.ranges, flags.ranges);
+  apply(options.tune, flags.tune);
+  apply(options.folds, flags.folds);
+  apply(options.blend, flags.blend);
+  apply(options.inputs, flags.inputs);
+  apply(options.smoothing, flags.smoothing);
+  apply(options.descent, flags.descent);
+
+  ChosenRetriever retriever;
+  if (flags.retrieval == Retrieval::shortlist) {
+    retriever.held = ShortlistRetriever<float>{};
+  } else if (flags.retrieval == Retrieval::all) {
+    retriever.held = ExhaustiveRetriever{};
+  }
+  if (retriever.held.index() > 0 &&
+      (flags.code_bits || flags.radius || flags.ranges || flags.paper)) {
+    throw UsageError("--bits, --radius, --ranges and --paper are for --retriever hash");
+  }
+  return HashModel(completed(options, flags), retriever);
+}
+
+FullModel make_full_model(const OptionFlags& flags, Trainer trainer) {
+  if (flags.paper || flags.retrieval || flags.code_bits || flags.radius || flags.min_candidates ||
+      flags.ranges || flags.tune || flags.folds || flags.blend || flags.inputs || flags.smoothing ||
+      flags.descent) {
+    throw UsageError(
+        "--paper, --descent and the flags for finding candidates and tuning are for --method hash");
+  }
+  return FullModel(completed(SamplingOptions{.trainer = trainer, .steps = flags.steps}, flags));
+}
+
+}  // namespace
+
+Model make_model(const OptionFlags& flags) {
+  switch (flags.method.value_or(Method::hash)) {
+    case Method::cd:
+      return make_full_model(flags, Trainer::cd);
+    case Method::pcd:
+      return make_full_model(flags, Trainer::pcd);
+    case Method::percloss:
+      return make_full_model(flags, Trainer::percloss);
+    case Method::hash:
+      break;
+  }
+  return make_hash_model(flags);
+}
+
+}  // namespace hashcrbm::cli
