@@ -7,3 +7,15 @@ foreach(source IN LISTS benchmarks)
   hashcrbm_add_program(${name} "${source}")
   target_link_libraries(${name} PRIVATE benchmark::benchmark_main)
 endforeach()
+
+hashcrbm_require_zlib()
+target_include_directories(bench_real_data PRIVATE ../examples)
+target_link_libraries(bench_real_data PRIVATE ZLIB::ZLIB)
+
+# FAISS is an optional peer (Debian: libfaiss-dev).
+find_package(OpenMP QUIET)
+find_package(faiss CONFIG QUIET)
+if(faiss_FOUND AND OpenMP_CXX_FOUND)
+  target_compile_definitions(bench_ball PRIVATE HASHCRBM_HAS_FAISS EIGEN_DONT_PARALLELIZE)
+  target_link_libraries(bench_ball PRIVATE faiss OpenMP::OpenMP_CXX)
+endif()

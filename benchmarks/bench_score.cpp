@@ -37,9 +37,35 @@ void score(benchmark::State& state) {
   state.SetItemsProcessed(state.iterations() * candidates * state.range(0));
 }
 
+// This core's multiply-add peak under the same flags: twelve independent chains in registers. A
+// hidden unit costs the kernel two such operations, a multiply-add and a multiply.
+void multiply_add(benchmark::State& state) {
+  using Packet = Eigen::internal::packet_traits<float>::type;
+  using Eigen::internal::pset1;
+  constexpr int rounds = 1000;
+  float factor = 0.5F;
+  benchmark::DoNotOptimize(factor);
+  const auto run = [&](auto... chains) {
+    const Packet half = pset1<Packet>(factor);
+    for (int round = 0; round < rounds; ++round) {
+      ((chains = Eigen::internal::pmadd(chains, half, half)), ...);
+    }
+    return (Eigen::internal::pfirst(chains) + ...);
+  };
+  for ([[maybe_unused]] auto iteration : state) {
+    benchmark::DoNotOptimize([&]<std::size_t... I>(std::index_sequence<I...>) {
+      return run(pset1<Packet>(factor + I)...);
+    }(std::make_index_sequence<12>{}));
+    benchmark::DoNotOptimize(factor);
+  }
+  state.SetItemsProcessed(state.iterations() * rounds * 12 *
+                          Eigen::internal::packet_traits<float>::size);
+}
+
 void hidden_units(benchmark::internal::Benchmark* cases) { cases->Arg(64)->Arg(128)->Arg(256); }
 
 BENCHMARK(score<hashcrbm::ProductScorer<float>>)->Name("score/hashcrbm")->Apply(hidden_units);
 BENCHMARK(score<hashcrbm::SoftplusScorer<float>>)->Name("score/softplus")->Apply(hidden_units);
+BENCHMARK(multiply_add)->Name("peak/multiply_add");
 
 }  // namespace

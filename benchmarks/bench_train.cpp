@@ -1,0 +1,76 @@
+// An epoch of the one trainer under each scorer, and a fit as the rows grow.
+#include <benchmark/benchmark.h>
+#include <sys/resource.h>
+
+#include <chrono>
+#include <hashcrbm/instances.hpp>
+#include <hashcrbm/model/hash_crbm.hpp>
+#include <hashcrbm/scoring/softplus_scorer.hpp>
+
+#include "generated.hpp"
+
+namespace {
+
+using hashcrbm::Id;
+
+// The first three epochs, on one thread.
+template <hashcrbm::Scorer<float> Scorer>
+void epoch(benchmark::State& state) {
+  const auto [X, Y] = bench::generate(bench::like_bibtex);
+  auto [sets, set_of_row] = hashcrbm::number_sets(Y);
+  const hashcrbm::TrainingData<float> data{hashcrbm::FeatureScaler(X).transform<float>(X), Y,
+                                           std::move(sets), std::move(set_of_row)};
+  const hashcrbm::Options options;
+  const std::vector<Id> rows = hashcrbm::detail::first_ids(data.set_of_row.size());
+  hashcrbm::ThreadPool pool(1);
+  const hashcrbm::Fold fold =
+      make_fold(data, rows, {}, hashcrbm::HashRetriever<float, hashcrbm::Dynamic>{},
+                options.retrieval(X.rows()), pool);
+  hashcrbm::Random random(1);
+  auto start = hashcrbm::initial_rbm<float>(data.X.cols(), options.hidden_units,
+                                            Y.frequencies(rows), random);
+  hashcrbm::Learner learner(
+      data.X, rows, hashcrbm::RestrictedLikelihood<float, Scorer>(data, fold, options.hidden_units),
+      std::move(start), {.dropout = 0.2, .weight_decay = 0.3}, random);
+  for ([[maybe_unused]] auto iteration : state) {
+    state.counters["loss"] = learner.run_epoch(pool);
+  }
+  state.counters["label_sets"] = static_cast<double>(data.sets.size());
+}
+
+// A plain fit of two epochs, of which the second is timed. The peak is the whole process's, so run
+// each size by itself.
+void scale(benchmark::State& state) {
+  const auto [X, Y] =
+      bench::generate({.rows = state.range(0), .features = 10'000, .labels = 1000, .words = 40});
+  for ([[maybe_unused]] auto iteration : state) {
+    hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.tune = false, .max_epochs = 2});
+    auto last = std::chrono::steady_clock::now();
+    model.fit(X, Y, [&](const hashcrbm::Progress& /*progress*/) {
+      const auto now = std::chrono::steady_clock::now();
+      state.counters["epoch_seconds"] =
+          std::chrono::duration<double>(now - std::exchange(last, now)).count();
+      return hashcrbm::Control::proceed;
+    });
+    state.counters["label_sets"] = static_cast<double>(model.label_sets().size());
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  state.counters["peak_megabytes"] = static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+void once(benchmark::internal::Benchmark* cases) {
+  cases->Iterations(1)->Unit(benchmark::kSecond)->UseRealTime();
+}
+
+BENCHMARK(epoch<hashcrbm::ProductScorer<float>>)
+    ->Name("epoch/hashcrbm/bibtex")
+    ->Iterations(3)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(epoch<hashcrbm::SoftplusScorer<float>>)
+    ->Name("epoch/softplus/bibtex")
+    ->Iterations(3)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK(scale)->Name("scale/hashcrbm")->Arg(100'000)->Arg(1'000'000)->Apply(once);
+
+}  // namespace

@@ -1,0 +1,73 @@
+// libFuzzer targets. HASHCRBM_FUZZ names one: arff, libsvm, csv or model. Any bytes must give a
+// result that is safe to use, or a hashcrbm::Error.
+#include <cstdlib>
+#include <hashcrbm/data/arff.hpp>
+#include <hashcrbm/data/libsvm.hpp>
+#include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/model/hash_crbm.hpp>
+#include <hashcrbm/model/model_file.hpp>
+#include <map>
+#include <sstream>
+
+#include "io/csv_table.hpp"
+
+namespace {
+
+namespace fuzz {
+
+using hashcrbm::Table;
+
+void use(const Table& table, const hashcrbm::LabelSelection& labels) {
+  hashcrbm::meka_labels(table);
+  const hashcrbm::Schema schema = hashcrbm::infer_schema(table, labels);
+  hashcrbm::encode_features(table, schema);
+  hashcrbm::encode_labels(table, schema);
+}
+
+void arff(std::istringstream& in) {
+  use(hashcrbm::read_arff(in, "fuzz"), hashcrbm::LastColumns{1});
+}
+
+void libsvm(std::istringstream& in) {
+  use(hashcrbm::read_libsvm(in, "fuzz"), hashcrbm::libsvm_labels());
+}
+
+void csv(std::istringstream& in) {
+  const hashcrbm::LastColumns labels{1 + in.view().size() % 2};
+  use(hashcrbm::io::read_csv(in, "fuzz", labels), labels);
+}
+
+// The checksum would stop nearly every change, so the fields are also read without it.
+void model(std::istringstream& in) {
+  using Model = hashcrbm::HashCRBM<float, hashcrbm::Dynamic>;
+  constexpr std::size_t header_size = 24;
+  if (in.view().size() % 8 == 0) {
+    hashcrbm::load<Model>(in);
+  }
+  Model loaded;
+  hashcrbm::ArchiveReader(in.view().substr(std::min(header_size, in.view().size())))(loaded);
+  auto predictor = loaded.row_predictor();
+  const hashcrbm::Matrix<double> x = hashcrbm::Matrix<double>::Ones(1, loaded.feature_count());
+  predictor.predict(x, hashcrbm::Decision::f1);
+  predictor.predict_proba(x);
+}
+
+}  // namespace fuzz
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const auto target = [] {
+    const std::map<std::string, void (*)(std::istringstream&)> targets{
+        {"arff", fuzz::arff}, {"libsvm", fuzz::libsvm}, {"csv", fuzz::csv}, {"model", fuzz::model}};
+    const char* const name = std::getenv("HASHCRBM_FUZZ");
+    return targets.at(name != nullptr ? name : "model");
+  }();
+  std::istringstream in(std::string(data, data + size));
+  try {
+    target(in);
+  } catch (const hashcrbm::Error&) {
+    return 0;
+  }
+  return 0;
+}
