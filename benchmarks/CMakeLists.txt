@@ -8,6 +8,17 @@ foreach(source IN LISTS benchmarks)
   target_link_libraries(${name} PRIVATE benchmark::benchmark_main)
 endforeach()
 
+# The kernel under other instruction sets.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT MSVC)
+  set(names avx2 sse2)
+  set(architectures x86-64-v3 x86-64)
+  foreach(name architecture IN ZIP_LISTS names architectures)
+    add_executable(bench_score_${name} EXCLUDE_FROM_ALL bench_score.cpp)
+    target_link_libraries(bench_score_${name} PRIVATE hashcrbm::hashcrbm benchmark::benchmark_main)
+    target_compile_options(bench_score_${name} PRIVATE -march=${architecture})
+  endforeach()
+endif()
+
 hashcrbm_require_zlib()
 target_include_directories(bench_real_data PRIVATE ../examples)
 target_link_libraries(bench_real_data PRIVATE ZLIB::ZLIB)

@@ -85,7 +85,7 @@ void recall(benchmark::State& state) {
   state.counters["candidates"] = candidates / static_cast<double>(X.rows());
 }
 
-// The default model, a row at a time on one thread.
+// The default model, a row at a time on one thread, and in one batch on all.
 void predict(benchmark::State& state, const std::string& name, std::size_t labels) {
   if (is_missing(state, name)) {
     return;
@@ -94,6 +94,11 @@ void predict(benchmark::State& state, const std::string& name, std::size_t label
   hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model;
   model.fit(training);
   const hashcrbm::Matrix<double> X = test.X.to_dense();
+  const auto start = std::chrono::steady_clock::now();
+  benchmark::DoNotOptimize(model.predict(test.X));
+  const std::chrono::duration<double, std::micro> batch = std::chrono::steady_clock::now() - start;
+  state.counters["batch_microseconds"] = batch.count() / static_cast<double>(X.rows());
+
   auto predictor = model.row_predictor();
   for (Index row = 0; [[maybe_unused]] auto iteration : state) {
     benchmark::DoNotOptimize(predictor.predict(X.row(row++ % X.rows())));

@@ -30,6 +30,7 @@ Json describe_data(const InfoCommand& command) {
   }
   Json facts{{"rows", Y.rows()}};
   add_columns(schema, facts);
+  facts["stored_entries"] = X.values().size();
   facts["cardinality"] = static_cast<double>(ones) / static_cast<double>(Y.rows());
   facts["distinct_label_sets"] = number_sets(Y).sets.size();
   facts["unknown_labels"] = Y.unknown_count();

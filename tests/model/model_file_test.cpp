@@ -98,14 +98,30 @@ TEST_CASE("loading as another type says how the two differ") {
 
 TEST_CASE("the checksum is CRC-32") { CHECK(detail::crc32("123456789") == 0xCBF43926U); }
 
-TEST_CASE("a cut or a changed bit anywhere in a model is refused") {
-  const std::string bytes = saved_bytes(fitted<Flexible>());
-  for (std::size_t at = 0; at < bytes.size(); at += at < 32 ? 1 : 41) {
+std::string version_1_bytes() {
+  std::ostringstream bytes;
+  bytes
+      << std::ifstream(HASHCRBM_TESTS_DIR "/model/version_1/hash.model", std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+TEST_CASE("a model of format version 1 from the program opens whole") {
+  const auto model = from_bytes<Fixed>(version_1_bytes());
+  CHECK(model.schema().value_or(Schema{}).label_names() ==
+        std::vector<std::string>{"right", "up", "red"});
+  CHECK((saved_bytes(model) == version_1_bytes()));
+}
+
+TEST_CASE("every cut and every changed byte of a model is refused") {
+  const std::string bytes = version_1_bytes();
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
     CAPTURE(at);
     CHECK_THROWS_AS(from_bytes<Flexible>(bytes.substr(0, at)), FileError);
-    std::string changed = bytes;
-    changed[at] ^= 4;
-    CHECK_THROWS_AS(from_bytes<Flexible>(changed), FileError);
+    for (const char bits : {'\x01', '\x80', '\xFF'}) {
+      std::string changed = bytes;
+      changed[at] = static_cast<char>(changed[at] ^ bits);
+      CHECK_THROWS_AS(from_bytes<Flexible>(changed), FileError);
+    }
   }
   CHECK_THROWS_WITH(from_bytes<Flexible>("@relation yeast"), contains("not a hashcrbm model"));
   std::string newer = bytes;

@@ -1,5 +1,6 @@
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/retrieval/hash_retriever.hpp>
+#include <hashcrbm/retrieval/shortlist_retriever.hpp>
 #include <set>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct CannotFit {
 };
 
 static_assert(Retriever<Hashed, double> && Retriever<ExhaustiveRetriever, float>);
-static_assert(!Retriever<Hashed, float>);
+static_assert(Retriever<ShortlistRetriever<float>, float> && !Retriever<Hashed, float>);
 static_assert(!Retriever<WritesWhileRetrieving, double> && !Retriever<CannotFit, double>);
 static_assert(!Retriever<SpectralHash<double, 7>, double>);
 
@@ -77,6 +78,30 @@ TEST_CASE("a long code still gives a new input enough candidates and at least on
     CHECK(count >= std::max(wanted, 1));
     CHECK(count < 32);
   }
+}
+
+TEST_CASE("the shortlist has the length asked for, of stored sets, and usually the true one") {
+  const auto [X, Y] = support::sign_task(900, 8, 6);
+  const auto [sets, set_of_row] = number_sets(Y);
+  const Features<double> all(X);
+  IdVector training;
+  IdVector stored;
+  for (Id row = 0; row < 700; ++row) {
+    if (set_of_row[row] != 5) {  // Set 5 stands for one that only held-out rows have.
+      training.push_back(row);
+      stored.push_back(set_of_row[row]);
+    }
+  }
+  ShortlistRetriever<double> retriever;
+  retriever.fit({all.select(training), stored, sets}, {.ball = {.min_candidates = 4}});
+  std::ptrdiff_t recalled = 0;
+  for (Id row = 700; row < 900; ++row) {
+    const IdVector ids = retrieved(retriever, all.row(row));
+    CHECK(ids.size() == 4);
+    CHECK(std::ranges::count(ids, 5U) == 0);
+    recalled += std::ranges::count(ids, set_of_row[row]);
+  }
+  CHECK(recalled > 170);  // Any four of the 64 sets would recall about 12.
 }
 
 TEST_CASE("retrievers return only sets that rows have, and forget an earlier fit") {

@@ -1,0 +1,46 @@
+"""Measures hashcrbm's speed beside its baselines, and rewrites docs/performance.md and its plots."""
+
+import argparse
+import json
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+sys.dont_write_bytecode = True  # keeps the source tree clean
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "benchmarks" / "accuracy"))  # for its reader of the data sets
+
+import runs
+import sections
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python3 benchmarks/performance", description=__doc__)
+    parser.add_argument("--parts", nargs="*", choices=runs.PARTS, default=runs.PARTS, metavar="PART",
+                        help="of %(choices)s; the others keep their last results")
+    parts = parser.parse_args().parts
+    if not os.environ.get("HASHCRBM_DATA_DIR"):
+        parser.error("set HASHCRBM_DATA_DIR to the folder of the data sets")
+
+    results = ROOT / "build" / "performance"
+    results.mkdir(parents=True, exist_ok=True)
+    for part in parts:
+        print(f"Measuring {part}", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as scratch:
+            machine = runs.Machine(ROOT / "build" / "release", Path(os.environ["HASHCRBM_DATA_DIR"]), Path(scratch))
+            (results / f"{part}.json").write_text(json.dumps(getattr(runs, part)(machine)))
+
+    page = ROOT / "docs" / "performance.md"
+    text = page.read_text(encoding="utf-8")
+    for part in runs.PARTS:
+        if (results / f"{part}.json").exists():
+            body = getattr(sections, part)(json.loads((results / f"{part}.json").read_text()), page.parent)
+            begin, end = f"<!-- begin {part} -->", f"<!-- end {part} -->"
+            text = re.sub(f"{begin}.*?{end}", lambda _: f"{begin}\n\n{body}\n\n{end}", text, flags=re.DOTALL)
+    page.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

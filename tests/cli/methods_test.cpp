@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <iterator>
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "cli/program.hpp"
+#include "support/catch.hpp"
+
+namespace {
+
+/// A file beside the models that were saved in format version 1.
+std::string version_1(const std::string& name) {
+  return support::shell_word(std::filesystem::path(HASHCRBM_TESTS_DIR) / "model/version_1" / name);
+}
+
+std::vector<double> numbers_below_header(std::string csv) {
+  std::ranges::replace(csv, ',', ' ');
+  std::istringstream fields(csv.substr(csv.find('\n') + 1));
+  return {std::istream_iterator<double>(fields), std::istream_iterator<double>()};
+}
+
+TEST_CASE("models of format version 1 predict as they did when they were saved") {
+  const std::string name = GENERATE("hash", "shortlist", "full");
+  const support::Program program;
+  std::filesystem::copy_file(
+      std::filesystem::path(HASHCRBM_TESTS_DIR) / "model/version_1" / (name + ".csv"),
+      program.path("then"));
+  const auto then = numbers_below_header(program.read("then"));
+  const auto now = numbers_below_header(
+      program.succeed("predict --proba " + version_1(name + ".model") + " " + version_1("rows.csv"))
+          .out);
+  REQUIRE(then.size() == 120);
+  REQUIRE(now.size() == then.size());
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    CHECK(std::abs(now[i] - then[i]) < 1e-4);  // Other instruction sets round differently.
+  }
+}
+
+TEST_CASE("every method and retriever learns, saves, predicts and is described") {
+  const auto [flags, key, value] = GENERATE(table<std::string, std::string, std::string>(
+      {{"--retriever shortlist", "retriever", "shortlist"},
+       {"--retriever all", "retriever", "all"},
+       {"--method cd", "model", "FullCRBM"},
+       {"--method pcd", "model", "FullCRBM"},
+       {"--method percloss --steps 3", "model", "FullCRBM"}}));
+  CAPTURE(flags);
+  const support::Program program;
+  std::string rows = "x,y,right,up\n";
+  for (int i = 0; i < 100; ++i) {
+    rows += "1,1,1,1\n1,-1,1,0\n-1,1,0,1\n-1,-1,0,0\n";
+  }
+  program.write("rows.csv", rows);
+  const std::string training = " rows.csv --labels last:2 --hidden-units 8 " + flags;
+  program.succeed("train -o m" + training);
+  CHECK(nlohmann::json::parse(program.succeed("info m --json").out)[key] == value);
+  CHECK(program.succeed("predict m rows.csv").out.starts_with("right,up\n1,1\n1,0\n0,1\n0,0\n"));
+  for (const std::string& command :
+       {std::string("evaluate m rows.csv"), "cv --folds 2" + training}) {
+    const auto report = nlohmann::json::parse(program.succeed(command + " --json").out);
+    CHECK(report["rows"] == 400);
+    CHECK(report["joint"]["subset_accuracy"] == 1.0);
+  }
+}
+
+TEST_CASE("a flag that the method has no use for is bad usage") {
+  const support::Program program;
+  const std::string flags =
+      GENERATE("--method cd --bits 7", "--steps 2", "--retriever all --radius 2");
+  CHECK(program.run("train -o m --labels last:3 " + version_1("rows.csv") + " " + flags).status ==
+        2);
+  CHECK(program.run("predict --top 2 " + version_1("full.model") + " " + version_1("rows.csv"))
+            .status == 2);
+}
+
+}  // namespace
