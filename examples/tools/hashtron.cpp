@@ -3,7 +3,6 @@
 #include <bit>
 #include <hashcrbm/core/output_file.hpp>
 #include <hashcrbm/data/text.hpp>
-#include <hashcrbm/hashtron/encoding.hpp>
 #include <hashcrbm/hashtron/learn_hashtron.hpp>
 #include <iostream>
 
@@ -18,45 +17,64 @@ using hashcrbm::FileError;
 using hashcrbm::TruthTable;
 using hashcrbm::detail::excerpt;
 using hashcrbm::detail::message;
+using hashcrbm::io::Record;
+
+std::optional<std::uint64_t> parse_up_to(std::string_view text, std::uint64_t limit) {
+  const auto value = hashcrbm::detail::parse_whole(text);
+  // In 1.000 the point may separate thousands.
+  return value && *value <= limit && (*value == 0 || !text.ends_with(".000")) ? value
+                                                                              : std::nullopt;
+}
+
+std::string not_a_number(std::string_view text, std::uint64_t limit) {
+  return message(excerpt(text), " is not a whole number from 0 to ", limit, " in plain digits");
+}
+
+std::size_t find_column(const Record& header, std::string_view name, const std::string& path) {
+  const auto is_it = [&](const std::string& field) {
+    return hashcrbm::detail::is_word(field, name);
+  };
+  if (std::ranges::count_if(header.fields, is_it) != 1) {
+    throw FileError(
+        message(path, ", line ", header.line, ": the header needs one column called ", name));
+  }
+  return static_cast<std::size_t>(std::ranges::find_if(header.fields, is_it) -
+                                  header.fields.begin());
+}
+
+std::uint64_t read_number(const Record& record, std::size_t column, std::uint64_t limit,
+                          const std::string& path) {
+  if (const auto value = parse_up_to(record.fields[column], limit)) {
+    return *value;
+  }
+  throw FileError(message(path, ", line ", record.line, ", column ", column + 1, ": ",
+                          not_a_number(record.fields[column], limit)));
+}
+
+// An output may also be a word for yes or no.
+std::uint64_t read_output(const Record& record, std::size_t column, const std::string& path) {
+  const std::string& text = record.fields[column];
+  if (const auto flag = hashcrbm::detail::parse_flag(text);
+      flag && !hashcrbm::detail::parse_number(text)) {
+    return *flag ? 1 : 0;
+  }
+  return read_number(record, column, UINT64_MAX, path);
+}
 
 // Reads the columns `command` and `output`, in either order and among any others.
 std::vector<TruthTable::Row> read_rows(const std::string& path) {
   std::vector<TruthTable::Row> rows;
   std::vector<std::size_t> columns;
   hashcrbm::io::InputFile file(path);
-  hashcrbm::io::read_csv_rows(
-      file.stream(), path, [&](const hashcrbm::io::Record& record, char /*delimiter*/) {
-        const auto find = [&](std::string_view name) {
-          const auto is_it = [&](const std::string& field) {
-            return hashcrbm::detail::is_word(field, name);
-          };
-          if (std::ranges::count_if(record.fields, is_it) != 1) {
-            throw FileError(message(path, ", line ", record.line,
-                                    ": the header needs one column called ", name));
-          }
-          return static_cast<std::size_t>(std::ranges::find_if(record.fields, is_it) -
-                                          record.fields.begin());
-        };
-        const auto number = [&](std::size_t column, std::uint64_t limit) {
-          const std::string& text = record.fields[column];
-          const auto flag = hashcrbm::detail::parse_flag(text);
-          const auto value =
-              flag ? std::optional<std::uint64_t>(*flag) : hashcrbm::detail::parse_whole(text);
-          // In 1.000 the point may separate thousands.
-          if (!value || *value > limit || (text.ends_with(".000") && *value > 0)) {
-            throw FileError(message(path, ", line ", record.line, ", column ", column + 1, ": ",
-                                    excerpt(text), " is not a whole number from 0 to ", limit,
-                                    " in plain digits"));
-          }
-          return *value;
-        };
-        if (columns.empty()) {
-          columns = {find("command"), find("output")};
-        } else {
-          rows.push_back({static_cast<std::uint32_t>(number(columns[0], UINT32_MAX)),
-                          number(columns[1], UINT64_MAX)});
-        }
-      });
+  hashcrbm::io::read_csv_rows(file.stream(), path, [&](const Record& record, char /*delimiter*/) {
+    if (columns.empty()) {
+      columns = {find_column(record, "command", path), find_column(record, "output", path)};
+    } else {
+      rows.push_back(
+          {.command = static_cast<std::uint32_t>(read_number(record, columns[0], UINT32_MAX, path)),
+           .output = read_output(record, columns[1], path)});
+    }
+  });
   if (rows.empty()) {
     throw FileError(path + ": it has no rows");
   }
@@ -73,8 +91,8 @@ void learn(const std::string& table, const std::string& output, int bits,
     bits = static_cast<int>(
         std::bit_width(std::ranges::max(rows, {}, &TruthTable::Row::output).output | 1U));
   }
+  hashcrbm::OutputFile file(output);  // A bad path is reported before the search, not after it.
   const hashcrbm::Hashtron program = hashcrbm::learn_hashtron({rows, bits}, options);
-  hashcrbm::OutputFile file(output);
   file.stream() << hashcrbm::io::to_json(program);
   file.commit();
   std::cerr << "Saved " << program.steps().size() << " steps to " << output
@@ -84,10 +102,9 @@ void learn(const std::string& table, const std::string& output, int bits,
 void run(const std::string& path, int bits, const std::vector<std::string>& arguments) {
   std::vector<std::uint32_t> commands;
   for (const std::string& text : arguments) {
-    const auto command = hashcrbm::detail::parse_whole(text);
-    if (!command || *command > UINT32_MAX) {
-      throw CLI::ValidationError(
-          "COMMAND", message(excerpt(text), " is not a whole number from 0 to ", UINT32_MAX));
+    const auto command = parse_up_to(text, UINT32_MAX);
+    if (!command) {
+      throw CLI::ValidationError("COMMAND", not_a_number(text, UINT32_MAX));
     }
     commands.push_back(static_cast<std::uint32_t>(*command));
   }
