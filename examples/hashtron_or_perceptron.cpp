@@ -66,11 +66,11 @@ void compare(const char* task, bool (*rule)(double, double)) {
     std::cout << '\n';
   };
 
-  hashcrbm::SpectralHash<double, 12> hash;
-  hash.fit(seen.X);
+  hashcrbm::SpectralHash<float, 12> hash;
+  hash.fit(seen.X.to_dense());
   const auto codes = [&](const Points& points) {
     Keys keys;
-    for (const auto& code : hash.encode(points.X)) {
+    for (const auto& code : hash.encode(points.X.to_dense())) {
       keys.push_back(static_cast<std::uint32_t>(code.words[0]));
     }
     return keys;
