@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-
 #include <hashcrbm/decision/decision.hpp>
 #include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/scaling/feature_scaler.hpp>

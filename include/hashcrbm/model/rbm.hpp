@@ -79,21 +79,26 @@ class RBM {
     return scale_.undo(chains.visible().template cast<double>());
   }
 
-  /// A visible vector for each row of hidden states `H`.
-  [[nodiscard]] Matrix<double> sample_given(const Matrix<double>& H, Random& random) const {
+  /// A visible vector for each row of `hidden_states`.
+  [[nodiscard]] Matrix<double> sample_given(const Features<double>& hidden_states,
+                                            Random& random) const {
     detail::check_fitted(*this);
-    detail::require(H.cols() == rbm_.hidden(), "H has ", H.cols(), " columns, but the model has ",
-                    rbm_.hidden(), " hidden units");
-    const GibbsChains<Scalar> chains(rbm_, kind_, Matrix<Scalar>::Zero(H.rows(), rbm_.visible()));
-    const Matrix<Scalar> field = chains.visible_field(H.cast<Scalar>());
-    return scale_.undo(sample_visible(kind_, field, random).template cast<double>());
+    detail::require(hidden_states.cols() == rbm_.hidden(), "the hidden states have ",
+                    hidden_states.cols(), " columns, but the model has ", rbm_.hidden(),
+                    " hidden units");
+    const Matrix<Scalar> h = hidden_states.to_dense().cast<Scalar>();
+    detail::require((h.array() >= 0 && h.array() <= 1).all(),
+                    "hidden units take values from 0 to 1");
+    const GibbsChains<Scalar> chains(rbm_, kind_, Matrix<Scalar>::Zero(h.rows(), rbm_.visible()));
+    return scale_.undo(
+        sample_visible(kind_, chains.visible_field(h), random).template cast<double>());
   }
 
   /// F(v) of each row. log p(v) = −F(v) − log Z, which for Gaussian units is a density in the
   /// data's own units.
   [[nodiscard]] Vector<double> free_energy(const Features<double>& V) const {
     const Vector<Scalar> energy = chains_at(V).free_energy();
-    return energy.template cast<double>().array() + scale_.deviation.array().log().sum();
+    return energy.template cast<double>().array() + scale_.divisors().array().log().sum();
   }
 
   /// Σᵢ log p(vᵢ | the other units) of each row of 0 and 1: a stand-in for log p(v) that needs no

@@ -61,11 +61,15 @@ class TimeSeriesCRBM {
     detail::require_within("count", count, 0, INT32_MAX);
     Matrix<double> frames(order_ + count, feature_count());
     frames.topRows(order_) = scale_.apply(history.to_dense().bottomRows(order_));
+    const MeanField infer{.kind = Visible::gaussian,
+                          .keep_lowest = options_.trainer == Trainer::percloss};
     Matrix<Scalar> activations(1, rbm_.bias.size());
     for (Index step = 0; step < count; ++step) {
       const Matrix<double> past = windows(frames.middleRows(step, order_));
+      detail::require((past.array().abs() < 1e15).all(), "forecast: after ", step,
+                      " frames the values are far beyond any that the model was fitted on");
       rbm_.activate(Features<Scalar>(past).row(0), detail::row_span(activations, 0));
-      const Matrix<Scalar> residual = MeanField{.kind = Visible::gaussian}(rbm_, activations);
+      const Matrix<Scalar> residual = infer(rbm_, activations);
       frames.row(order_ + step) =
           past * linear_ + residual_scale_.undo(residual.template cast<double>());
     }

@@ -7,10 +7,11 @@
 namespace hashcrbm::detail {
 
 /// Brings columns to mean 0 and variance 1, and back. Unlike `FeatureScaler` it loses nothing, as
-/// the values of Gaussian visible units must not. A constant column is only centred.
+/// the values of Gaussian visible units must not. A constant column is only centred, and whatever
+/// a model makes of it comes back as that constant: it has no unit in which noise would be small.
 struct Standardiser {
   RowVector<double> mean;
-  RowVector<double> deviation;
+  RowVector<double> deviation;  ///< 0 for a constant column.
 
   static Standardiser identity(Index columns) {
     return {RowVector<double>::Zero(columns), RowVector<double>::Ones(columns)};
@@ -22,15 +23,20 @@ struct Standardiser {
     for (Index column = 0; column < X.cols(); ++column) {
       const double spread =
           centred.col(column).stableNorm() / std::sqrt(static_cast<double>(X.rows()));
-      scale.deviation(column) = spread > 1e-13 * std::abs(scale.mean(column)) ? spread : 1;
+      scale.deviation(column) = spread > 1e-13 * std::abs(scale.mean(column)) ? spread : 0;
     }
     require(scale.mean.allFinite() && scale.deviation.allFinite(),
             "the values are too large to standardise");
     return scale;
   }
 
+  /// What `apply` divides each column by.
+  [[nodiscard]] RowVector<double> divisors() const {
+    return (deviation.array() > 0).select(deviation, 1.0);
+  }
+
   [[nodiscard]] Matrix<double> apply(const Matrix<double>& X) const {
-    return (X.rowwise() - mean).array().rowwise() / deviation.array();
+    return (X.rowwise() - mean).array().rowwise() / divisors().array();
   }
 
   [[nodiscard]] Matrix<double> undo(const Matrix<double>& Z) const {
@@ -39,8 +45,9 @@ struct Standardiser {
 
   static void fields(auto& self, Archive auto& archive) {
     archive(self.mean, self.deviation);
-    archive.require(self.mean.size() == self.deviation.size() && (self.deviation.array() > 0).all(),
-                    "a column's scale is not a positive number");
+    archive.require(
+        self.mean.size() == self.deviation.size() && (self.deviation.array() >= 0).all(),
+        "a column's scale is missing or negative");
   }
 };
 
