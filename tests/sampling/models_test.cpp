@@ -1,0 +1,299 @@
+#include <cmath>
+#include <hashcrbm/evaluation/evaluate.hpp>
+#include <hashcrbm/instances.hpp>
+#include <hashcrbm/model/deep_belief_network.hpp>
+#include <hashcrbm/model/full_crbm.hpp>
+#include <hashcrbm/model/time_series_crbm.hpp>
+#include <limits>
+#include <set>
+#include <string>
+
+#include "sampling/oracle.hpp"
+#include "support/catch.hpp"
+#include "support/round_trip.hpp"
+#include "support/synthetic.hpp"
+
+using namespace hashcrbm;
+
+namespace {
+
+/// The 32 pictures of 4×4 bars or stripes. The blank and the full one come twice.
+Matrix<double> bars_and_stripes() {
+  Matrix<double> pictures(32, 16);
+  for (Index i = 0; i < 32; ++i) {
+    for (Index pixel = 0; pixel < 16; ++pixel) {
+      pictures(i, pixel) = static_cast<double>((i >> (i < 16 ? pixel / 4 : pixel % 4)) & 1);
+    }
+  }
+  return pictures;
+}
+
+/// A noisy tent map, which no line fits.
+Matrix<double> tent_series(Index frames, std::uint64_t seed) {
+  Random random(seed);
+  Matrix<double> series(frames, 1);
+  double x = 0.3;
+  for (Index t = 0; t < frames; ++t) {
+    x = 1 - 1.6 * std::abs(x) + 0.05 * random.centred();
+    series(t, 0) = 100 + 20 * x;
+  }
+  return series;
+}
+
+/// Two clusters, far from the origin and far from unit scale.
+Matrix<double> clusters(Index rows) {
+  Random random(2);
+  Matrix<double> points(rows, 1);
+  for (Index row = 0; row < rows; ++row) {
+    points(row, 0) = (row % 2 == 0 ? 480 : 520) + 10 * random.centred();
+  }
+  return points;
+}
+
+Control cancel(const Progress& now) { return now.epoch < 2 ? Control::proceed : Control::cancel; }
+
+/// What every model promises. `make(options)` gives a model, `fit(model, X, on_progress)` fits it
+/// to numbers from 0 to 1, and `use(model, X)` gives a matrix that depends on what it learned.
+void check_contract(auto make, auto fit, auto use) {
+  Random random(3);
+  const Matrix<double> X = support::random_matrix(300, 5, random, 0.5).cwiseAbs();
+  SamplingOptions options{.trainer = GENERATE(Trainer::cd, Trainer::pcd, Trainer::percloss),
+                          .hidden_units = 6,
+                          .batch_size = 200,
+                          .max_epochs = 3,
+                          .threads = 1};
+  auto model = make(options);
+  using Fitted = decltype(model);
+  CHECK_THROWS_WITH(use(model, X), contains("not been fitted"));
+  CHECK_THROWS_WITH(support::saved_bytes(model), contains("not been fitted"));
+  fit(model, X, {});
+  const std::string bytes = support::saved_bytes(model);
+
+  const auto loaded = support::from_bytes<Fitted>(bytes);
+  CHECK(support::same_bytes(loaded, model));
+  CHECK((use(loaded, X) == use(model, X)));
+  CHECK_THROWS_AS(support::from_bytes<Fitted>(bytes.substr(0, bytes.size() / 2)), FileError);
+
+  options.threads = 3;
+  auto threaded = make(options);
+  fit(threaded, X, {});
+  CHECK(support::same_bytes(threaded, model));
+
+  options.seed = 1;
+  auto reseeded = make(options);
+  fit(reseeded, X, {});
+  CHECK((use(reseeded, X) != use(model, X)));
+
+  Matrix<double> with_nan = X;
+  with_nan(7, 1) = std::numeric_limits<double>::quiet_NaN();
+  CHECK_THROWS_WITH(fit(model, with_nan, {}), contains("row 7, column 1"));
+  CHECK_THROWS_WITH(fit(model, X.topRows(0), {}), contains("no rows"));
+  CHECK_THROWS_WITH(fit(model, X.leftCols(0), {}), contains("no columns"));
+  CHECK_THROWS_AS(fit(model, X.leftCols(3), cancel), Cancelled);
+  CHECK_THROWS_WITH(use(model, X.leftCols(4)), contains("4 columns"));
+  CHECK_THROWS_WITH(make(SamplingOptions{.steps = 0}), contains("steps"));
+  CHECK((support::saved_bytes(model) == bytes));
+}
+
+constexpr auto fit_rows = [](auto& model, const Matrix<double>& X,
+                             const ProgressCallback& on_progress) { model.fit(X, on_progress); };
+constexpr auto features = [](const auto& model, const Matrix<double>& X) {
+  return model.hidden(X);
+};
+
+}  // namespace
+
+TEST_CASE("an RBM is reproducible, saves, loads and survives bad input") {
+  const Visible kind = GENERATE(Visible::binary, Visible::gaussian);
+  check_contract([&](const SamplingOptions& options) { return RBM<>(options, kind); }, fit_rows,
+                 features);
+}
+
+TEST_CASE("a deep belief network is reproducible, saves, loads and survives bad input") {
+  check_contract(
+      [](const SamplingOptions& options) {
+        return DeepBeliefNetwork<>({options, options}, Visible::gaussian);
+      },
+      fit_rows, features);
+}
+
+TEST_CASE("a FullCRBM is reproducible, saves, loads and survives bad input") {
+  check_contract(
+      [](const SamplingOptions& options) { return FullCRBM<>(options); },
+      [](FullCRBM<>& model, const Matrix<double>& X, const ProgressCallback& on_progress) {
+        model.fit(X, Matrix<int>((X.array() > 0.5).cast<int>()), on_progress);
+      },
+      [](const FullCRBM<>& model, const Matrix<double>& X) { return model.predict_proba(X); });
+}
+
+TEST_CASE("a time-series model is reproducible, saves, loads and survives bad input") {
+  check_contract(
+      [](const SamplingOptions& options) { return TimeSeriesCRBM<>(2, options); }, fit_rows,
+      [](const TimeSeriesCRBM<>& model, const Matrix<double>& X) { return model.forecast(X, 3); });
+}
+
+TEST_CASE("CD and PCD learn bars and stripes at their default rate") {
+  const Trainer trainer = GENERATE(Trainer::cd, Trainer::pcd);
+  RBM<> rbm({.trainer = trainer, .hidden_units = 16, .threads = 1});
+  const Matrix<double> pictures = bars_and_stripes();
+  rbm.fit(pictures);
+  // Independent pixels give −354.9, and the optimum is −108.13.
+  const double total = rbm.log_probability(pictures, rbm.log_partition()).sum();
+  CHECK(total > (trainer == Trainer::pcd ? -150 : -200));
+  CHECK(total < -108.13);
+  CHECK((rbm.reconstruct(pictures) - pictures).cwiseAbs().mean() < 0.1);
+}
+
+TEST_CASE("an RBM's probabilities, pseudo-likelihood and samples agree with enumeration") {
+  RBM<> rbm({.hidden_units = 3, .learning_rate = 0.02, .max_epochs = 100, .threads = 1});
+  rbm.fit(Matrix<double>{{1, 1, 0, 0}, {0, 0, 1, 1}, {1, 1, 1, 0}, {0, 0, 0, 1}, {1, 0, 0, 0}});
+  const Matrix<double> states = oracle::all_states(4);
+  const Vector<double> log_p = rbm.log_probability(states, rbm.log_partition());
+  const Vector<double> pseudo = rbm.pseudo_log_likelihood(states);
+  const Matrix<double> samples = rbm.sample(10'000, 100);
+  Vector<double> shares = Vector<double>::Zero(16);
+  for (Index row = 0; row < samples.rows(); ++row) {
+    shares(oracle::number(oracle::row(samples, row))) += 1e-4;
+  }
+
+  const auto p = [&](Index v) {
+    return oracle::weight(rbm.parameters(), oracle::state(v, 4)) /
+           oracle::partition(rbm.parameters());
+  };
+  for (Index v = 0; v < 16; ++v) {
+    double expected = 0;
+    for (const Index bit : {1, 2, 4, 8}) {
+      expected += std::log(p(v) / (p(v) + p(v ^ bit)));
+    }
+    CHECK_THAT(log_p(v), WithinAbs(std::log(p(v)), 1e-4));
+    CHECK_THAT(pseudo(v), WithinAbs(expected, 1e-4));
+    CHECK_THAT(shares(v), WithinAbs(p(v), 0.02));
+  }
+
+  Random random(1);
+  const Matrix<double> twos = Matrix<double>::Constant(1, 3, 2);
+  CHECK_THROWS_WITH(rbm.fit(twos), contains("Visible::gaussian"));
+  CHECK_THROWS_WITH(rbm.sample_given(twos, random), contains("from 0 to 1"));
+  CHECK_THROWS_WITH(rbm.sample_given(states, random), contains("3 hidden units"));
+  CHECK_THROWS_WITH(rbm.pseudo_log_likelihood(Matrix<double>(states / 2)), contains("0 or 1"));
+}
+
+TEST_CASE("a Gaussian RBM's density integrates to 1 in the data's own units") {
+  RBM<> rbm({.hidden_units = 4, .max_epochs = 100, .threads = 1}, Visible::gaussian);
+  rbm.fit(clusters(200));
+  const Matrix<double> grid = Vector<double>::LinSpaced(601, 200, 800);
+  const Vector<double> density = rbm.log_probability(grid, rbm.log_partition()).array().exp();
+  CHECK_THAT(density.sum(), WithinAbs(1, 1e-4));
+  CHECK_THAT(density.dot(grid.col(0)), WithinAbs(500, 3));
+  CHECK_THAT(rbm.sample(4000, 20).mean(), WithinAbs(density.dot(grid.col(0)), 2));
+}
+
+TEST_CASE("a constant column of real values stays constant") {
+  Matrix<double> X(200, 2);
+  X << clusters(200), Matrix<double>::Constant(200, 1, 1e-3);
+  const SamplingOptions options{.hidden_units = 4, .max_epochs = 5, .threads = 1};
+  RBM<> rbm(options, Visible::gaussian);
+  rbm.fit(X);
+  CHECK((support::round_trip<RBM<>>(rbm).sample(20, 5).col(1).array() - 1e-3).abs().maxCoeff() <
+        1e-12);
+  CHECK(rbm.free_energy(X).allFinite());
+  TimeSeriesCRBM<> series(2, options);
+  series.fit(X);
+  CHECK((series.forecast(X, 20).col(1).array() - 1e-3).abs().maxCoeff() < 1e-12);
+}
+
+TEST_CASE("a deep belief network's samples are mostly bars and stripes") {
+  const SamplingOptions layer{.hidden_units = 24, .threads = 1};
+  DeepBeliefNetwork<> network({layer, layer});
+  const Matrix<double> pictures = bars_and_stripes();
+  double done = 0;
+  network.fit(pictures, [&](const Progress& now) {
+    done = now.fraction;
+    return Control::proceed;
+  });
+  CHECK(done == Approx(1));
+  CHECK((network.hidden(pictures) ==
+         network.layers()[1].hidden(network.layers()[0].hidden(pictures))));
+
+  std::set<oracle::State> known;
+  for (Index row = 0; row < pictures.rows(); ++row) {
+    known.insert(oracle::row(pictures, row));
+  }
+  const Matrix<double> samples = network.sample(300);
+  std::multiset<oracle::State> hits;
+  for (Index row = 0; row < samples.rows(); ++row) {
+    if (known.contains(oracle::row(samples, row))) {
+      hits.insert(oracle::row(samples, row));
+    }
+  }
+  // Of 300 random pictures, 0.14 would be.
+  CHECK(hits.size() > 150);
+  CHECK(std::set(hits.begin(), hits.end()).size() > 20);
+}
+
+TEST_CASE("every trainer of a FullCRBM learns at its default rate, as evaluate reports") {
+  const Trainer trainer = GENERATE(Trainer::cd, Trainer::pcd, Trainer::percloss);
+  CAPTURE(static_cast<int>(trainer));
+  const support::Task train = support::sign_task(600, 8, 5, 1);
+  const support::Task test = support::sign_task(300, 8, 5, 2);
+  FullCRBM<> model({.trainer = trainer, .hidden_units = 16, .threads = 1});
+  model.fit(train.X, train.Y);
+
+  const Evaluation evaluation = evaluate(model, test.X, test.Y);
+  CHECK(evaluation.rows == 300);
+  CHECK(evaluation.candidate_recall == 1);
+  CHECK(std::isnan(evaluation.mean_candidates));
+  for (const Decision decision : decisions) {
+    const double error = support::error_rate(model.predict(test.X, decision), test.Y);
+    CHECK(evaluation[decision].hamming_loss == Approx(error));
+    CHECK(error < (decision == Decision::f1 ? 0.12 : 0.06));
+  }
+  const Matrix<int> rounded = (model.predict_proba(test.X).array() > 0.5F).cast<int>();
+  CHECK((model.predict(test.X) == rounded));
+  CHECK_THROWS_WITH(model.fit(train.X, test.Y), contains("600 rows"));
+}
+
+TEST_CASE("hidden units beat least squares on a non-linear series, and none match it") {
+  const Matrix<double> train = tent_series(2000, 1);
+  const Matrix<double> test = tent_series(501, 2);
+  const Vector<double> x = train.topRows(1999).array() - train.topRows(1999).mean();
+  const double slope = x.dot(train.col(0).tail(1999)) / x.dot(x);
+  const double intercept = train.bottomRows(1999).mean() - slope * train.topRows(1999).mean();
+  const double linear_error =
+      (slope * test.topRows(500).array() + intercept - test.bottomRows(500).array()).square().sum();
+
+  const auto error_ratio = [&](Trainer trainer, int hidden_units) {
+    TimeSeriesCRBM<> model(1, {.trainer = trainer, .hidden_units = hidden_units, .threads = 1});
+    model.fit(train);
+    double error = 0;
+    for (Index t = 0; t < 500; ++t) {
+      error += std::pow(model.forecast(Matrix<double>(test.row(t)), 1)(0, 0) - test(t + 1, 0), 2);
+    }
+    return error / linear_error;
+  };
+  CHECK_THAT(error_ratio(Trainer::cd, 0), WithinAbs(1, 0.02));
+  CHECK(error_ratio(Trainer::cd, 32) < 0.5);
+  CHECK(error_ratio(Trainer::pcd, 32) < 0.5);
+  CHECK(error_ratio(Trainer::percloss, 32) < 1.02);
+}
+
+TEST_CASE("a forecast continues a linear series, and refuses to overflow") {
+  Matrix<double> waves(260, 2);
+  Matrix<double> doubling(20, 1);
+  for (int t = 0; t < 260; ++t) {
+    waves(t, 0) = 5 + std::sin(0.3 * t);
+    waves(t, 1) = 1000 * std::cos(0.11 * t);
+    doubling(t % 20, 0) = std::ldexp(1, t % 20);
+  }
+  TimeSeriesCRBM<> model(3, {.hidden_units = 4, .max_epochs = 5, .threads = 1});
+  const Matrix<double> history = waves.topRows(240);
+  model.fit(history);
+  const Matrix<double> error = (model.forecast(history, 20) - waves.bottomRows(20)).cwiseAbs();
+  CHECK(error.col(0).maxCoeff() < 0.01);
+  CHECK(error.col(1).maxCoeff() < 10);
+  CHECK_THROWS_WITH(model.forecast(Matrix<double>(waves.topRows(2)), 1), contains("needs 3"));
+  CHECK_THROWS_WITH(model.fit(Matrix<double>(waves.topRows(4))), contains("needs 5"));
+
+  model.fit(doubling);
+  CHECK_THROWS_WITH(model.forecast(doubling, 500), contains("far beyond"));
+}
