@@ -274,7 +274,7 @@ TEST_CASE("hidden units beat least squares on a non-linear series, and none matc
   CHECK_THAT(error_ratio(Trainer::cd, 0), WithinAbs(1, 0.02));
   CHECK(error_ratio(Trainer::cd, 32) < 0.5);
   CHECK(error_ratio(Trainer::pcd, 32) < 0.5);
-  CHECK(error_ratio(Trainer::percloss, 32) < 1.02);
+  CHECK(error_ratio(Trainer::percloss, 32) < 0.5);
 }
 
 TEST_CASE("a forecast continues a linear series, and refuses to overflow") {
