@@ -14,8 +14,9 @@ namespace {
 std::size_t count_after_colon(std::string_view spec) {
   const std::string_view digits = spec.substr(spec.find(':') + 1);
   std::size_t count = 0;
-  const char* const last = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), last, count).ptr != last || count == 0) {
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), count).ptr !=
+          digits.data() + digits.size() ||
+      count == 0) {
     throw UsageError(detail::message("--labels ", spec, ": the count must be a number from 1"));
   }
   return count;
@@ -62,7 +63,7 @@ std::optional<std::filesystem::path> find_xml_beside(const std::filesystem::path
   for (auto end = name.find_last_of("-_."); end != std::string::npos;
        end = name.find_last_of("-_.")) {
     name.resize(end);
-    if (const auto xml = data.parent_path() / (name + ".xml");
+    if (auto xml = data.parent_path() / (name + ".xml");
         std::filesystem::is_regular_file(xml, absent)) {
       return xml;
     }

@@ -19,7 +19,8 @@ inline Options make_options(const OptionFlags& flags) {
   Options options = flags.paper ? Options::paper() : Options{};
   const auto apply = [](auto& option, const auto& flag) {
     if (flag) {
-      option = *flag;
+      const auto value = *flag;  // The option may itself be optional, or not.
+      option = value;
     }
   };
   apply(options.code_bits, flags.code_bits);

@@ -145,9 +145,9 @@ class ArffReader {
   Id read_index() {
     const std::string_view text = scan_.token(" \t,}").text;
     Id index = 0;
-    const char* const last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, index);
-    if (error != std::errc{} || end != last || index >= table_.columns().size()) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
+    if (error != std::errc{} || end != text.data() + text.size() ||
+        index >= table_.columns().size()) {
       lines_.fail("a sparse index must be from 0 to ", table_.columns().size() - 1, ", but is ",
                   excerpt(text));
     }

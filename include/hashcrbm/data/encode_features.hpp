@@ -67,7 +67,7 @@ class InputEncoder {
         features.push_back({first_ + *position, 1});
       }
     } else if (input_->encoding == Encoding::flag) {
-      if (flag(value) == true) {
+      if (flag(value).value_or(false)) {
         features.push_back({first_, 1});
       }
     } else if (const auto parsed = number(value); !parsed) {

@@ -33,9 +33,8 @@ inline std::optional<double> parse_number(std::string_view text) {
     text.remove_prefix(1);
   }
   double number = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  if (error != std::errc{} || end != last || !std::isfinite(number)) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) {
     return std::nullopt;
   }
   return number;
@@ -44,9 +43,8 @@ inline std::optional<double> parse_number(std::string_view text) {
 /// The whole number that is all of `text`, which may be written 3 or 3.0.
 inline std::optional<std::uint64_t> parse_whole(std::string_view text) {
   std::uint64_t number = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  const std::string_view rest(end, last);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string_view rest(end, text.data() + text.size());
   const bool whole = rest.empty() || (rest.front() == '.' &&
                                       rest.find_first_not_of('0', 1) == std::string_view::npos);
   return error == std::errc{} && whole ? std::optional(number) : std::nullopt;
