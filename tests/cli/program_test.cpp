@@ -160,8 +160,8 @@ TEST_CASE_METHOD(Workspace, "predict --given keeps the known labels and infers t
   CHECK((p[1][0] < 0.5 && p[1][1] == 0));
   CHECK(p[2] == numbers(succeed("predict m b.arff --proba").out)[2]);
 
-  write("bad.arff", read("b.arff") + "7,1\n");
-  check_failure("predict m bad.arff --given", 1, "bad.arff, line 4504, column 1");
+  write("bad.arff", header + "1,1\n7,1\n");
+  check_failure("predict m bad.arff --given", 1, "bad.arff, line 5, column 1");
 }
 
 TEST_CASE_METHOD(Workspace, "predict keeps the order of any number of rows") {
