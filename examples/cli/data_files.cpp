@@ -3,12 +3,29 @@
 #include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <iostream>
+#include <map>
 
 #include "commands.hpp"
 #include "io/data_file.hpp"
 #include "label_spec.hpp"
 
 namespace hashcrbm::cli {
+namespace {
+
+/// Tags are often typed by hand, and each spelling becomes a label.
+void describe_lookalikes(const std::vector<std::string>& tags) {
+  std::map<std::string, std::string_view> first_spelling;
+  for (const std::string& tag : tags) {
+    std::string key = detail::lower_case(tag);
+    key.resize(key.find_last_not_of('.') + 1);
+    if (const auto [first, is_new] = first_spelling.emplace(key, tag); !is_new) {
+      std::cerr << "The tags " << detail::excerpt(first->second) << " and " << detail::excerpt(tag)
+                << " look alike, but are two labels.\n";
+    }
+  }
+}
+
+}  // namespace
 
 LabelledTable read_labelled_table(const std::filesystem::path& path,
                                   const std::optional<std::string>& spec) {
@@ -52,6 +69,7 @@ void describe_columns(const Schema& schema) {
     std::cerr << "The column " << detail::excerpt(tags->name) << " lists "
               << schema.label_names().size() << " labels, with " << detail::excerpt(tags->separator)
               << " between.\n";
+    describe_lookalikes(schema.label_names());
   }
   for (std::size_t label = 0; label < schema.label_names().size(); ++label) {
     if (const auto& words = schema.label_words(label)) {

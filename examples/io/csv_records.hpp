@@ -20,7 +20,7 @@ struct Record {
 /// libcsv, fed a line at a time.
 class RecordParser {
  public:
-  explicit RecordParser(char delimiter) {
+  explicit RecordParser(char delimiter) : delimiter_(delimiter) {
     csv_init(&parser_, CSV_STRICT);
     csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
     csv_set_blk_size(&parser_, std::size_t{1} << 20U);
@@ -43,6 +43,9 @@ class RecordParser {
       record_.fields.clear();
     }
     ended_ = false;
+    // Where no value is in quotes, a quote is text, as in 5" disk. Elsewhere a stray one could
+    // swallow the rows that follow, and is refused.
+    csv_set_opts(&parser_, open_ || has_quoted_value(line) ? CSV_STRICT : 0);
     for (const std::string_view bytes : {line, std::string_view("\n")}) {
       if (csv_parse(&parser_, bytes.data(), bytes.size(), &end_field, &end_record, this) !=
           bytes.size()) {
@@ -59,16 +62,39 @@ class RecordParser {
   [[nodiscard]] const Record& record() const { return record_; }
 
  private:
+  [[nodiscard]] bool has_quoted_value(std::string_view line) const {
+    bool starts_value = true;
+    for (const char c : line) {
+      if (c == '"' && starts_value) {
+        return true;
+      }
+      starts_value = c == delimiter_ || (starts_value && (c == ' ' || c == '\t'));
+    }
+    return false;
+  }
+
+  /// Spreadsheets and web pages leave no-break spaces, which look like any other.
+  static std::string plain(std::string_view text) {
+    constexpr std::string_view no_break = "\xC2\xA0";
+    std::string spaced;
+    for (auto at = text.find(no_break); at != std::string_view::npos; at = text.find(no_break)) {
+      spaced.append(text.substr(0, at)) += ' ';
+      text.remove_prefix(at + no_break.size());
+    }
+    return std::string(detail::trim(spaced.empty() ? text : spaced.append(text)));
+  }
+
   // libcsv is C, and its callbacks have this form.
   static void end_field(void* text, std::size_t size, void* self) {
     auto& fields = static_cast<RecordParser*>(self)->record_.fields;
-    fields.emplace_back(detail::trim(std::string_view(static_cast<const char*>(text), size)));
+    fields.push_back(plain({static_cast<const char*>(text), size}));
   }
 
   static void end_record(int /*terminator*/, void* self) {
     static_cast<RecordParser*>(self)->ended_ = true;
   }
 
+  char delimiter_;
   csv_parser parser_{};
   Record record_;
   bool open_ = false;

@@ -22,6 +22,24 @@ bool could_be_thousands(std::string_view text, char mark) {
   return at >= 1 && at <= 3 && text.size() == at + 4 && text.front() != '0';
 }
 
+/// A row of data has a 0 or a 1 among its labels. So may a header, but its numbers count upwards.
+bool mixes_data_and_words(const std::vector<std::string>& fields) {
+  bool has_flag = false;
+  bool has_fraction = false;
+  bool falls_back = false;
+  std::optional<double> last;
+  for (const std::string& field : fields) {
+    if (const auto number = field.find(',') == std::string::npos ? detail::parse_number(field)
+                                                                 : parse_with_comma(field)) {
+      has_flag |= field == "0" || field == "1";
+      has_fraction |= !detail::parse_whole(field);
+      falls_back |= last >= number;
+      last = number;
+    }
+  }
+  return has_flag && (has_fraction || falls_back);
+}
+
 /// Keeps rows as text until all of a column has been seen, and so its type is known.
 class CsvTable {
  public:
@@ -47,6 +65,7 @@ class CsvTable {
 
   /// The rows since the last call.
   Table take() {
+    find_list_column();
     find_decimal_comma();
     Table table(source_);
     for (Id column = 0; column < names_.size(); ++column) {
@@ -81,14 +100,11 @@ class CsvTable {
     };
     const bool is_header = counts_up || !std::ranges::all_of(fields, is_value) ||
                            std::ranges::none_of(fields, is_number);
+    if (is_header && mixes_data_and_words(fields)) {
+      throw FileError(detail::message(source_, ", line ", header_line_,
+                                      ": it looks like data: put a row of column names above it"));
+    }
     for (const std::string& field : fields) {
-      if (is_header && detail::parse_number(field) && !detail::parse_whole(field) &&
-          fields.size() > 1 &&
-          std::ranges::count(fields, "0") + std::ranges::count(fields, "1") > 0) {
-        throw FileError(detail::message(source_, ", line ", header_line_,
-                                        ": it looks like data, with ", detail::excerpt(field),
-                                        " in it: put a row of column names above it"));
-      }
       const std::string number = std::to_string(names_.size() + 1);
       if (is_header) {
         names_.push_back(field.empty() ? "Unnamed: " + number : field);
@@ -114,7 +130,25 @@ class CsvTable {
     if (const auto* const last = std::get_if<LastColumns>(&*labels_)) {
       return last->count == 1 && column + 1 == names_.size();
     }
-    return std::get<NamedColumns>(*labels_).names == std::vector{names_[column]};
+    const std::vector<std::string>& names = std::get<NamedColumns>(*labels_).names;
+    if (names.size() != 1 ||
+        detail::lower_case(names.front()) != detail::lower_case(names_[column])) {
+      return false;
+    }
+    return names.front() == names_[column] || std::ranges::count(names_, names.front()) == 0;
+  }
+
+  /// The only label column may list tags, unless it has "0,0", which is a number and no list.
+  void find_list_column() {
+    list_column_.reset();
+    for (Id column = 0; column < names_.size(); ++column) {
+      bool may_list = is_sole_label(column);
+      for (std::size_t row = 0; may_list && row < rows(); ++row) {
+        const std::string_view text = cell(row, column);
+        may_list = !text.starts_with("0,") || parse_with_comma(text) != 0.0;
+      }
+      list_column_ = may_list ? column : list_column_;
+    }
   }
 
   /// A file has decimal commas if one number can mean nothing else. Between semicolons, which are
@@ -132,7 +166,7 @@ class CsvTable {
         shows_it |= is_number && text.find(',') != std::string_view::npos &&
                     (semicolons_ || !could_be_thousands(text, ','));
       }
-      decimal_comma_ = shows_it && numbers > others && !is_sole_label(column);
+      decimal_comma_ = shows_it && numbers > others && column != list_column_;
     }
   }
 
@@ -153,7 +187,7 @@ class CsvTable {
       const std::string_view text = cell(row, column);
       const bool is_number = number(text).has_value();
       has_number |= is_number;
-      if (!is_number && detail::parse_number(text) && !is_sole_label(column)) {
+      if (!is_number && detail::parse_number(text) && column != list_column_) {
         throw FileError(detail::message(
             source_, ", line ", lines_[row], ", column ", column + 1, ": beside decimal commas, ",
             detail::excerpt(text), " has no single reading: write it with no thousands separator"));
@@ -163,7 +197,7 @@ class CsvTable {
         break;
       }
     }
-    if (has_number && !is_sole_label(column)) {
+    if (has_number && column != list_column_) {
       return {.name = names_[column], .declared = false};
     }
     return {.name = names_[column], .type = ColumnType::nominal, .values = {""}, .declared = false};
@@ -174,7 +208,7 @@ class CsvTable {
       return number(text).value_or(Cell::missing);
     }
     // An empty list of tags is no tags, and not unknown ones.
-    if (is_sole_label(column)) {
+    if (column == list_column_) {
       return text == "?" ? Cell::missing : table.position_of(column, std::string(text));
     }
     if (text.empty() || text == "?") {
@@ -192,6 +226,7 @@ class CsvTable {
   std::optional<LabelSelection> labels_;
   std::vector<std::string> names_;
   std::size_t header_line_ = 0;
+  std::optional<Id> list_column_;
   bool semicolons_ = false;
   bool decimal_comma_ = false;
   std::string text_;  // Every field, end to end.

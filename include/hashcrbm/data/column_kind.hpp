@@ -35,12 +35,13 @@ inline bool looks_like_date(std::string_view text) {
          (mark == ':' || (text.starts_with(mark) && text.size() > 1 && is_digit(text[1])));
 }
 
-/// A number, or one in a form that has no single reading: 1,234.5, $12, 7% or (3).
+/// A number, or one in a form that has no single reading: 1,234.5, $12, 7%, (3) or 3-.
 inline bool looks_like_number(std::string_view text) {
   if (parse_number(text)) {
     return true;
   }
   text.remove_prefix(text.starts_with('-') ? 1 : 0);
+  text.remove_suffix(text.ends_with('-') ? 1 : 0);
   const auto belongs = [](char c) {
     // Bytes above 127 are those of currency signs, narrow spaces and the true minus.
     return is_digit(c) || static_cast<unsigned char>(c) > 127 ||
@@ -66,8 +67,8 @@ inline bool looks_like_number(std::string_view text) {
     if (!Cell::is_missing(cell) && !is_missing_word(text) && !parse_number(text)) {
       table.fail_at_cell(table.line(row), column, "the column holds numbers, but ", excerpt(text),
                          looks_like_number(text)
-                             ? " has no single reading: write it with no unit, no thousands "
-                               "separator, and the decimal mark of the other numbers"
+                             ? " is not a plain number: write it like -1234.5, with no unit, no "
+                               "thousands separator, and the decimal mark of the other numbers"
                              : " is not a finite number");
     }
   }

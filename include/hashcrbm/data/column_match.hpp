@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <hashcrbm/data/column_finder.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <limits>
@@ -16,12 +17,17 @@ namespace hashcrbm::detail {
 class ColumnMatch {
  public:
   /// `role` is what messages call a wanted column.
-  ColumnMatch(const Table& table, std::string_view role)
-      : table_(&table), role_(role), wanted_as_(table.columns().size(), unwanted) {}
+  ColumnMatch(const Table& table, const Schema& schema, std::string_view role)
+      : table_(&table),
+        finder_(table, schema),
+        role_(role),
+        wanted_as_(table.columns().size(), unwanted) {}
+
+  [[nodiscard]] bool has(const std::string& name) const { return finder_.find(name).has_value(); }
 
   /// The table's column for the next wanted one. Wanted columns are numbered from 0.
   const Column& want(const std::string& name) {
-    const auto column = table_->find(name);
+    const auto column = finder_.find(name);
     if (!column) {
       table_->fail(
           "it has no column for the ", role_, " ", excerpt(name),
@@ -59,6 +65,7 @@ class ColumnMatch {
   static constexpr Id unwanted = std::numeric_limits<Id>::max();
 
   const Table* table_;
+  ColumnFinder finder_;
   std::string_view role_;
   std::vector<Id> wanted_as_;  // By the table's column.
   std::vector<Id> columns_;    // By wanted column.

@@ -90,7 +90,7 @@ class InputEncoder {
 /// The features of a table's rows. Columns and nominal values are found by name, in any order, and
 /// columns that are no input of `schema`, such as labels, are not looked at.
 inline Features<double> encode_features(const Table& table, const Schema& schema) {
-  detail::ColumnMatch match(table, "input");
+  detail::ColumnMatch match(table, schema, "input");
   std::vector<detail::InputEncoder> encoders;
   Id feature_count = 0;
   for (const InputColumn& input : schema.inputs()) {

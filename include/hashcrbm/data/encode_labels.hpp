@@ -63,7 +63,7 @@ inline Labels encode_tags(const Table& table, const Schema& schema, const TagCol
   for (const std::string& name : schema.label_names()) {
     label_of.emplace(name, static_cast<Id>(label_of.size()));
   }
-  const std::optional<Id> column_id = table.find(tags.name);
+  const std::optional<Id> column_id = ColumnFinder(table, schema).find(tags.name);
   const std::vector<Id> all = first_ids(schema.label_names().size());
   Labels Y(std::ssize(all));
   IdSet on;
@@ -108,9 +108,9 @@ enum class AbsentLabels : std::uint8_t { refused, unknown };
 /// missing value is an unknown label.
 inline Labels encode_labels(const Table& table, const Schema& schema,
                             AbsentLabels absent_labels = AbsentLabels::refused) {
-  detail::ColumnMatch match(table, "label");
+  detail::ColumnMatch match(table, schema, "label");
   if (const auto& tags = schema.tag_column()) {
-    if (absent_labels == AbsentLabels::refused || table.find(tags->name)) {
+    if (absent_labels == AbsentLabels::refused || match.has(tags->name)) {
       match.want(tags->name);
     }
     std::size_t unseen = 0;
@@ -121,7 +121,7 @@ inline Labels encode_labels(const Table& table, const Schema& schema,
   std::vector<Id> absent;
   for (Id label = 0; label < schema.label_names().size(); ++label) {
     const std::string& name = schema.label_names()[label];
-    if (absent_labels == AbsentLabels::unknown && !table.find(name)) {
+    if (absent_labels == AbsentLabels::unknown && !match.has(name)) {
       absent.push_back(label);
       continue;
     }

@@ -75,10 +75,35 @@ inline double median_cell(KnownCells cells) {
   return others[rank];
 }
 
+/// Letters from both t/f and y/n are codes for something else, such as "f" and "n" for two colours.
 inline bool is_flag_column(const Column& column) {
-  return std::ranges::all_of(column.values, [&](const auto& value) {
+  const auto has_letter = [&](std::string_view yes, std::string_view no) {
+    return std::ranges::any_of(column.values, [&](const std::string& value) {
+      return is_word(value, yes) || is_word(value, no);
+    });
+  };
+  const auto is_flag = [&](const std::string& value) {
     return parse_flag(value) || (!column.declared && is_missing_word(value));
-  });
+  };
+  return std::ranges::all_of(column.values, is_flag) &&
+         (!has_letter("t", "f") || !has_letter("y", "n"));
+}
+
+/// `counts` has the rows of each value. Nothing if all of them are missing.
+inline std::optional<InputColumn> flag_input(const Column& column,
+                                             const std::vector<std::size_t>& counts) {
+  std::size_t yes = 0;
+  std::size_t no = 0;
+  for (std::size_t value = 0; value < counts.size(); ++value) {
+    if (const auto flag = parse_flag(column.values[value])) {
+      (*flag ? yes : no) += counts[value];
+    }
+  }
+  if (yes + no == 0) {
+    return std::nullopt;
+  }
+  return InputColumn{
+      .name = column.name, .encoding = Encoding::flag, .fill = {yes > no ? 1.0 : 0.0}};
 }
 
 /// Nothing for a column that cannot tell a model anything: one that is empty, or names the rows.
@@ -90,10 +115,8 @@ inline std::optional<InputColumn> nominal_input(const Table& table, Id column_id
   for (const double position : cells.others) {
     ++counts[static_cast<std::size_t>(position)];
   }
-  const std::size_t mode = to_size(std::ranges::max_element(counts) - counts.begin());
   if (is_flag_column(column)) {
-    const double usual = parse_flag(column.values[mode]) == true ? 1 : 0;
-    return InputColumn{.name = column.name, .encoding = Encoding::flag, .fill = {usual}};
+    return flag_input(column, counts);
   }
 
   // In fewer rows, the values of an ordinary column may all differ by chance.
@@ -116,6 +139,7 @@ inline std::optional<InputColumn> nominal_input(const Table& table, Id column_id
       (!column.declared && is_usual(looks_like_date))) {
     return std::nullopt;
   }
+  const std::size_t mode = to_size(std::ranges::max_element(counts) - counts.begin());
   // The other values imply the majority's, and a feature for it would make sparse data dense.
   const bool mode_is_implied = 2 * counts[mode] > known && counts[mode] < known;
   InputColumn input{.name = column.name, .encoding = Encoding::one_hot, .fill = {}};

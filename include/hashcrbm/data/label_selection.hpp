@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <hashcrbm/data/column_finder.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <optional>
 #include <string>
@@ -61,8 +62,9 @@ inline std::vector<bool> mark_labels(const Table& table, LastColumns last) {
 
 inline std::vector<bool> mark_labels(const Table& table, const NamedColumns& named) {
   std::vector<bool> is_label(table.columns().size());
+  const ColumnFinder finder(table, named.names);
   for (const std::string& name : named.names) {
-    const auto column = table.find(name);
+    const auto column = finder.find(name);
     if (!column) {
       table.fail("it has no column for the label ", excerpt(name));
     }

@@ -13,12 +13,18 @@
 // One column that lists each row's labels by name.
 namespace hashcrbm::detail {
 
-/// The tags of one cell. A list may be written as in Python or JSON, and a tag in quotes may hold a
-/// separator.
+/// A list, set or tuple as JSON, Python or SQL writes it. Round brackets may also be part of a tag.
+inline bool is_in_brackets(std::string_view list) {
+  const bool opens_tuple = list == "()" || list.starts_with("('") || list.starts_with("(\"");
+  return (list.starts_with('[') && list.ends_with(']')) ||
+         (list.starts_with('{') && list.ends_with('}')) || (opens_tuple && list.ends_with(')'));
+}
+
+/// The tags of one cell. A tag in quotes may hold a separator.
 inline std::vector<std::string_view> split_tags(std::string_view list,
                                                 std::string_view separators) {
   list = trim(list);
-  if (list.starts_with('[') && list.ends_with(']')) {
+  if (is_in_brackets(list)) {
     list = list.substr(1, list.size() - 2);
   }
   std::vector<std::string_view> tags;

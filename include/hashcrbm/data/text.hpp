@@ -21,10 +21,19 @@ inline std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+inline char lower_letter(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+/// Only A to Z change.
+inline std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), lower_letter);
+  return text;
+}
+
 /// Whether `text` is the lower-case `word`, in any case.
 inline bool is_word(std::string_view text, std::string_view word) {
-  return std::ranges::equal(text, word, {},
-                            [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+  return std::ranges::equal(text, word, {}, [](char c) { return lower_letter(c); });
 }
 
 /// The finite number that is all of `text`.
