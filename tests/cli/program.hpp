@@ -19,6 +19,17 @@ struct Outcome {
   std::string err;
 };
 
+/// Options for a run whose accuracy does not matter.
+inline const std::string quickly = " --no-tune --max-epochs 3 --hidden-units 4";
+
+inline std::string repeated(const std::string& text, int times) {
+  std::string result;
+  for (int i = 0; i < times; ++i) {
+    result += text;
+  }
+  return result;
+}
+
 inline std::string shell_word(const std::filesystem::path& path) {
   std::string word = "'";
   for (const char c : path.string()) {
@@ -54,6 +65,14 @@ class Program {
     CAPTURE(arguments, outcome.err);
     REQUIRE(outcome.status == 0);
     return outcome;
+  }
+
+  void check_failure(const std::string& arguments, int status, const std::string& cause) const {
+    CAPTURE(arguments);
+    const Outcome outcome = run(arguments);
+    CHECK(outcome.status == status);
+    CHECK(outcome.out.empty());
+    CHECK_THAT(outcome.err, contains(cause));
   }
 
   [[nodiscard]] std::filesystem::path path(const std::string& name) const { return folder_ / name; }

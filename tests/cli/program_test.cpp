@@ -14,14 +14,7 @@
 namespace {
 
 using support::Outcome;
-
-std::string repeated(const std::string& text, int times) {
-  std::string result;
-  for (int i = 0; i < times; ++i) {
-    result += text;
-  }
-  return result;
-}
+using support::repeated;
 
 /// The lines of CSV after its header.
 std::vector<std::vector<double>> numbers(std::string csv) {
@@ -54,14 +47,6 @@ struct Workspace : support::Program {
 
   [[nodiscard]] nlohmann::json json(const std::string& arguments) const {
     return nlohmann::json::parse(succeed(arguments + " --json").out);
-  }
-
-  void check_failure(const std::string& arguments, int status, const std::string& cause) const {
-    CAPTURE(arguments);
-    const Outcome outcome = run(arguments);
-    CHECK(outcome.status == status);
-    CHECK(outcome.out.empty());
-    CHECK_THAT(outcome.err, contains(cause));
   }
 };
 

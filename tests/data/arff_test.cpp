@@ -103,7 +103,6 @@ TEST_CASE("a fault in an ARFF row is reported with its place and cause") {
       {"big,red,1", R"(, column 1 ("size"): "big" is not a finite number)"},
       {"1.5x,red,1", R"(, column 1 ("size"): "1.5x" is not a finite number)"},
       {"inf,red,1", R"(, column 1 ("size"): "inf" is not a finite number)"},
-      {"nan,red,1", R"(, column 1 ("size"): "nan" is not a finite number)"},
       {"1e999,red,1", R"(, column 1 ("size"): "1e999" is not a finite number)"},
       {"1,blue,1", R"(, column 2 ("colour"): "blue" is not among the values)"},
       {"1,,1", R"(, column 2 ("colour"): the value is empty)"},

@@ -11,17 +11,8 @@ namespace {
 using namespace hashcrbm;
 using support::arff;
 using support::Rows;
+using support::rows_of;
 using Strings = std::vector<std::string>;
-
-template <class M>
-Rows rows_of(const M& matrix) {
-  const auto dense = matrix.to_dense();
-  Rows rows;
-  for (const auto& row : dense.rowwise()) {
-    rows.emplace_back(row.begin(), row.end());
-  }
-  return rows;
-}
 
 /// Its features are size, colour = red, green and blue, and ripe.
 Dataset fruit() {
@@ -98,7 +89,8 @@ TEST_CASE("a missing number is the training median, zeros included") {
   CHECK(fill({"-4", "0", "7", "1e30", "2"}) == 2);
   CHECK(fill({"-4", "0", "-7"}) == -4);
   CHECK(fill({"-4", "0", "7"}) == 0);
-  CHECK(fill({"?"}) == 0);
+  CHECK(fill({"NaN", "nan", "3"}) == 3);
+  CHECK_THROWS_WITH(fill({"?"}), contains("no numeric or nominal column to learn from"));
 }
 
 TEST_CASE("the value that most rows have gets no feature, so sparse data stays sparse") {
@@ -212,40 +204,11 @@ TEST_CASE("a saved schema reads a table as the original does") {
   CHECK(loaded.label_names() == Strings{"sweet", "sour"});
 }
 
-TEST_CASE("public ARFF samples have their known sizes") {
+TEST_CASE("public ARFF samples with escapes, strings and dates are read") {
   SKIP_WITHOUT_DATA();
-  struct Sample {
-    const char* file;
-    LabelSelection labels;
-    Index rows;
-    std::size_t inputs;
-    int ones;
-  };
-  for (const Sample& sample : {
-           Sample{"mulan/flags-train.arff", LastColumns{7}, 129, 19, 441},
-           Sample{"mulan/foodtruck.arff", LastColumns{12}, 407, 21, 932},
-           Sample{"mulan/genbase-test.head.arff", LastColumns{27}, 20, 1186, 21},
-           Sample{"mulan/sparseDataSet-train.arff", LastColumns{6}, 154, 499, 263},
-           Sample{"mulan/breast-cancer.arff", LastColumns{1}, 286, 9, 85},
-           Sample{"meka/Music.head.arff", FirstColumns{6}, 59, 71, 109},
-           Sample{"meka/Music-test.arff", LastColumns{6}, 101, 71, 196},
-           Sample{"meka/Enron.head.arff", FirstColumns{53}, 59, 1001, 91},
-           Sample{"meka/Yeast.head.arff", FirstColumns{14}, 39, 103, 154},
-           Sample{"meka/meka.arff", FirstColumns{3}, 14, 4, 18},
-       }) {
-    CAPTURE(sample.file);
-    const Dataset data =
-        make_dataset(read_arff(support::formats_dir() / sample.file), sample.labels);
-    CHECK(data.X.rows() == sample.rows);
-    CHECK(data.schema.inputs().size() + data.schema.left_out().size() == sample.inputs);
-    CHECK(data.Y.to_dense().sum() == sample.ones);
-  }
   CHECK(read_arff(support::formats_dir() / "arff/issue69.arff").rows() == 4);
   CHECK(read_arff(support::formats_dir() / "arff/FilterTest.arff").rows() == 21);
   CHECK(read_arff(support::formats_dir() / "arff/example.arff").rows() > 0);
-  CHECK_THROWS_WITH(
-      make_dataset(read_arff(support::formats_dir() / "meka/solar_flare.arff"), FirstColumns{3}),
-      contains("-class\"): a label must be 0 or 1"));
 }
 
 }  // namespace

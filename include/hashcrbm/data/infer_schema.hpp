@@ -106,6 +106,18 @@ inline std::optional<InputColumn> flag_input(const Column& column,
       .name = column.name, .encoding = Encoding::flag, .fill = {yes > no ? 1.0 : 0.0}};
 }
 
+/// Whether at least half of the rows that have a value pass `test`.
+inline bool is_usual(const Column& column, const std::vector<std::size_t>& counts,
+                     bool (*test)(std::string_view)) {
+  std::size_t passed = 0;
+  std::size_t tested = 0;
+  for (std::size_t value = 0; value < counts.size(); ++value) {
+    tested += is_missing_word(column.values[value]) ? 0 : counts[value];
+    passed += test(column.values[value]) ? counts[value] : 0;
+  }
+  return passed > 0 && 2 * passed >= tested;
+}
+
 /// Nothing for a column that cannot tell a model anything: one that is empty, or names the rows.
 inline std::optional<InputColumn> nominal_input(const Table& table, Id column_id,
                                                 const KnownCells& cells) {
@@ -122,21 +134,12 @@ inline std::optional<InputColumn> nominal_input(const Table& table, Id column_id
   // In fewer rows, the values of an ordinary column may all differ by chance.
   constexpr std::size_t rows_to_tell = 20;
   const std::size_t known = cells.zeros + cells.others.size();
-  const auto is_usual = [&](auto test) {
-    std::size_t passed = 0;
-    std::size_t tested = 0;
-    for (std::size_t value = 0; value < counts.size(); ++value) {
-      tested += is_missing_word(column.values[value]) ? 0 : counts[value];
-      passed += test(column.values[value]) ? counts[value] : 0;
-    }
-    return passed > 0 && 2 * passed >= tested;
-  };
-  if (!column.declared && is_usual(looks_like_number)) {
+  if (!column.declared && is_usual(column, counts, looks_like_number)) {
     fail_at_word(table, column_id);
   }
   const std::size_t unique = to_size(std::ranges::count(counts, 1U));
   if (known == 0 || (5 * unique > 4 * known && known >= rows_to_tell) ||
-      (!column.declared && is_usual(looks_like_date))) {
+      (!column.declared && is_usual(column, counts, looks_like_date))) {
     return std::nullopt;
   }
   const std::size_t mode = to_size(std::ranges::max_element(counts) - counts.begin());
