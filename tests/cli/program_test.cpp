@@ -14,14 +14,7 @@
 namespace {
 
 using support::Outcome;
-
-std::string repeated(const std::string& text, int times) {
-  std::string result;
-  for (int i = 0; i < times; ++i) {
-    result += text;
-  }
-  return result;
-}
+using support::repeated;
 
 /// The lines of CSV after its header.
 std::vector<std::vector<double>> numbers(std::string csv) {
@@ -54,14 +47,6 @@ struct Workspace : support::Program {
 
   [[nodiscard]] nlohmann::json json(const std::string& arguments) const {
     return nlohmann::json::parse(succeed(arguments + " --json").out);
-  }
-
-  void check_failure(const std::string& arguments, int status, const std::string& cause) const {
-    CAPTURE(arguments);
-    const Outcome outcome = run(arguments);
-    CHECK(outcome.status == status);
-    CHECK(outcome.out.empty());
-    CHECK_THAT(outcome.err, contains(cause));
   }
 };
 
@@ -160,8 +145,8 @@ TEST_CASE_METHOD(Workspace, "predict --given keeps the known labels and infers t
   CHECK((p[1][0] < 0.5 && p[1][1] == 0));
   CHECK(p[2] == numbers(succeed("predict m b.arff --proba").out)[2]);
 
-  write("bad.arff", read("b.arff") + "7,1\n");
-  check_failure("predict m bad.arff --given", 1, "bad.arff, line 4504, column 1");
+  write("bad.arff", header + "1,1\n7,1\n");
+  check_failure("predict m bad.arff --given", 1, "bad.arff, line 5, column 1");
 }
 
 TEST_CASE_METHOD(Workspace, "predict keeps the order of any number of rows") {
