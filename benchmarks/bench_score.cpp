@@ -25,7 +25,7 @@ void score(benchmark::State& state) {
     scorer.cache(id, draw());
     ids.push_back(id);
   }
-  const std::vector<float> a = draw();
+  const std::vector<float>& a = draw();
   typename Scorer::Query query;
   std::vector<float> terms(candidates);
   for ([[maybe_unused]] auto iteration : state) {

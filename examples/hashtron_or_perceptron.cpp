@@ -77,6 +77,7 @@ void compare(const char* task, bool (*rule)(double, double)) {
   };
   const auto rows = [](const Points& points) {
     std::vector<hashcrbm::FeatureRow<double>> all;
+    all.reserve(points.raw.size());
     for (Index row = 0; row < points.X.rows(); ++row) {
       all.push_back(points.X.row(row));
     }

@@ -5,7 +5,8 @@ namespace {
 
 void apply(auto& option, const auto& flag) {
   if (flag) {
-    option = *flag;
+    const auto value = *flag;  // The option may itself be optional, or not.
+    option = value;
   }
 }
 

@@ -89,9 +89,10 @@ class RowReader {
 
   void take(const Record& record) {
     // Some writers end every line with the delimiter, and spreadsheets pad rows to the widest.
-    const auto last = std::find_if(record.fields.rbegin(), record.fields.rend(),
-                                   [](const std::string& field) { return !field.empty(); });
-    const std::size_t used = detail::to_size(record.fields.rend() - last);
+    std::size_t used = record.fields.size();
+    while (used > 0 && record.fields[used - 1].empty()) {
+      --used;
+    }
     if (width_ == 0 && is_title(record)) {
       return;
     }

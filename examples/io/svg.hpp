@@ -64,7 +64,7 @@ class Svg {
       low = std::min(low, std::ranges::min(curve.y));
       high = std::max(high, std::ranges::max(curve.y));
     }
-    const double count = static_cast<double>(curves.front().y.size());
+    const auto count = static_cast<double>(curves.front().y.size());
     add(R"(<rect x=")", x, R"(" y=")", y, R"(" width=")", width, R"(" height=")", height,
         R"(" fill="none" stroke="#bbb"/>)");
     for (std::size_t i = 0; i < curves.size(); ++i) {

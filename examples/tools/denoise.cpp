@@ -70,32 +70,21 @@ void show_error(const char* name, const hashcrbm::LabelMatrix& images, const Ima
 }
 
 void restore(const Pictures& clean, Damage damage, hashcrbm::SamplingOptions options,
-             bool with_baselines, hashcrbm::io::Svg& sheet) {
+             hashcrbm::io::Svg& sheet) {
   const char* const title =
       damage == Damage::flips ? "10% of pixels flipped" : "An 8 by 8 patch zeroed";
   hashcrbm::Random random(options.seed);
   const Images noisy = damaged(clean.test, damage, random);
-  const hashcrbm::Features<double> X = damaged(clean.training, damage, random);
-  const auto restored_by = [&](const char* name, const hashcrbm::SamplingOptions& chosen) {
-    hashcrbm::FullCRBM<float> model(chosen);
-    model.fit(X, clean.training);
-    hashcrbm::LabelMatrix restored = model.predict(noisy);
-    show_error(name, restored, clean.test);
-    return restored;
-  };
-
   std::cout << title << ". Test pixels wrong:\n";
   show_error("The input itself", noisy.cast<int>(), clean.test);
-  // Flips are independent of the image, so the starting weights already describe them well.
-  options.input_rate = damage == Damage::flips ? 0.25 : 1;
-  const hashcrbm::LabelMatrix restored = restored_by("CD-PercLoss", options);
-  if (with_baselines) {
-    options.trainer = hashcrbm::Trainer::cd;
-    restored_by("CD-1", options);
-    options.input_rate = 1;
-    options.hidden_units = 0;  // Then one Gibbs step is an exact sample, and CD is the likelihood.
-    restored_by("Logistic regression", options);
-  }
+
+  // Flips are independent of the image, so beside hidden units the starting weights describe them
+  // well.
+  options.input_rate = damage == Damage::flips && options.hidden_units > 0 ? 0.25 : 1;
+  hashcrbm::FullCRBM<float> model(options);
+  model.fit(damaged(clean.training, damage, random), clean.training);
+  const hashcrbm::LabelMatrix restored = model.predict(noisy);
+  show_error("Restored", restored, clean.test);
 
   double y = damage == Damage::flips ? 30 : 260;
   sheet.text(80, y - 8, title);
@@ -116,7 +105,7 @@ int main(int argc, char** argv) {
       "denoise", "Restores damaged images with a conditional RBM.", [&](CLI::App& app) {
         std::string folder;
         std::string output = "denoise.svg";
-        bool with_baselines = false;
+        std::string method = "percloss";
         hashcrbm::SamplingOptions options{.trainer = hashcrbm::Trainer::percloss,
                                           .hidden_units = 256,
                                           .learning_rate = 0.003,
@@ -128,7 +117,9 @@ int main(int argc, char** argv) {
                        "A folder with MNIST's IDX files; without it, shapes are generated");
         app.add_option("-o,--output", output, "Where to write the sheet of images")
             ->capture_default_str();
-        app.add_flag("--baselines", with_baselines, "Train CD-1 and logistic regression too");
+        app.add_option("--method", method, "CD-PercLoss, CD-1 or logistic regression")
+            ->check(CLI::IsMember({"percloss", "cd", "logistic"}))
+            ->capture_default_str();
         app.add_option("--seed", options.seed, "For the damage and the training");
         app.parse(argc, argv);
 
@@ -142,11 +133,20 @@ int main(int argc, char** argv) {
         } else {
           clean = {.training = read_part(folder, "train"), .test = read_part(folder, "t10k")};
         }
-        hashcrbm::OutputFile{
-            output};  // NOLINT(*-unused-raii): fails now, and not after the training
+        if (method != "percloss") {
+          options.trainer = hashcrbm::Trainer::cd;
+        }
+        if (method == "logistic") {
+          options.hidden_units =
+              0;  // Then one Gibbs step is an exact sample, and CD is the likelihood.
+        }
+        {
+          const hashcrbm::OutputFile trial(
+              output);  // A bad path fails now, not after the training.
+        }
         hashcrbm::io::Svg sheet(860, 460);
-        restore(clean, Damage::flips, options, with_baselines, sheet);
-        restore(clean, Damage::patch, options, with_baselines, sheet);
+        restore(clean, Damage::flips, options, sheet);
+        restore(clean, Damage::patch, options, sheet);
         sheet.save(output);
         std::cout << "Wrote " << output << ".\n";
       });

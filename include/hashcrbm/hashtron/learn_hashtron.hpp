@@ -199,7 +199,7 @@ inline Hashtron learn_hashtron(const TruthTable& table, const HashtronOptions& o
                   "threads must be from 0 to 1024, but is ", options.threads);
   detail::require(table.key_count() <= max_chain_keys, "the table has ", table.key_count(),
                   " output bits in all, and one chain holds at most ", max_chain_keys,
-                  ": use ShardedHashtron");
+                  ": split it, or use ShardedHashtron in C++");
   return Hashtron(detail::ChainLearner(table, options).learn(), table.bits());
 }
 

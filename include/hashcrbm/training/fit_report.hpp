@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/training/held_out.hpp>
 #include <hashcrbm/training/setting.hpp>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 namespace hashcrbm {
@@ -23,6 +26,16 @@ struct TrialReport {
     archive(self.setting, self.epochs_run, self.best_epoch, self.held_out_score, self.weight);
   }
 };
+
+namespace detail {
+
+inline void rank_trials(std::vector<TrialReport>& trials) {
+  std::ranges::sort(trials, {}, [](const TrialReport& trial) {
+    return std::tuple(-trial.weight, trial.held_out_score.value_or(HUGE_VAL), trial.setting);
+  });
+}
+
+}  // namespace detail
 
 /// What `fit` tried, and what it chose.
 struct FitReport {

@@ -69,6 +69,9 @@ Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scal
                                   Visible kind, const SamplingOptions& options,
                                   const ProgressCallback& on_progress,
                                   const WeightsCallback<Scalar>& on_weights) {
+  options.validate();
+  detail::require(X.rows() == V.rows() && V.rows() > 0, "train_contrastive: X has ", X.rows(),
+                  " rows and V has ", V.rows());
   const Trainer trainer = options.trainer.value_or(Trainer::cd);
   const int steps = options.steps.value_or(trainer == Trainer::percloss ? 10 : 1);
   const int epochs = options.max_epochs.value_or(200);
@@ -115,6 +118,7 @@ Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scal
     result.report.trials.push_back(trial.report());
   }
   result.report.trials.front().weight = 1;
+  detail::rank_trials(result.report.trials);
   result.report.folds = 1;
   result.report.held_out_rows = held_out.size();
   return result;

@@ -7,7 +7,6 @@
 #include <hashcrbm/training/restricted_likelihood.hpp>
 #include <hashcrbm/training/trial.hpp>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -57,9 +56,7 @@ class RestrictedTraining {
         add_members(reports[i], std::move(trials[i].weights()), share);
       }
     }
-    std::ranges::sort(reports, {}, [](const TrialReport& trial) {
-      return std::tuple(-trial.weight, trial.held_out_score.value_or(2), trial.setting);
-    });
+    rank_trials(reports);
     return std::move(trained_);
   }
 
