@@ -244,4 +244,17 @@ TEST_CASE("masking labels adds to those that are already unknown") {
   CHECK_THROWS_WITH(Labels::partly_known(some, LabelMatrix{{1, 0}}), contains("mask is 1 by 2"));
 }
 
+TEST_CASE("a matrix may be huge only if it is empty, and holds only finite numbers") {
+  const auto read = [](std::uint64_t rows, std::uint64_t cols, auto... entries) {
+    hashcrbm::ArchiveWriter writer;
+    writer(rows, cols, entries...);
+    hashcrbm::Matrix<float> matrix;
+    hashcrbm::ArchiveReader{writer.bytes()}(matrix);
+    return matrix.rows();
+  };
+  CHECK(read(INT32_MAX, 0) == INT32_MAX);
+  CHECK_THROWS_WITH(read(INT32_MAX, 1, 1.0F), contains("impossible size"));
+  CHECK_THROWS_WITH(read(1, 2, 1.0F, HUGE_VALF), contains("not finite"));
+}
+
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <hashcrbm/core/error.hpp>
@@ -204,8 +205,9 @@ class ArchiveReader {
     matrix.resize(static_cast<Index>(rows), static_cast<Index>(cols));
     for (auto& value : std::span(matrix.data(), detail::to_size(matrix.size()))) {
       read(value);
+      // Not allFinite(), which would walk two billion rows that have no columns.
+      require(std::isfinite(value), "a matrix holds a number that is not finite");
     }
-    require(matrix.allFinite(), "a matrix holds a number that is not finite");
   }
 
   std::string_view bytes_;
