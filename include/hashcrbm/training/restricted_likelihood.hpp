@@ -12,6 +12,7 @@
 #include <hashcrbm/training/held_out.hpp>
 #include <limits>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -94,9 +95,9 @@ class RestrictedLikelihood {
   }
 
  private:
-  static constexpr std::size_t part_rows = 16;
+  static constexpr std::size_t part_rows = 32;
 
-  /// A few rows of the batch: one thread's work, and small enough for its first-level cache.
+  /// A few rows of the batch: one thread's work. They share the cost of visiting a label set.
   struct alignas(64) Part {
     double loss = 0;
     Matrix<Scalar> coupling;
@@ -113,11 +114,21 @@ class RestrictedLikelihood {
     for (const Id row : rows) {
       supports_.insert(fold_->support_of_row[row]);
     }
-    needed_.clear();
-    for (const Id support : supports_.sorted()) {
-      needed_.insert(fold_->supports[support]);
+    // Supports overlap heavily, so marking bytes is cheaper than inserting into a set.
+    is_needed_.assign(data_->sets.size(), 0);
+    std::uint8_t* const marks = is_needed_.data();
+    for (const Id support : supports_.unsorted()) {
+      for (const Id set : fold_->supports[support]) {
+        marks[set] = 1;
+      }
     }
-    const Ids ids = needed_.sorted();
+    needed_.resize(is_needed_.size());
+    std::size_t count = 0;
+    for (Id set = 0; set < needed_.size(); ++set) {
+      needed_[count] = set;
+      count += marks[set];
+    }
+    const Ids ids = Ids(needed_).first(count);
     pool.for_ranges(std::ssize(ids), 128, [&](Index begin, Index end) {
       cache_drives(rbm, data_->sets, Ids(ids.begin() + begin, ids.begin() + end), scorer_);
     });
@@ -173,13 +184,13 @@ class RestrictedLikelihood {
   void accumulate(Part& part, Ids sets, Matrix<Scalar>& delta, Index first_row) const {
     const std::size_t hidden = detail::to_size(part.coupling.cols());
     std::array<std::size_t, part_rows> next{};
+    part.by_drive.assign(hidden, 0);
     for (const Id set : sets) {
       std::uint32_t rows = std::exchange(part.rows_with_set[set], 0);
       if (rows == 0) {
         continue;
       }
       const Ids labels = data_->sets[set];
-      part.by_drive.assign(hidden, 0);
       for (; rows != 0; rows &= rows - 1) {
         const auto slot = detail::to_size(std::countr_zero(rows));
         const Scalar weight = part.rows[slot].scores[next[slot]++];
@@ -190,17 +201,36 @@ class RestrictedLikelihood {
           by_activation[hidden + label] += weight;
         }
       }
-      for (const Id label : labels) {
-        part.coupling.row(label).array() += detail::as_array(part.by_drive);
-      }
+      move_to_labels(part, labels);
     }
+  }
+
+  /// Adds `by_drive` to the coupling's row of each label, and leaves it 0.
+  static void move_to_labels(Part& part, Ids labels) {
+    Scalar* const from = part.by_drive.data();
+    Scalar* const to = part.coupling.data();
+    const std::size_t hidden = part.by_drive.size();
+    std::size_t j = 0;
+    const auto move_blocks = [&]<int Width>(std::integral_constant<int, Width> /*width*/) {
+      using Block = Eigen::Array<Scalar, 1, Width>;
+      for (; j + Width <= hidden; j += Width) {
+        const Block block = Block::Map(from + j);
+        Block::Map(from + j).setZero();
+        for (const Id label : labels) {
+          Block::Map(to + label * hidden + j) += block;
+        }
+      }
+    };
+    move_blocks(std::integral_constant<int, 32>{});
+    move_blocks(std::integral_constant<int, 1>{});
   }
 
   const TrainingData<Scalar>* data_;
   const Fold* fold_;
   S scorer_;
   IdSet supports_;
-  IdSet needed_;
+  std::vector<std::uint8_t> is_needed_;
+  std::vector<Id> needed_;
   std::vector<Part> parts_;
 };
 
