@@ -85,15 +85,16 @@ void recall(benchmark::State& state) {
   state.counters["candidates"] = candidates / static_cast<double>(X.rows());
 }
 
-// The default model, a row at a time on one thread, and in one batch on all.
+// The default model, a row at a time on one thread, and in one batch on two.
 void predict(benchmark::State& state, const std::string& name, std::size_t labels) {
   if (is_missing(state, name)) {
     return;
   }
   const auto [training, test] = Split(name, labels);
-  hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model;
+  hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.threads = 2});
   model.fit(training);
   const hashcrbm::Matrix<double> X = test.X.to_dense();
+  benchmark::DoNotOptimize(model.predict(test.X));  // Warms the caches.
   const auto start = std::chrono::steady_clock::now();
   benchmark::DoNotOptimize(model.predict(test.X));
   const std::chrono::duration<double, std::micro> batch = std::chrono::steady_clock::now() - start;

@@ -12,6 +12,7 @@ sys.dont_write_bytecode = True  # keeps the source tree clean
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "benchmarks" / "accuracy"))  # for its reader of the data sets
 
+import rivals
 import runs
 import sections
 
@@ -26,7 +27,12 @@ def main():
 
     results = ROOT / "build" / "performance"
     results.mkdir(parents=True, exist_ok=True)
-    for part in parts:
+    possible = list(runs.PARTS)
+    if not rivals.installed():
+        possible = [part for part in possible if part not in runs.NEED_PYTHON_PACKAGES]
+        print("Without scikit-learn, XGBoost and Matplotlib, these parts stay as they are:",
+              *runs.NEED_PYTHON_PACKAGES, file=sys.stderr)
+    for part in filter(possible.__contains__, parts):
         print(f"Measuring {part}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:
             machine = runs.Machine(ROOT / "build" / "release", Path(os.environ["HASHCRBM_DATA_DIR"]), Path(scratch))
@@ -34,7 +40,7 @@ def main():
 
     page = ROOT / "docs" / "performance.md"
     text = page.read_text(encoding="utf-8")
-    for part in runs.PARTS:
+    for part in possible:
         if (results / f"{part}.json").exists():
             body = getattr(sections, part)(json.loads((results / f"{part}.json").read_text()), page.parent)
             begin, end = f"<!-- begin {part} -->", f"<!-- end {part} -->"

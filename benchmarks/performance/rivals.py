@@ -1,8 +1,19 @@
 """The peers' timings. scikit-learn and XGBoost are imported only by the parts that need them."""
 
 import gzip
+import importlib
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+
+def installed():
+    """Importing them here also keeps that time out of theirs."""
+    try:
+        for module in ("sklearn.linear_model", "xgboost", "matplotlib"):
+            importlib.import_module(module)
+    except ImportError:
+        return False
+    return True
 
 
 def _seconds(work):
@@ -64,9 +75,11 @@ def prediction_microseconds(data, name, threads):
 
     def timings(predict):
         booster.set_param("nthread", 1)
+        predict(rows[0])
         alone = _seconds(lambda: [predict(row) for row in rows]) / len(rows)
         booster.set_param("nthread", threads)
-        return [1e6 * alone, 1e6 * min(_seconds(lambda: predict(X)) for _ in range(3)) / X.shape[0]]
+        predict(X)
+        return [1e6 * alone, 1e6 * _seconds(lambda: predict(X)) / X.shape[0]]
 
     return {"Logistic, as one matrix product": timings(lambda new: new @ weights + biases > 0),
             "XGBoost": timings(booster.inplace_predict)}
@@ -80,6 +93,7 @@ def rbm_epoch(data):
     pixels = np.frombuffer(gzip.open(data / "mnist/train-images-idx3-ubyte.gz").read(), np.uint8, offset=16)
     V = (pixels.reshape(-1, 784) > 127).astype(np.float32)
     with threadpool_limits(1):
-        seconds = _seconds(lambda: BernoulliRBM(256, batch_size=128, n_iter=2, random_state=0).fit(V)) / 2
+        one, two = (_seconds(lambda: BernoulliRBM(256, batch_size=128, n_iter=epochs, random_state=0).fit(V))
+                    for epochs in (1, 2))
     blas = next(info for info in threadpool_info() if info["user_api"] == "blas")
-    return {"scikit-learn": seconds, "blas": f"{blas['internal_api']} {blas['version']} ({blas.get('architecture')})"}
+    return {"scikit-learn": two - one, "blas": f"{blas['internal_api']} {blas['version']} ({blas.get('architecture')})"}

@@ -14,6 +14,7 @@ import rivals
 
 PARTS = ("hardware", "kernel", "ball", "epoch", "train", "predict", "recall", "scale", "large",
          "load", "rbm", "hashtron")
+NEED_PYTHON_PACKAGES = ("train", "predict", "recall", "rbm")
 THREADS = 2
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
@@ -78,7 +79,7 @@ def ball(machine):
 
 
 def epoch(machine):
-    return machine.benchmark("bench_train", "^epoch")
+    return machine.benchmark("bench_train", "^epoch", repetitions=2)
 
 
 def train(machine):
@@ -109,7 +110,7 @@ def scale(machine):
 def large(machine):
     files = {name: machine.large_file(name) for name in ("imdb", "rcv1")}
     files["delicious"] = machine.data / "delicious/delicious-train.arff"
-    return {name: machine.program("train", path, "-o", machine.scratch / "model") for name, path in files.items()}
+    return {name: machine.program("train", path, "-o", machine.scratch / "model", "--threads", THREADS) for name, path in files.items()}
 
 
 def load(machine):

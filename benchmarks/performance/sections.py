@@ -16,7 +16,8 @@ def kernel(results, _):
     for flags, cases in results.items():
         for hidden in (64, 128, 256):
             ours, plain = (cases[f"score/{name}/{hidden}"]["items_per_second"] for name in ("hashcrbm", "softplus"))
-            share = 2 * ours / cases["peak/multiply_add"]["items_per_second"]
+            # Without FMA a hidden unit is three instructions, and the peak's multiply-add two.
+            share = (1.5 if flags.startswith("Default") else 2) * ours / cases["peak/multiply_add"]["items_per_second"]
             rows.append([flags if hidden == 64 else "", hidden, f"{1e9 / ours:.3f}", f"{1e9 / plain:.2f}",
                          f"**{ours / plain:.1f}**", f"{share:.0%}"])
     return _table(["Flags", "Hidden units", "Product form, ns", "Softplus, ns", "Ratio", "Share of peak"], rows)

@@ -136,6 +136,10 @@ int main(int argc, char** argv) {
         if (method != "percloss") {
           options.trainer = hashcrbm::Trainer::cd;
         }
+        if (method == "cd") {  // It soon raises modes that its one step never visits.
+          options.early_stopping = true;
+          options.learning_rate = 0.001;
+        }
         if (method == "logistic") {
           options.hidden_units =
               0;  // Then one Gibbs step is an exact sample, and CD is the likelihood.
