@@ -105,10 +105,12 @@ class HashCRBM {
   }
 
   /// For one row at a time, with no allocation.
-  [[nodiscard]] RowPredictor<Scalar, RetrieverType, ScorerType> row_predictor() const {
+  [[nodiscard]] RowPredictor<Scalar, RetrieverType, ScorerType> row_predictor() const& {
     detail::check_fitted(*this);
     return RowPredictor<Scalar, RetrieverType, ScorerType>(stages_);
   }
+
+  void row_predictor() const&& = delete;  // It would outlive the model.
 
   [[nodiscard]] bool fitted() const { return !ensemble().members.empty(); }
   [[nodiscard]] Index feature_count() const { return stages_.scaler.inputs(); }

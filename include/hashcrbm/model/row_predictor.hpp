@@ -5,11 +5,12 @@
 
 namespace hashcrbm {
 
-/// Predicts one row at a time for a `HashCRBM`, which must outlive it and not be fitted again. Get
-/// one for each thread from `row_predictor()`.
+/// Predicts one row at a time for a `HashCRBM`, which must outlive it and not be moved or fitted
+/// again. Get one for each thread from `row_predictor()`.
 ///
 /// It keeps its scratch space, so once warm it allocates nothing for a dense row, or a row of a
-/// row-major sparse matrix. What it returns is valid until its next call.
+/// row-major sparse matrix, unless the retriever does. What it returns is valid until its next
+/// call.
 template <Real Scalar, Retriever<Scalar> R, Scorer<Scalar> S>
 class RowPredictor {
  public:

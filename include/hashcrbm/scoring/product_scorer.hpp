@@ -153,6 +153,7 @@ class ProductScorer {
     if constexpr (width > lanes) {
       folded *= block.template tail<lanes>();
     }
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a copy only for double
     const Eigen::Array<double, 1, lanes> wide = folded.template cast<double>();
     return wide.prod();
   }

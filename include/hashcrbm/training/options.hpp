@@ -17,7 +17,7 @@ struct Options {
   /// Label sets stored this many bit flips from an input's code are always its candidates.
   int radius = 1;
   /// The ball widens until it holds this many: 512, or 256 above 10,000 rows. Raise it for recall,
-  /// lower it for speed.
+  /// lower it for speed. It is also the length of a `ShortlistRetriever`'s list.
   std::optional<int> min_candidates = std::nullopt;
   /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
