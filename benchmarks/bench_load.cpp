@@ -1,9 +1,9 @@
 // Reading generated files of two sizes into a data set, from memory.
 #include <benchmark/benchmark.h>
 
-#include <hashcrbm/data/arff.hpp>
-#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/formats/libsvm.hpp>
 #include <sstream>
 
 #include "generated.hpp"

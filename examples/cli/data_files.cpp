@@ -1,7 +1,7 @@
 #include "data_files.hpp"
 
-#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/formats/libsvm.hpp>
 #include <iostream>
 #include <map>
 

@@ -50,7 +50,7 @@ std::string choice_sentences(const HashModel& model) {
             ".\n";
   }
   text += message("Kept ", counted(model.ensemble().members.size(), "model"), ". The smoothing is ",
-                  std::setprecision(3), model.smoothing().strength, ".\n");
+                  model.smoothing().strength, ".\n");
   if (!report.held_out) {
     return text + "No rows were held out.\n";
   }

@@ -2,7 +2,7 @@
 
 #include <charconv>
 #include <filesystem>
-#include <hashcrbm/data/line_reader.hpp>
+#include <hashcrbm/formats/line_reader.hpp>
 #include <pugixml.hpp>
 #include <sstream>
 

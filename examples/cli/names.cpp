@@ -1,7 +1,7 @@
 #include "names.hpp"
 
 #include <hashcrbm/decision/decision.hpp>
-#include <hashcrbm/training/options.hpp>
+#include <hashcrbm/options/options.hpp>
 
 namespace hashcrbm::cli {
 

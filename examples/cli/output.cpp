@@ -1,7 +1,7 @@
 #include "output.hpp"
 
 #include <cerrno>
-#include <hashcrbm/core/output_file.hpp>
+#include <hashcrbm/files/output_file.hpp>
 #include <iostream>
 #include <system_error>
 

@@ -1,5 +1,5 @@
 #include <functional>
-#include <hashcrbm/core/output_file.hpp>
+#include <hashcrbm/files/output_file.hpp>
 #include <iostream>
 #include <iterator>
 #include <optional>

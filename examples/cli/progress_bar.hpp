@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <hashcrbm/training/progress.hpp>
+#include <hashcrbm/report/progress.hpp>
 #include <iostream>
 #include <string>
 

@@ -12,7 +12,9 @@ namespace hashcrbm::cli {
 using TextRow = std::vector<std::string>;
 
 inline std::string decimal(double number, int places) {
-  return std::isnan(number) ? "-" : detail::message(std::fixed, std::setprecision(places), number);
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(places) << number;
+  return std::isnan(number) ? "-" : text.str();
 }
 
 inline std::string percent(double share) {

@@ -1,8 +1,8 @@
 #include "csv_rows.hpp"
 
 #include <algorithm>
-#include <hashcrbm/data/line_reader.hpp>
 #include <hashcrbm/data/table.hpp>
+#include <hashcrbm/formats/line_reader.hpp>
 #include <map>
 #include <utility>
 

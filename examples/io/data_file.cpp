@@ -1,7 +1,7 @@
 #include "data_file.hpp"
 
-#include <hashcrbm/data/arff.hpp>
-#include <hashcrbm/data/libsvm.hpp>
+#include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/formats/libsvm.hpp>
 #include <sstream>
 
 #include "csv_table.hpp"

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
-#include <hashcrbm/core/output_file.hpp>
 #include <hashcrbm/core/types.hpp>
+#include <hashcrbm/files/output_file.hpp>
 #include <iomanip>
 #include <string>
 #include <vector>
@@ -79,8 +79,8 @@ class Svg {
           R"("/>)");
       text(x + 190 * static_cast<double>(i), y - 6, curves[i].name, colour);
     }
-    text(x - 5, y + 0.03 * height + 5, detail::message(std::setprecision(4), high), "black", "end");
-    text(x - 5, y + 0.97 * height + 5, detail::message(std::setprecision(4), low), "black", "end");
+    text(x - 5, y + 0.03 * height + 5, detail::message(high), "black", "end");
+    text(x - 5, y + 0.97 * height + 5, detail::message(low), "black", "end");
     text(x + width, y + height + 15, detail::message(x_title, ", 1 to ", count), "black", "end");
   }
 

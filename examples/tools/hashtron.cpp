@@ -1,8 +1,8 @@
 // Learns a Hashtron from a table, or runs one. docs/hashtron.md is its manual.
 #include <CLI/CLI.hpp>
 #include <bit>
-#include <hashcrbm/core/output_file.hpp>
 #include <hashcrbm/data/text.hpp>
+#include <hashcrbm/files/output_file.hpp>
 #include <hashcrbm/hashtron/learn_hashtron.hpp>
 #include <iostream>
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <hashcrbm/data/arff.hpp>
-#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/data/make_table.hpp>
 #include <hashcrbm/evaluation/cross_validate.hpp>
+#include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/formats/libsvm.hpp>
 #include <hashcrbm/hashtron/binary_classifier.hpp>
 #include <hashcrbm/hashtron/encoding.hpp>
 #include <hashcrbm/hashtron/hashtron_directory.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <hashcrbm/engine/train_contrastive.hpp>
+#include <hashcrbm/engine/train_restricted.hpp>
 #include <hashcrbm/hashing/principal_axes.hpp>
 #include <hashcrbm/scoring/product_scorer.hpp>
-#include <hashcrbm/training/train_contrastive.hpp>
-#include <hashcrbm/training/train_restricted.hpp>
 
 /// The templates that take longest to compile. None depends on the code width.
 ///

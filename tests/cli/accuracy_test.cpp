@@ -5,7 +5,7 @@
 #include "support/catch.hpp"
 #include "support/data_dir.hpp"
 
-namespace {
+namespace accuracy_test {
 
 /// On the test part of a public data set, after training on its training part.
 double hamming_loss(const std::string& name, const std::string& options = "") {
@@ -46,4 +46,4 @@ TEST_CASE("long codes cost at most 0.3 points on yeast when the hash must choose
   CHECK(hamming_loss("yeast", few + "--bits 64") <= limit);
 }
 
-}  // namespace
+}  // namespace accuracy_test

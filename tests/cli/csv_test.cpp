@@ -5,7 +5,7 @@
 #include "cli/program.hpp"
 #include "support/catch.hpp"
 
-namespace {
+namespace csv_test {
 
 using support::repeated;
 
@@ -244,4 +244,4 @@ TEST_CASE_METHOD(Csv, "a label's name stays text in the output") {
   CHECK_THAT(predict("x\n1\n"), StartsWith("'=A1,'+b,'-c,'@d,\"e,f\",\"g;h\",\"i\"\"j\"\n"));
 }
 
-}  // namespace
+}  // namespace csv_test

@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 #include "support/data_dir.hpp"
 
-namespace {
+namespace data_files_test {
 
 using nlohmann::json;
 using support::quickly;
@@ -221,4 +221,4 @@ TEST_CASE_METHOD(Files, "public samples with a catch are read, or refused with t
   CHECK(std::ranges::count(succeed("predict m " + unlabelled).out, '\n') == 593);
 }
 
-}  // namespace
+}  // namespace data_files_test

@@ -8,7 +8,7 @@
 #include "cli/program.hpp"
 #include "support/catch.hpp"
 
-namespace {
+namespace methods_test {
 
 /// A file beside the models that were saved in format version 1.
 std::string version_1(const std::string& name) {
@@ -74,4 +74,4 @@ TEST_CASE("a flag that the method has no use for is bad usage") {
             .status == 2);
 }
 
-}  // namespace
+}  // namespace methods_test

@@ -11,7 +11,7 @@
 
 #include "support/catch.hpp"
 
-namespace {
+namespace program_test {
 
 using support::Outcome;
 using support::repeated;
@@ -347,4 +347,4 @@ TEST_CASE_METHOD(Workspace, "an output that is one of the inputs is refused") {
   check_failure("predict m new.arff -o link", 2, "would replace");
 }
 
-}  // namespace
+}  // namespace program_test

@@ -12,7 +12,7 @@
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace core_test {
 
 using namespace hashcrbm;
 using support::IdVector;
@@ -276,4 +276,4 @@ TEST_CASE("a matrix may be huge only if it is empty, and holds only finite numbe
   CHECK_THROWS_WITH(read(1, 2, 1.0F, HUGE_VALF), contains("not finite"));
 }
 
-}  // namespace
+}  // namespace core_test

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "data/arff_text.hpp"
+#include "support/arff_text.hpp"
 #include "support/catch.hpp"
 #include "support/data_dir.hpp"
 
-namespace {
+namespace dataset_test {
 
 using namespace hashcrbm;
 using support::arff;
@@ -264,4 +264,4 @@ TEST_CASE("faults in rows in memory are named") {
                     contains("no column for the input \"colour\""));
 }
 
-}  // namespace
+}  // namespace dataset_test

@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace decision_test {
 
 using namespace hashcrbm;
 using support::IdVector;
@@ -134,4 +134,4 @@ TEMPLATE_TEST_CASE("smoothing keeps order and decisions, and stays off 0 and 1",
   CHECK(p == before);
 }
 
-}  // namespace
+}  // namespace decision_test

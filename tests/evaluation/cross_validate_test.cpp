@@ -3,11 +3,11 @@
 #include <set>
 #include <vector>
 
-#include "data/arff_text.hpp"
+#include "support/arff_text.hpp"
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace cross_validate_test {
 
 using namespace hashcrbm;
 
@@ -136,4 +136,4 @@ TEST_CASE("cross-validation refuses folds that it cannot make or learn from") {
                     contains("known label to learn from"));
 }
 
-}  // namespace
+}  // namespace cross_validate_test

@@ -6,7 +6,7 @@
 
 #include "support/catch.hpp"
 
-namespace {
+namespace evaluate_test {
 
 using namespace hashcrbm;
 
@@ -134,4 +134,4 @@ TEST_CASE("an evaluation refuses shapes that do not match") {
   CHECK_THROWS_WITH(set_measures(random_labels(2, 3, 1), Labels(3)), contains("0 by 3"));
 }
 
-}  // namespace
+}  // namespace evaluate_test

@@ -8,7 +8,7 @@
 
 #include "support/catch.hpp"
 
-namespace {
+namespace measures_test {
 
 using namespace hashcrbm;
 
@@ -134,4 +134,4 @@ TEST_CASE("a fixed-point sum carries past its low word") {
   CHECK(sum.value() == 36250);
 }
 
-}  // namespace
+}  // namespace measures_test

@@ -1,9 +1,9 @@
 // libFuzzer targets. HASHCRBM_FUZZ names one: arff, libsvm, csv or model. Any bytes must give a
 // result that is safe to use, or a hashcrbm::Error.
 #include <cstdlib>
-#include <hashcrbm/data/arff.hpp>
-#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/formats/libsvm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
 #include <map>

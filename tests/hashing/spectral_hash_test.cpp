@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <hashcrbm/data/arff.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/formats/arff.hpp>
 #include <hashcrbm/hashing/spectral_hash.hpp>
 #include <hashcrbm/instances.hpp>
 #include <nlohmann/json.hpp>
@@ -15,7 +15,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace spectral_hash_test {
 
 using namespace hashcrbm;
 using support::random_matrix;
@@ -265,4 +265,4 @@ TEST_CASE("the hash refuses bad arguments") {
   CHECK_THROWS_WITH(hash.encode(wide.row(0)), contains("wider than the 2 features"));
 }
 
-}  // namespace
+}  // namespace spectral_hash_test

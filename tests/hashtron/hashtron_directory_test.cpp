@@ -8,7 +8,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace hashtron_directory_test {
 
 using namespace hashcrbm;
 
@@ -111,4 +111,4 @@ TEST_CASE("a model predicts bit for bit as with the default directory") {
   CHECK_THROWS_WITH(support::round_trip<Compact>(plain), contains("loaded as HashtronDirectory"));
 }
 
-}  // namespace
+}  // namespace hashtron_directory_test

@@ -13,7 +13,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace hashtron_test {
 
 using namespace hashcrbm;
 using Commands = std::vector<std::uint32_t>;
@@ -294,4 +294,4 @@ TEST_CASE("a Perceptron gives up on exclusive or, and refuses bad shapes") {
   CHECK_THROWS_WITH(perceptron.classify(wide.row(0)), contains("wider than the 2 features"));
 }
 
-}  // namespace
+}  // namespace hashtron_test

@@ -12,7 +12,7 @@
 #include "support/catch.hpp"
 #include "support/data_dir.hpp"
 
-namespace {
+namespace hashtron_program_test {
 
 using namespace hashcrbm;
 using nlohmann::json;
@@ -171,4 +171,4 @@ TEST_CASE("hashtron tells bad usage from bad files") {
   check_failure(files, "run filter.json 1", 1, "quaternary");
 }
 
-}  // namespace
+}  // namespace hashtron_program_test

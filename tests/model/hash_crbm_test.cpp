@@ -10,7 +10,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace hash_crbm_test {
 
 using namespace hashcrbm;
 using support::error_rate;
@@ -323,4 +323,4 @@ TEST_CASE("constant features give the label frequencies, and 110, 101 and 011 gi
   CHECK(support::round_trip<Model>(model).predict_proba(X) == model.predict_proba(X));
 }
 
-}  // namespace
+}  // namespace hash_crbm_test

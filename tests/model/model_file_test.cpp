@@ -9,7 +9,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace model_file_test {
 
 using namespace hashcrbm;
 using support::from_bytes;
@@ -186,4 +186,4 @@ TEST_CASE("a fault with a file names the file") {
   CHECK_THROWS_AS(save(model, unopened), FileError);
 }
 
-}  // namespace
+}  // namespace model_file_test

@@ -6,7 +6,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace parts_test {
 
 using namespace hashcrbm;
 
@@ -78,4 +78,4 @@ TEST_CASE("another scorer trains the same model and loads its file") {
   CHECK(support::round_trip<Exhaustive>(plain).predict_proba(X).isApprox(plain.predict_proba(X)));
 }
 
-}  // namespace
+}  // namespace parts_test

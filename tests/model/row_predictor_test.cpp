@@ -19,7 +19,7 @@ extern "C" void* malloc(std::size_t size) noexcept {
 // NOLINTEND
 #endif
 
-namespace {
+namespace row_predictor_test {
 
 using namespace hashcrbm;
 
@@ -63,4 +63,4 @@ TEST_CASE("one row at a time gives the batch's results, and allocates nothing on
   CHECK_THROWS_WITH(predictor.predict(X.row(0).head(3)), contains("3 columns"));
 }
 
-}  // namespace
+}  // namespace row_predictor_test

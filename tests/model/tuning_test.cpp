@@ -9,7 +9,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace tuning_test {
 
 using namespace hashcrbm;
 using support::error_rate;
@@ -307,4 +307,4 @@ TEST_CASE("when no stored set agrees with the known labels, the others still fol
   CHECK_THAT(total, WithinAbs(1, 1e-5));
 }
 
-}  // namespace
+}  // namespace tuning_test

@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace retriever_test {
 
 using namespace hashcrbm;
 using support::IdVector;
@@ -159,4 +159,4 @@ TEST_CASE("a crowd of identical rows, which no code can part, does not lengthen 
   CHECK(fitted_on_distinct_sets(X).code_bits() == bits);
 }
 
-}  // namespace
+}  // namespace retriever_test

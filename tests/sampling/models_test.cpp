@@ -13,9 +13,9 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-using namespace hashcrbm;
+namespace models_test {
 
-namespace {
+using namespace hashcrbm;
 
 /// The 32 pictures of 4×4 bars or stripes. The blank and the full one come twice.
 Matrix<double> bars_and_stripes() {
@@ -100,8 +100,6 @@ constexpr auto fit_rows = [](auto& model, const Matrix<double>& X,
 constexpr auto features = [](const auto& model, const Matrix<double>& X) {
   return model.hidden(X);
 };
-
-}  // namespace
 
 TEST_CASE("an RBM is the same on any threads, saves, loads and survives bad input") {
   const Visible kind = GENERATE(Visible::binary, Visible::gaussian);
@@ -311,3 +309,5 @@ TEST_CASE("a forecast continues a linear series, and refuses to overflow") {
   model.fit(doubling);
   CHECK_THROWS_WITH(model.forecast(doubling, 500), contains("far beyond"));
 }
+
+}  // namespace models_test

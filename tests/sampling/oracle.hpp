@@ -4,7 +4,7 @@
 
 #include <cmath>
 #include <cstddef>
-#include <hashcrbm/scoring/conditional_rbm.hpp>
+#include <hashcrbm/energy/conditional_rbm.hpp>
 #include <vector>
 
 namespace oracle {

@@ -12,7 +12,7 @@ using namespace hashcrbm;
 using oracle::Model;
 using oracle::State;
 
-namespace {
+namespace sampling_test {
 
 Model random_model(Index inputs, Index visible, Index hidden, double deviation = 1) {
   Random random(7);
@@ -71,8 +71,6 @@ void check_independent(const Matrix<double>& z, const Matrix<double>& next_call)
     }
   }
 }
-
-}  // namespace
 
 TEST_CASE("uniform noise fills the open unit interval evenly and independently") {
   Random random(1);
@@ -274,3 +272,5 @@ TEST_CASE("the samplers refuse wrong shapes and settings") {
   CHECK_THROWS_WITH(annealed_log_partition(rbm, Visible::binary, base, {.chains = 1}),
                     contains("chains"));
 }
+
+}  // namespace sampling_test

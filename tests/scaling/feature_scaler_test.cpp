@@ -1,6 +1,6 @@
 #include <cmath>
+#include <hashcrbm/kernel/kernel_map.hpp>
 #include <hashcrbm/scaling/feature_scaler.hpp>
-#include <hashcrbm/scaling/kernel_map.hpp>
 #include <limits>
 #include <string>
 #include <vector>
@@ -9,7 +9,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace feature_scaler_test {
 
 using namespace hashcrbm;
 using support::random_matrix;
@@ -144,4 +144,4 @@ TEST_CASE("kernel similarities fall exponentially with the L1 distance") {
   }
 }
 
-}  // namespace
+}  // namespace feature_scaler_test

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/scoring/ensemble.hpp>
+#include <hashcrbm/prediction/ensemble.hpp>
 #include <hashcrbm/scoring/product_scorer.hpp>
 #include <hashcrbm/scoring/softplus_scorer.hpp>
 #include <limits>
@@ -9,7 +9,7 @@
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace scoring_test {
 
 using namespace hashcrbm;
 using support::random_matrix;
@@ -318,4 +318,4 @@ TEST_CASE("neighbours vote for their own label sets by a power of their similari
   CHECK(mixed(0.4, {0, 0, 0, 0, 0}) == unchanged);
 }
 
-}  // namespace
+}  // namespace scoring_test

@@ -7,7 +7,7 @@
 #include "support/round_trip.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace hamming_ball_store_test {
 
 using namespace hashcrbm;
 using support::IdVector;
@@ -174,4 +174,4 @@ TEST_CASE("the store refuses what does not fit it") {
   CHECK(Store().query({}, {.min_candidates = 1}).empty());
 }
 
-}  // namespace
+}  // namespace hamming_ball_store_test

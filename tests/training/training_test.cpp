@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/descent/learner.hpp>
 #include <hashcrbm/instances.hpp>
-#include <hashcrbm/training/kernel_inputs.hpp>
-#include <hashcrbm/training/learner.hpp>
+#include <hashcrbm/kernel/nystrom_features.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
 #include <vector>
 
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
-namespace {
+namespace training_test {
 
 using namespace hashcrbm;
 using support::IdVector;
@@ -325,4 +325,4 @@ TEST_CASE("a retriever that returns nothing or an unknown id is reported") {
   }
 }
 
-}  // namespace
+}  // namespace training_test

@@ -2,7 +2,7 @@
 
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/data/dataset.hpp>
-#include <hashcrbm/training/progress.hpp>
+#include <hashcrbm/report/progress.hpp>
 #include <string_view>
 
 // What the models check alike at their public boundary.

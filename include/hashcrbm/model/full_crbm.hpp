@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <hashcrbm/decision/decision.hpp>
+#include <hashcrbm/engine/train_contrastive.hpp>
 #include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/scaling/feature_scaler.hpp>
-#include <hashcrbm/training/train_contrastive.hpp>
 #include <limits>
 #include <optional>
 #include <utility>

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <hashcrbm/engine/train_restricted.hpp>
 #include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/model/parts.hpp>
 #include <hashcrbm/model/row_predictor.hpp>
-#include <hashcrbm/training/train_restricted.hpp>
 #include <limits>
 #include <optional>
 #include <utility>

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/core/output_file.hpp>
+#include <hashcrbm/files/output_file.hpp>
 #include <istream>
 #include <string>
 #include <string_view>

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/engine/train_contrastive.hpp>
 #include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/sampling/partition.hpp>
 #include <hashcrbm/scaling/standardiser.hpp>
-#include <hashcrbm/training/train_contrastive.hpp>
 #include <utility>
 
 namespace hashcrbm {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <concepts>
-#include <hashcrbm/model/predictor.hpp>
+#include <hashcrbm/prediction/fitted_model.hpp>
 #include <span>
 
 namespace hashcrbm {

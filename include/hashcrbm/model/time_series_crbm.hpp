@@ -1,9 +1,9 @@
 #pragma once
 
 #include <Eigen/Cholesky>
+#include <hashcrbm/engine/train_contrastive.hpp>
 #include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/scaling/standardiser.hpp>
-#include <hashcrbm/training/train_contrastive.hpp>
 #include <utility>
 
 namespace hashcrbm {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <hashcrbm/energy/conditional_rbm.hpp>
 #include <hashcrbm/sampling/noise.hpp>
-#include <hashcrbm/scoring/conditional_rbm.hpp>
 #include <utility>
 #include <vector>
 

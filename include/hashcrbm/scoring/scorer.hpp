@@ -3,7 +3,7 @@
 #include <cmath>
 #include <concepts>
 #include <hashcrbm/core/id_lists.hpp>
-#include <hashcrbm/scoring/conditional_rbm.hpp>
+#include <hashcrbm/energy/conditional_rbm.hpp>
 #include <span>
 
 namespace hashcrbm {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <hashcrbm/options/sampling_options.hpp>
 #include <hashcrbm/sampling/mean_field.hpp>
-#include <hashcrbm/training/gradient.hpp>
-#include <hashcrbm/training/sampling_options.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
 #include <optional>
 #include <utility>
 #include <vector>

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/decision/posterior.hpp>
+#include <hashcrbm/report/held_out.hpp>
 #include <hashcrbm/scoring/scorer.hpp>
 #include <hashcrbm/training/fold.hpp>
-#include <hashcrbm/training/gradient.hpp>
-#include <hashcrbm/training/held_out.hpp>
 #include <hashcrbm/training/thinning.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
 #include <limits>
 #include <optional>
 #include <vector>

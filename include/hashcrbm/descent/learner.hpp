@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/random.hpp>
-#include <hashcrbm/training/optimizer.hpp>
+#include <hashcrbm/descent/optimizer.hpp>
 #include <utility>
 #include <vector>
 

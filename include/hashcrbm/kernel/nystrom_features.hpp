@@ -5,8 +5,8 @@
 #include <cmath>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
-#include <hashcrbm/scaling/kernel_map.hpp>
-#include <hashcrbm/scoring/conditional_rbm.hpp>
+#include <hashcrbm/energy/conditional_rbm.hpp>
+#include <hashcrbm/kernel/kernel_map.hpp>
 #include <vector>
 
 namespace hashcrbm {

@@ -5,7 +5,7 @@
 #include <hashcrbm/core/id_set.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
-#include <hashcrbm/scoring/conditional_rbm.hpp>
+#include <hashcrbm/energy/conditional_rbm.hpp>
 #include <optional>
 #include <vector>
 

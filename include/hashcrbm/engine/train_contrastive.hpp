@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <hashcrbm/training/contrastive.hpp>
-#include <hashcrbm/training/plan.hpp>
-#include <hashcrbm/training/trial.hpp>
+#include <hashcrbm/tuning/plan.hpp>
+#include <hashcrbm/tuning/trial.hpp>
 #include <utility>
 #include <vector>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hashcrbm/data/arff.hpp>
+#include <hashcrbm/formats/arff.hpp>
 #include <sstream>
 #include <string>
 #include <vector>

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/training/gradient.hpp>
-#include <hashcrbm/training/setting.hpp>
+#include <hashcrbm/options/setting.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
 #include <utility>
 
 namespace hashcrbm {

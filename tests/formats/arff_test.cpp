@@ -1,12 +1,12 @@
-#include <hashcrbm/data/arff.hpp>
+#include <hashcrbm/formats/arff.hpp>
 #include <locale>
 #include <string>
 #include <vector>
 
-#include "data/arff_text.hpp"
+#include "support/arff_text.hpp"
 #include "support/catch.hpp"
 
-namespace {
+namespace arff_test {
 
 using namespace hashcrbm;
 using support::arff;
@@ -153,4 +153,4 @@ TEST_CASE("a path that is no readable file is named") {
   CHECK_THROWS_WITH(read_arff("."), StartsWith("cannot read .: "));
 }
 
-}  // namespace
+}  // namespace arff_test

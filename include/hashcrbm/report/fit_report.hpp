@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/training/held_out.hpp>
-#include <hashcrbm/training/setting.hpp>
+#include <hashcrbm/options/setting.hpp>
+#include <hashcrbm/report/held_out.hpp>
 #include <optional>
 #include <tuple>
 #include <vector>

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/training/choice.hpp>
-#include <hashcrbm/training/kernel_inputs.hpp>
-#include <hashcrbm/training/plan.hpp>
+#include <hashcrbm/kernel/nystrom_features.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
-#include <hashcrbm/training/trial.hpp>
+#include <hashcrbm/tuning/blend.hpp>
+#include <hashcrbm/tuning/plan.hpp>
+#include <hashcrbm/tuning/trial.hpp>
 #include <optional>
 #include <utility>
 #include <vector>

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/error.hpp>
+#include <hashcrbm/options/setting.hpp>
+#include <hashcrbm/options/shared_options.hpp>
 #include <hashcrbm/retrieval/retriever.hpp>
-#include <hashcrbm/training/setting.hpp>
-#include <hashcrbm/training/shared_options.hpp>
 #include <optional>
 
 namespace hashcrbm {

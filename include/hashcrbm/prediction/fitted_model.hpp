@@ -1,10 +1,10 @@
 #pragma once
 
 #include <hashcrbm/decision/decision.hpp>
+#include <hashcrbm/prediction/ensemble.hpp>
 #include <hashcrbm/retrieval/agreeing_sets.hpp>
 #include <hashcrbm/retrieval/retriever.hpp>
 #include <hashcrbm/scaling/feature_scaler.hpp>
-#include <hashcrbm/scoring/ensemble.hpp>
 
 namespace hashcrbm::detail {
 

@@ -3,7 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/scoring/ensemble.hpp>
+#include <hashcrbm/prediction/ensemble.hpp>
 
 namespace hashcrbm {
 

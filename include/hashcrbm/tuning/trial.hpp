@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/training/fit_report.hpp>
-#include <hashcrbm/training/learner.hpp>
-#include <hashcrbm/training/progress.hpp>
+#include <hashcrbm/descent/learner.hpp>
+#include <hashcrbm/report/fit_report.hpp>
+#include <hashcrbm/report/progress.hpp>
 #include <limits>
 #include <utility>
 #include <vector>

@@ -1,14 +1,14 @@
-#include <hashcrbm/data/libsvm.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/formats/libsvm.hpp>
 #include <sstream>
 #include <string>
 #include <vector>
 
-#include "data/arff_text.hpp"
+#include "support/arff_text.hpp"
 #include "support/catch.hpp"
 #include "support/data_dir.hpp"
 
-namespace {
+namespace libsvm_test {
 
 using namespace hashcrbm;
 using support::Rows;
@@ -144,4 +144,4 @@ TEST_CASE("yeast's test part gives the same matrices from ARFF and from LIBSVM")
   CHECK((rows_of(numbered.Y) == rows_of(named.Y)));
 }
 
-}  // namespace
+}  // namespace libsvm_test

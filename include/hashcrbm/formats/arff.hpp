@@ -2,10 +2,10 @@
 
 #include <charconv>
 #include <filesystem>
-#include <hashcrbm/data/arff_scanner.hpp>
-#include <hashcrbm/data/line_reader.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
+#include <hashcrbm/formats/arff_scanner.hpp>
+#include <hashcrbm/formats/line_reader.hpp>
 #include <istream>
 #include <string>
 #include <string_view>

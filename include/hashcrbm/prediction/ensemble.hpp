@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/scaling/kernel_map.hpp>
-#include <hashcrbm/scoring/neighbour_vote.hpp>
+#include <hashcrbm/kernel/kernel_map.hpp>
+#include <hashcrbm/kernel/neighbour_vote.hpp>
 #include <hashcrbm/scoring/scorer.hpp>
 #include <span>
 #include <utility>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/random.hpp>
-#include <hashcrbm/training/options.hpp>
+#include <hashcrbm/options/options.hpp>
 #include <utility>
 #include <vector>
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <hashcrbm/decision/posterior.hpp>
-#include <hashcrbm/scoring/ensemble.hpp>
+#include <hashcrbm/prediction/ensemble.hpp>
+#include <hashcrbm/report/held_out.hpp>
 #include <hashcrbm/training/fold.hpp>
-#include <hashcrbm/training/held_out.hpp>
 #include <optional>
 #include <span>
 #include <utility>

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <hashcrbm/data/label_selection.hpp>
-#include <hashcrbm/data/line_reader.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
+#include <hashcrbm/formats/line_reader.hpp>
 #include <istream>
 #include <optional>
 #include <string>

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/error.hpp>
-#include <hashcrbm/training/shared_options.hpp>
+#include <hashcrbm/options/shared_options.hpp>
 #include <optional>
 
 namespace hashcrbm {
