@@ -35,7 +35,7 @@ class MostFrequent {
 
 template <hashcrbm::Retriever<float> Retriever>
 void measure(benchmark::State& state, const Documents& training, const Documents& test) {
-  const hashcrbm::FeatureScaler scaler(training.X);
+  const hashcrbm::detail::FeatureScaler scaler(training.X);
   const auto [sets, set_of_row] = number_sets(training.Y);
   Retriever retriever;
   retriever.fit({scaler.transform<float>(training.X), set_of_row, sets},

@@ -13,26 +13,29 @@
 namespace {
 
 using hashcrbm::Id;
+namespace detail = hashcrbm::detail;
 
 // The first three epochs, on one thread.
 template <hashcrbm::Scorer<float> Scorer>
 void epoch(benchmark::State& state) {
   const auto [X, Y] = bench::generate(bench::like_bibtex);
   auto [sets, set_of_row] = hashcrbm::number_sets(Y);
-  const hashcrbm::TrainingData<float> data{hashcrbm::FeatureScaler(X).transform<float>(X), Y,
-                                           std::move(sets), std::move(set_of_row)};
+  const detail::TrainingData<float> data{detail::FeatureScaler(X).transform<float>(X), Y,
+                                         std::move(sets), std::move(set_of_row)};
   const hashcrbm::Options options;
-  const std::vector<Id> rows = hashcrbm::detail::first_ids(data.set_of_row.size());
-  hashcrbm::ThreadPool pool(1);
-  const hashcrbm::Fold fold =
-      make_fold(data, rows, {}, hashcrbm::HashRetriever<float, hashcrbm::Dynamic>{},
-                options.retrieval(X.rows(), data.sets.size()), pool);
+  const std::vector<Id> rows = detail::first_ids(data.set_of_row.size());
+  detail::ThreadPool pool(1);
+  const detail::Fold fold = make_fold(data, rows, {}, detail::AnyRetriever<float>(),
+                                      options.retrieval(X.rows(), data.sets.size()), pool);
   hashcrbm::Random random(1);
-  auto start = hashcrbm::initial_rbm<float>(data.X.cols(), options.hidden_units,
-                                            Y.frequencies(rows), random);
-  using Likelihood = hashcrbm::RestrictedLikelihood<float, Scorer>;
-  hashcrbm::Learner learner(data.X, rows, Likelihood(data, fold, Likelihood::usual_grain),
-                            std::move(start), {.dropout = 0.2, .weight_decay = 0.3}, random);
+  auto start =
+      detail::initial_rbm<float>(data.X.cols(), options.hidden_units, Y.frequencies(rows), random);
+  using Likelihood = detail::RestrictedLikelihood<float>;
+  Likelihood loss(data, fold, Likelihood::usual_thinning_threshold,
+                  &detail::ScorerType<float>::of<Scorer>());
+  const hashcrbm::Setting setting{.dropout = 0.2, .weight_decay = 0.3};
+  detail::Learner learner(detail::TrainableRBM(data.X, std::move(loss), std::move(start), setting),
+                          rows, setting, random);
   for ([[maybe_unused]] auto iteration : state) {
     state.counters["loss"] = learner.run_epoch(pool);
   }

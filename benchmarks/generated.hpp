@@ -49,7 +49,8 @@ inline Documents generate(Shape shape) {
     const hashcrbm::Ids on = tags.sorted();
     words.clear();
     for (int i = 0; i < shape.words; ++i) {
-      const std::uint64_t own = hashcrbm::mix(on[random.below(on.size())] * 8 + random.below(8));
+      const std::uint64_t own =
+          hashcrbm::detail::mix(on[random.below(on.size())] * 8 + random.below(8));
       words.insert(random.uniform() < 0.1 ? static_cast<Id>(own % static_cast<Id>(shape.features))
                                           : uneven(shape.features));
     }

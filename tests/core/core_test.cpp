@@ -15,6 +15,7 @@
 namespace core_test {
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using support::IdVector;
 using support::random_matrix;
 using support::to_vector;
@@ -223,6 +224,61 @@ TEST_CASE("an archive reads what it wrote and refuses every shorter piece") {
     CHECK_THROWS_AS(ArchiveReader{writer.bytes().substr(0, size)}(read), FileError);
   }
 }
+
+/// A type as one release and the next would have it.
+template <bool Later, bool AsSections>
+struct Growing {
+  int old_field = 1;
+  int new_field = 2;
+
+  static void fields(auto& self, Archive auto& archive) {
+    const auto list = [&](auto entry) {
+      if constexpr (Later) {
+        entry("new_field", self.new_field);
+      }
+      entry("old_field", self.old_field);
+    };
+    AsSections ? archive.sections("Growing", list) : archive.key_values("Growing", list);
+  }
+};
+
+template <class Read>
+std::pair<int, int> reread(const auto& written) {
+  ArchiveWriter writer;
+  writer(written, std::uint8_t{42});
+  Read read;
+  std::uint8_t next = 0;
+  ArchiveReader{writer.bytes()}(read, next);
+  CHECK(next == 42);
+  return {read.old_field, read.new_field};
+}
+
+TEST_CASE("named entries let a type grow: an unknown key is passed over, a section refused") {
+  CHECK(reread<Growing<true, true>>(Growing<true, true>{7, 8}) == std::pair(7, 8));
+  CHECK(reread<Growing<true, true>>(Growing<false, true>{7, 8}) == std::pair(7, 2));
+  CHECK(reread<Growing<false, false>>(Growing<true, false>{7, 8}) == std::pair(7, 2));
+  CHECK_THROWS_WITH((reread<Growing<false, true>>(Growing<true, true>{})),
+                    contains("section \"new_field\"") && contains("later release"));
+
+  ArchiveWriter named;
+  ArchiveWriter by_hand;
+  named(Growing<false, true>{7});
+  by_hand(std::uint64_t{1}, std::string("old_field"), std::uint64_t{4}, std::int32_t{7});
+  CHECK(named.bytes() == by_hand.bytes());
+}
+
+#ifdef __linux__
+TEST_CASE("the default thread count follows the CPU affinity") {
+  int cores = 0;
+  std::thread([&] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+    cores = sched_setaffinity(0, sizeof one, &one) == 0 ? usable_cores() : -1;
+  }).join();
+  CHECK(cores == 1);
+}
+#endif
 
 TEST_CASE("an archive refuses impossible sizes, numbers and lists") {
   const auto load_as = [](auto value, const auto&... fields) {

@@ -22,7 +22,7 @@ struct ThreeSetModel {
     for (const std::vector<Id>& set : {std::vector<Id>{0, 1}, {0, 2}, {1, 2}}) {
       sets.push_back(set);
     }
-    ThreadPool(threads).for_ranges(X.rows(), 7, [&](Index begin, Index end) {
+    detail::ThreadPool(threads).for_ranges(X.rows(), 7, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
         visit(row, Posterior<double>{&sets, X.row(row).columns, X.row(row).values, &smoothing});
       }

@@ -18,6 +18,7 @@
 namespace spectral_hash_test {
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using support::random_matrix;
 
 using Hash = SpectralHash<double, Dynamic>;

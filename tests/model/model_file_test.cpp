@@ -86,6 +86,25 @@ TEST_CASE("fixed and Dynamic types load each other's models of one width") {
   CHECK(predict_alike(round_trip<Fixed>(flexible), fixed));
 }
 
+TEST_CASE("the plain type opens a model with any of the library's retrievers") {
+  const auto check = [](const auto& model) {
+    CHECK(predict_alike(round_trip<Flexible>(model), model));
+  };
+  const auto shortlist = fitted<HashCRBM<float, Dynamic, ShortlistRetriever<float>>>();
+  check(shortlist);
+  check(fitted<HashCRBM<float, Dynamic, ExhaustiveRetriever>>());
+  check(fitted<HashCRBM<float, 32, HashtronDirectory>>());
+
+  // The option and the part are the same retriever.
+  Options options = shortlist.options();
+  options.retriever = Retrieval::shortlist;
+  Flexible by_option(options);
+  const auto [X, Y] = support::sign_task(60, 8, 5);
+  by_option.fit(X, Y);
+  CHECK(predict_alike(by_option, shortlist));
+  CHECK(predict_alike(round_trip<std::remove_const_t<decltype(shortlist)>>(by_option), shortlist));
+}
+
 TEST_CASE("loading as another type says how the two differ") {
   const auto model = fitted<Flexible>(9);
   CHECK_THROWS_WITH(round_trip<Fixed>(model),
@@ -98,22 +117,9 @@ TEST_CASE("loading as another type says how the two differ") {
 
 TEST_CASE("the checksum is CRC-32") { CHECK(detail::crc32("123456789") == 0xCBF43926U); }
 
-std::string version_1_bytes() {
-  std::ostringstream bytes;
-  bytes
-      << std::ifstream(HASHCRBM_TESTS_DIR "/model/version_1/hash.model", std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
-TEST_CASE("a model of format version 1 from the program opens whole") {
-  const auto model = from_bytes<Fixed>(version_1_bytes());
-  CHECK(model.schema().value_or(Schema{}).label_names() ==
-        std::vector<std::string>{"right", "up", "red"});
-  CHECK((saved_bytes(model) == version_1_bytes()));
-}
-
 TEST_CASE("every cut and every changed byte of a model is refused") {
-  const std::string bytes = version_1_bytes();
+  const std::string old = support::version_1_bytes("hash");
+  const std::string bytes = GENERATE(true, false) ? old : saved_bytes(from_bytes<Flexible>(old));
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     CAPTURE(at);
     CHECK_THROWS_AS(from_bytes<Flexible>(bytes.substr(0, at)), FileError);

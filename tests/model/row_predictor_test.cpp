@@ -54,6 +54,7 @@ TEST_CASE("one row at a time gives the batch's results, and allocates nothing on
   CHECK(warm > cold);
   CHECK(after == warm);
 #endif
+  model.fit(X.leftCols(2), Y.leftCols(1));  // The predictor keeps the model that it was made from.
   CHECK(mismatches() == 0);
   const Features<double> rows(X);
   CHECK(std::ranges::equal(predictor.predict_proba(rows.row(7)), detail::row_span(p, 7)));

@@ -12,6 +12,7 @@
 namespace tuning_test {
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using support::error_rate;
 using support::IdVector;
 using support::random_matrix;

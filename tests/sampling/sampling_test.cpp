@@ -9,6 +9,7 @@
 #include "support/synthetic.hpp"
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using oracle::Model;
 using oracle::State;
 

@@ -12,6 +12,7 @@
 namespace feature_scaler_test {
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using support::random_matrix;
 
 Matrix<double> scaled(const Features<double>& X) {

@@ -12,6 +12,7 @@
 namespace scoring_test {
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using support::random_matrix;
 
 struct WithoutGradient : SoftplusScorer<float> {
@@ -45,7 +46,7 @@ ConditionalRBM<Scalar> random_rbm(Index inputs, Index visible, Index hidden, Ran
 /// Scores `sets` with one ensemble.
 template <Real Scalar>
 struct Scored {
-  using Tables = EnsembleScorer<Scalar, ProductScorer<Scalar>>;
+  using Tables = EnsembleScorer<Scalar>;
   using Workspace = typename Tables::Workspace;
 
   Ensemble<Scalar> ensemble;
@@ -147,7 +148,7 @@ TEST_CASE("free energy refuses units and inputs that the model lacks") {
   const auto rbm = ConditionalRBM<float>::zero(2, 3, 4);
   const Features<float> wide(Matrix<float>(Matrix<float>::Ones(1, 3)));
   CHECK_THROWS_WITH(rbm.free_energy(support::IdVector{3}, {}), contains("3 visible units"));
-  CHECK_THROWS_WITH(rbm.free_energy({}, wide.row(0)), contains("2 inputs"));
+  CHECK_THROWS_WITH(rbm.free_energy({}, wide.row(0)), contains("wider than the 2"));
 }
 
 TEMPLATE_TEST_CASE("the kernels equal plain softplus out to pre-activations of 200", "", float,

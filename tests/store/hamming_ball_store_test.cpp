@@ -88,7 +88,7 @@ void check_against_brute_force(int bits) {
         const Ball ball{.radius = radius, .min_candidates = min_candidates};
         const IdVector found = store.query(centre, ball);
         const IdVector whole_shells = entries.brute_force(centre, ball);
-        CHECK((found == whole_shells || found.size() >= ball.ample()));
+        CHECK((found == whole_shells || found.size() >= ball.candidate_limit()));
         CHECK(std::ranges::includes(whole_shells, found));
         CHECK(std::ranges::includes(found, entries.brute_force(centre, {.radius = radius})));
       }

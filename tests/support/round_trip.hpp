@@ -34,14 +34,19 @@ bool same_bytes(const A& a, const B& b) {
   return saved_bytes(a) == saved_bytes(b);
 }
 
-/// A model that was saved in format version 1. Every field must have been read.
+/// The file of a model that was saved in format version 1.
+inline std::string version_1_bytes(const std::string& name) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(HASHCRBM_TESTS_DIR "/model/version_1/" + name + ".model", std::ios::binary)
+               .rdbuf();
+  return bytes.str();
+}
+
+/// That model, which must also survive being saved in today's version.
 template <hashcrbm::SavedModel Model>
 Model from_version_1(const std::string& name) {
-  const std::string path = HASHCRBM_TESTS_DIR "/model/version_1/" + name + ".model";
-  auto model = hashcrbm::load<Model>(path);
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  CHECK((saved_bytes(model) == bytes.str()));
+  auto model = from_bytes<Model>(version_1_bytes(name));
+  CHECK(same_bytes(round_trip<Model>(model), model));
   return model;
 }
 

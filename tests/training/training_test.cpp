@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/descent/learner.hpp>
-#include <hashcrbm/instances.hpp>
 #include <hashcrbm/kernel/nystrom_features.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -12,11 +12,12 @@
 namespace training_test {
 
 using namespace hashcrbm;
+using namespace hashcrbm::detail;
 using support::IdVector;
 using support::random_matrix;
 
 using Rbm = ConditionalRBM<double>;
-using Likelihood = RestrictedLikelihood<double, ProductScorer<double>>;
+using Likelihood = RestrictedLikelihood<double>;
 
 struct CannotJudge {
   void shuffle(IdVector&, Random&);
@@ -123,12 +124,12 @@ struct Problem {
 
   Rbm trained(const Setting& setting, int epochs) const {
     ThreadPool pool;
-    Learner<double, Likelihood> learner(data.X, fold.training, objective(), rbm, setting,
-                                        Random(2));
+    Learner learner(TrainableRBM(data.X, objective(), rbm, setting), fold.training, setting,
+                    Random(2));
     for (int epoch = 0; epoch < epochs; ++epoch) {
       learner.run_epoch(pool);
     }
-    return learner.result();
+    return learner.model().result();
   }
 };
 
@@ -172,12 +173,12 @@ TEST_CASE("thinning keeps the total, and each probability on average") {
   std::ranges::generate(p, [&] { return 8 * random.uniform() * random.uniform(); });
   softmax<double>(p);
   constexpr int offsets = 2000;
-  constexpr double grain = 1.0 / 32;
+  constexpr double threshold = 1.0 / 32;
   std::vector<double> mean(p.size());
   for (int step = 0; step < offsets; ++step) {
     double total = 0;
     int visits = 0;
-    detail::for_each_thinned<double>(p, grain, (step + 0.5) / offsets,
+    detail::for_each_thinned<double>(p, threshold, (step + 0.5) / offsets,
                                      [&](std::size_t i, double w) {
                                        mean[i] += w / offsets;
                                        total += w;
@@ -185,7 +186,7 @@ TEST_CASE("thinning keeps the total, and each probability on average") {
                                      });
     REQUIRE((std::abs(total - 1) < 1e-12 && visits <= 33));
   }
-  CHECK((detail::as_array(mean) - detail::as_array(p)).abs().maxCoeff() < grain / offsets);
+  CHECK((detail::as_array(mean) - detail::as_array(p)).abs().maxCoeff() < threshold / offsets);
 }
 
 TEST_CASE("a thinned gradient varies, and its mean is the exact one") {
@@ -275,7 +276,7 @@ TEST_CASE("weights moved to the similarities give the activations that training 
   const Features<double> X(random_matrix(40, 5, random));
   const std::size_t limit = GENERATE(15U, 40U);
   ThreadPool pool;
-  const KernelInputs<double> inputs(X, limit, random, pool);
+  const NystromFeatures<double> inputs(X, limit, random, pool);
   const Index landmarks = inputs.map().size();
   REQUIRE(detail::to_size(landmarks) == limit);
   const Matrix<double> phi = inputs.features().to_dense();

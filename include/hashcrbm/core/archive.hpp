@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/types.hpp>
+#include <hashcrbm/core/version_1.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +15,9 @@
 #include <vector>
 
 namespace hashcrbm {
+
+/// The version of the model format that `save` writes. It is independent of the library's.
+inline constexpr std::uint32_t model_format_version = 2;
 
 class ArchiveWriter;
 class ArchiveReader;
@@ -33,6 +36,14 @@ concept Archive = std::same_as<A, ArchiveWriter> || std::same_as<A, ArchiveReade
 /// A field is a number of fixed width, an enumeration, a string, an Eigen matrix, a
 /// `Serializable`, or a vector or optional of those. `archive.loading` says which way the data
 /// flows.
+///
+/// Such fields are known by their order alone. A type that may gain more names them instead, and
+/// one that a file lacks keeps its default:
+///
+///     archive.sections("Tagger", [&](auto section) { section("weights", self.weights_); });
+///
+/// `key_values` does the same for what cannot change a prediction. A reader passes over a key that
+/// it does not know, but refuses such a section.
 template <class T>
 concept Serializable = requires(T& value, ArchiveWriter& writer, ArchiveReader& reader) {
   T::fields(std::as_const(value), writer);
@@ -59,14 +70,19 @@ concept Field = Number<T> || PlainMatrix<T> || Sequence<T> || Optional<T> || Ser
 template <Real Scalar>
 inline constexpr std::string_view scalar_name = std::same_as<Scalar, float> ? "float" : "double";
 
-/// Converts between this machine's byte order and little-endian, in either direction.
-template <std::size_t Size>
-std::array<char, Size> little_endian(std::array<char, Size> bytes) {
-  if constexpr (std::endian::native == std::endian::big) {
-    std::ranges::reverse(bytes);
+/// Copies numbers between this machine's byte order and little-endian, in either direction.
+inline void copy_little_endian(const char* from, char* to, std::size_t count, std::size_t width) {
+  std::copy_n(from, count * width, to);
+  for (std::size_t i = 0; std::endian::native == std::endian::big && i < count; ++i) {
+    std::reverse(to + i * width, to + (i + 1) * width);
   }
-  return bytes;
 }
+
+/// A list that is copied in one piece. Not every byte is a `bool`.
+template <class T>
+concept NumberList =
+    Number<typename T::value_type> && !std::same_as<typename T::value_type, bool> &&
+    requires(T& list) { list.data(); };
 
 }  // namespace detail
 
@@ -80,8 +96,28 @@ class ArchiveWriter {
     (write(fields), ...);
   }
 
+  /// Writes the fields that `list` names, each with its name and length. See `Serializable`.
+  template <class List>
+  void sections(std::string_view /*type*/, List list) {
+    const std::size_t count_at = leave_gap();
+    std::uint64_t count = 0;
+    list([&](std::string_view name, const auto& field) {
+      write(name);
+      const std::size_t length_at = leave_gap();
+      write(field);
+      fill_gap(length_at, bytes_.size() - length_at - sizeof(std::uint64_t));
+      ++count;
+    });
+    fill_gap(count_at, count);
+  }
+
+  template <class List>
+  void key_values(std::string_view type, List list) {
+    sections(type, list);
+  }
+
   /// What could not be loaded again is not saved.
-  static void require(bool condition, std::string_view fault) {
+  HASHCRBM_COLD static void require(bool condition, std::string_view fault) {
     detail::require(condition, "cannot save the model: ", fault);
   }
 
@@ -92,10 +128,9 @@ class ArchiveWriter {
 
  private:
   template <class T>
-  void write(const T& field) {
+  HASHCRBM_COLD void write(const T& field) {
     if constexpr (detail::Number<T>) {
-      const auto bytes = detail::little_endian(std::bit_cast<std::array<char, sizeof(T)>>(field));
-      bytes_.append(bytes.data(), bytes.size());
+      write_numbers(&field, 1);
     } else if constexpr (Serializable<T>) {
       T::fields(field, *this);
     } else if constexpr (detail::Optional<T>) {
@@ -106,15 +141,39 @@ class ArchiveWriter {
     } else if constexpr (detail::PlainMatrix<T>) {
       write(static_cast<std::uint64_t>(field.rows()));
       write(static_cast<std::uint64_t>(field.cols()));
-      for (const auto value : std::span(field.data(), detail::to_size(field.size()))) {
-        write(value);
-      }
+      write_numbers(field.data(), detail::to_size(field.size()));
     } else {
       write(static_cast<std::uint64_t>(field.size()));
-      for (const auto& element : field) {
-        write(element);
+      if constexpr (detail::NumberList<T>) {
+        write_numbers(field.data(), field.size());
+      } else {
+        for (const auto& element : field) {
+          write(element);
+        }
       }
     }
+  }
+
+  template <class T>
+  void write_numbers(const T* numbers, std::size_t count) {
+    append(reinterpret_cast<const char*>(numbers), count, sizeof(T));
+  }
+
+  HASHCRBM_COLD void append(const char* numbers, std::size_t count, std::size_t width) {
+    const std::size_t end = bytes_.size();
+    bytes_.resize(end + count * width);
+    detail::copy_little_endian(numbers, bytes_.data() + end, count, width);
+  }
+
+  /// Leaves room for a number that is known only later.
+  std::size_t leave_gap() {
+    write(std::uint64_t{0});
+    return bytes_.size() - sizeof(std::uint64_t);
+  }
+
+  void fill_gap(std::size_t at, std::uint64_t number) {
+    detail::copy_little_endian(reinterpret_cast<const char*>(&number), &bytes_[at], 1,
+                               sizeof number);
   }
 
   std::string bytes_;
@@ -125,39 +184,99 @@ class ArchiveReader {
  public:
   static constexpr bool loading = true;
 
-  explicit ArchiveReader(std::string_view bytes) : bytes_(bytes) {}
+  explicit ArchiveReader(std::string_view bytes, std::uint32_t version = model_format_version)
+      : bytes_(bytes), version_(version) {}
 
   template <detail::Field... Fields>
   void operator()(Fields&... fields) {
     (read(fields), ...);
   }
 
-  static void require(bool condition, std::string_view fault) {
+  /// Reads those of the fields that `list` names which the file has. See `Serializable`.
+  template <class List>
+  void sections(std::string_view type, List list) {
+    read_entries(type, list, UnknownEntries::refused);
+  }
+
+  template <class List>
+  void key_values(std::string_view type, List list) {
+    read_entries(type, list, UnknownEntries::passed_over);
+  }
+
+  HASHCRBM_COLD static void require(bool condition, std::string_view fault) {
     if (!condition) {
-      throw FileError(detail::message("the model is damaged: ", fault));
+      detail::throw_error<FileError>({"the model is damaged: ", fault});
     }
   }
 
   void expect(std::string_view what, std::string_view name) {
-    if (const auto saved = next<std::string>(); saved != name) {
+    if (const std::string_view saved = take_counted(); saved != name) {
       mismatch(what, saved.substr(0, 40), name);
     }
   }
 
   /// The name that the next `expect` will find, for a field that can be one of several types.
-  [[nodiscard]] std::string upcoming_name() const {
-    return ArchiveReader(bytes_).next<std::string>();
+  [[nodiscard]] std::string_view upcoming_name() const {
+    return ArchiveReader(bytes_).take_counted();
   }
 
   [[noreturn]] static void mismatch(std::string_view what, std::string_view saved,
                                     std::string_view wanted) {
-    throw FileError(detail::message("the model's ", what, " is ", saved,
-                                    ", but it is being loaded as ", wanted));
+    detail::throw_error<FileError>(
+        {"the model's ", what, " is ", saved, ", but it is being loaded as ", wanted});
   }
 
   [[nodiscard]] std::size_t bytes_left() const { return bytes_.size(); }
 
  private:
+  enum class UnknownEntries : std::uint8_t { refused, passed_over };
+
+  template <class List>
+  HASHCRBM_COLD void read_entries(std::string_view type, List list, UnknownEntries unknown) {
+    // In version 1 the names come from the migration, and an entry ends where its reading does.
+    const bool is_named = version_ > 1;
+    std::string_view names = is_named ? "" : detail::version_1_entries(type);
+    for (auto left = is_named ? next<std::uint64_t>() : 0;
+         is_named ? left-- > 0 : !names.empty();) {
+      const std::string_view name = is_named ? take_counted() : take_word(names);
+      ArchiveReader entry(is_named ? take_counted() : bytes_, version_);
+      bool is_known = false;
+      list([&](std::string_view key, auto& field) {
+        if (key == name) {
+          entry.read(field);
+          is_known = true;
+        }
+      });
+      if (!is_known && unknown == UnknownEntries::refused) {
+        detail::throw_error<FileError>({"the model has a section \"", name.substr(0, 40),
+                                        "\", which needs a later release of hashcrbm"});
+      }
+      require(!is_named || !is_known || entry.bytes_.empty(), "an entry is longer than its value");
+      bytes_ = is_named ? bytes_ : entry.bytes_;
+    }
+  }
+
+  static std::string_view take_word(std::string_view& words) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    words.remove_prefix(std::min(word.size() + 1, words.size()));
+    return word;
+  }
+
+  /// The bytes that a count precedes.
+  HASHCRBM_COLD std::string_view take_counted() {
+    const std::size_t length = next_length(1);
+    const std::string_view taken = bytes_.substr(0, length);
+    bytes_.remove_prefix(length);
+    return taken;
+  }
+
+  /// The length of a list whose elements take at least `width` bytes.
+  std::size_t next_length(std::size_t width) {
+    const auto length = next<std::uint64_t>();
+    require(length <= bytes_.size() / width, "a list is longer than the file");
+    return static_cast<std::size_t>(length);
+  }
+
   template <class T>
   T next() {
     T value{};
@@ -166,27 +285,28 @@ class ArchiveReader {
   }
 
   template <class T>
-  void read(T& field) {
+  HASHCRBM_COLD void read(T& field) {
     if constexpr (std::same_as<T, bool>) {
       const auto byte = next<std::uint8_t>();
       require(byte <= 1, "a flag is neither 0 nor 1");
       field = byte == 1;
     } else if constexpr (detail::Number<T>) {
-      require(sizeof(T) <= bytes_.size(), "it ends in the middle of a field");
-      std::array<char, sizeof(T)> bytes{};
-      bytes_.remove_prefix(bytes_.copy(bytes.data(), bytes.size()));
-      field = std::bit_cast<T>(detail::little_endian(bytes));
+      read_numbers(&field, 1);
     } else if constexpr (Serializable<T>) {
       T::fields(field, *this);
     } else if constexpr (detail::Optional<T>) {
-      field = next<bool>() ? T(next<typename T::value_type>()) : std::nullopt;
+      field.reset();
+      if (next<bool>()) {
+        read(field.emplace());
+      }
     } else if constexpr (detail::PlainMatrix<T>) {
       read_matrix(field);
+    } else if constexpr (detail::NumberList<T>) {
+      field.resize(next_length(sizeof(typename T::value_type)));
+      read_numbers(field.data(), field.size());
     } else {
-      const auto size = next<std::uint64_t>();
-      require(size <= bytes_.size(), "a list is longer than the file");
       field.clear();
-      for (std::uint64_t i = 0; i < size; ++i) {
+      for (std::size_t left = next_length(1); left > 0; --left) {
         field.push_back(next<typename T::value_type>());
       }
     }
@@ -203,14 +323,28 @@ class ArchiveReader {
                 rows * cols <= bytes_.size() / sizeof(typename T::Scalar),
             "a matrix has an impossible size");
     matrix.resize(static_cast<Index>(rows), static_cast<Index>(cols));
-    for (auto& value : std::span(matrix.data(), detail::to_size(matrix.size()))) {
-      read(value);
-      // Not allFinite(), which would walk two billion rows that have no columns.
-      require(std::isfinite(value), "a matrix holds a number that is not finite");
+    read_numbers(matrix.data(), detail::to_size(matrix.size()));
+    // Not allFinite(), which would walk two billion rows that have no columns.
+    bool finite = true;
+    for (const auto value : detail::entries_of(matrix)) {
+      finite &= std::isfinite(value);
     }
+    require(finite, "a matrix holds a number that is not finite");
+  }
+
+  template <class T>
+  void read_numbers(T* numbers, std::size_t count) {
+    take(reinterpret_cast<char*>(numbers), count, sizeof(T));
+  }
+
+  HASHCRBM_COLD void take(char* numbers, std::size_t count, std::size_t width) {
+    require(count <= bytes_.size() / width, "it ends in the middle of a field");
+    detail::copy_little_endian(bytes_.data(), numbers, count, width);
+    bytes_.remove_prefix(count * width);
   }
 
   std::string_view bytes_;
+  std::uint32_t version_;
 };
 
 }  // namespace hashcrbm

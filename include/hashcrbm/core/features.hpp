@@ -1,17 +1,30 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/id_lists.hpp>
-#include <hashcrbm/core/types.hpp>
+#include <hashcrbm/core/lanes.hpp>
+#include <hashcrbm/core/lists.hpp>
+#include <hashcrbm/core/matrix_entries.hpp>
 #include <limits>
-#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm {
+namespace detail {
+
+template <Real Scalar>
+void require_feature(Index row, Id column, double value) {
+  require(std::abs(value) <= static_cast<double>(std::numeric_limits<Scalar>::max()),
+          "features must be finite, but row ", row, ", column ", column, " is ", value,
+          std::isfinite(value) ? ", which overflows a float" : "");
+}
+
+}  // namespace detail
 
 /// A view of one input, dense or sparse: `values[i]` is in column `columns[i]`, columns ascend,
 /// and every other column is 0.
@@ -22,28 +35,51 @@ struct FeatureRow {
 
   [[nodiscard]] std::size_t size() const { return values.size(); }
 
+  /// Calls `visit(column, value)` from left to right.
+  template <std::invocable<Id, Scalar> Visit>
+  void for_each_non_zero(Visit visit) const {
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (values[i] != 0) {
+        visit(columns[i], values[i]);
+      }
+    }
+  }
+
+  /// Throws `InvalidInput` unless every column is below `features`.
+  void require_within(Index features) const {
+    detail::require(columns.empty() || std::cmp_less(columns.back(), features),
+                    "the row is wider than the ", features, " features that were fitted");
+  }
+
   /// Adds this row times `weights`, which has a row for each feature, to `sum`.
   void add_product(const Matrix<Scalar>& weights, std::span<Scalar> sum) const {
     // Wide blocks keep the sum in registers. Narrower ones finish what they leave.
-    constexpr int wide = 8 * detail::simd_width<Scalar>;
-    std::size_t done = add_blocks<wide>(weights, sum, 0);
-    done = add_blocks<wide / 2>(weights, sum, done);
-    done = add_blocks<wide / 8>(weights, sum, done);
-    add_blocks<1>(weights, sum, done);
+    std::size_t done = add_blocks(weights.data(), sum, 0, std::make_index_sequence<8>{});
+    done = add_blocks(weights.data(), sum, done, std::make_index_sequence<4>{});
+    done = add_blocks(weights.data(), sum, done, std::make_index_sequence<1>{});
+    for (; done < sum.size(); ++done) {
+      Scalar total = sum[done];
+      for (std::size_t i = 0; i < size(); ++i) {
+        total += values[i] * weights.data()[columns[i] * sum.size() + done];
+      }
+      sum[done] = total;
+    }
   }
 
  private:
-  template <int Width>
-  std::size_t add_blocks(const Matrix<Scalar>& weights, std::span<Scalar> sum,
-                         std::size_t start) const {
-    using Block = Eigen::Array<Scalar, 1, Width>;
+  template <std::size_t... K>
+  std::size_t add_blocks(const Scalar* weights, std::span<Scalar> sum, std::size_t start,
+                         std::index_sequence<K...> /*registers*/) const {
+    using Lanes = detail::Lanes<Scalar>;
+    constexpr std::size_t width = sizeof...(K) * Lanes::size;
     const std::size_t stride = sum.size();
-    for (; start + Width <= stride; start += Width) {
-      Block block = Block::Map(&sum[start]);
+    for (; start + width <= stride; start += width) {
+      std::array block{Lanes::load(&sum[start + K * Lanes::size])...};
       for (std::size_t i = 0; i < size(); ++i) {
-        block += values[i] * Block::Map(weights.data() + columns[i] * stride + start);
+        const Scalar* const row = weights + columns[i] * stride + start;
+        ((block[K] += values[i] * Lanes::load(row + K * Lanes::size)), ...);
       }
-      Block::Map(&sum[start]) = block;
+      (block[K].store(&sum[start + K * Lanes::size]), ...);
     }
     return start;
   }
@@ -52,8 +88,8 @@ struct FeatureRow {
 enum class Storage : std::uint8_t { dense, sparse };
 
 /// Inputs, one to a row, all finite. Any Eigen matrix converts to it, and sparse stays sparse.
-/// Every stage of the library reads this one type, so none is compiled again for each kind of
-/// Eigen expression. Eigen needs sorted indices to take a block of a sparse matrix.
+/// Every stage after scaling reads this one type, so none is compiled again for each kind of Eigen
+/// expression.
 template <Real Scalar>
 class Features {
  public:
@@ -87,43 +123,39 @@ class Features {
 
   /// Sets an entry of the row being built. Columns must ascend; those left out are 0.
   void add(Id column, double value) {
-    detail::require(std::abs(value) <= static_cast<double>(std::numeric_limits<Scalar>::max()),
-                    "features must be finite, but row ", rows(), ", column ", column, " is ", value,
-                    std::isfinite(value) ? ", which overflows a float" : "");
-    detail::require(column >= next_column_ && column < cols_,
+    detail::require_feature<Scalar>(rows(), column, value);
+    detail::require(column >= next_column_ && std::cmp_less(column, cols_),
                     "a row's columns must be ascending and below ", cols_,
                     ", with no repeats, but row ", rows(), " goes on with column ", column);
     next_column_ = column + 1;
     if (is_dense()) {
-      values_.resize(starts_.back() + column);
-      values_.push_back(static_cast<Scalar>(value));
+      values_.pad(column);
+      values_.add(static_cast<Scalar>(value));
     } else if (value != 0) {
       columns_.push_back(column);
-      values_.push_back(static_cast<Scalar>(value));
+      values_.add(static_cast<Scalar>(value));
     }
   }
 
   /// Completes the row being built.
   void end_row() {
     if (is_dense()) {
-      values_.resize(starts_.back() + detail::to_size(cols_));
+      values_.pad(detail::to_size(cols_));
     }
-    starts_.push_back(values_.size());
+    values_.end_list();
     next_column_ = 0;
   }
 
   /// Adds a row of a `Features` that has the same columns and storage.
   void push_back(FeatureRow<Scalar> row) {
-    values_.insert(values_.end(), row.values.begin(), row.values.end());
+    values_.push_back(row.values);
     if (!is_dense()) {
       columns_.insert(columns_.end(), row.columns.begin(), row.columns.end());
     }
-    end_row();
   }
 
   /// Removes every row, and keeps the memory.
   void clear() {
-    starts_.resize(1);
     values_.clear();
     columns_.resize(is_dense() ? columns_.size() : 0);
     next_column_ = 0;
@@ -135,20 +167,19 @@ class Features {
     columns_.reserve(is_dense() ? 0 : entries);
   }
 
-  [[nodiscard]] Index rows() const { return static_cast<Index>(starts_.size()) - 1; }
+  [[nodiscard]] Index rows() const { return static_cast<Index>(values_.size()); }
   [[nodiscard]] Index cols() const { return cols_; }
   [[nodiscard]] Storage storage() const { return storage_; }
   [[nodiscard]] bool is_dense() const { return storage_ == Storage::dense; }
 
   [[nodiscard]] FeatureRow<Scalar> row(Index row) const {
-    const std::size_t start = starts_[detail::to_size(row)];
-    const std::size_t size = starts_[detail::to_size(row) + 1] - start;
-    return {Ids(columns_).subspan(is_dense() ? 0 : start, size), values().subspan(start, size)};
+    const std::size_t list = detail::to_size(row);
+    return {is_dense() ? Ids(columns_) : values_.alongside(list, columns_), values_[list]};
   }
 
   /// The stored values, one row after another.
-  [[nodiscard]] std::span<const Scalar> values() const { return values_; }
-  [[nodiscard]] std::span<Scalar> values() { return values_; }
+  [[nodiscard]] std::span<const Scalar> values() const { return values_.joined(); }
+  [[nodiscard]] std::span<Scalar> values() { return values_.joined(); }
 
   /// The given rows, in the given order.
   [[nodiscard]] Features select(Ids rows) const {
@@ -166,17 +197,14 @@ class Features {
   template <std::invocable<Id> Position>
   [[nodiscard]] Features transposed(Index count, Position position) const {
     Features result(rows());
-    std::vector<std::size_t>& starts = result.starts_;
-    starts.assign(detail::to_size(count) + 1, 0);
-    for_each_non_zero([&](Id, Id column, Scalar) { ++starts[position(column) + 1]; });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    result.columns_.resize(starts.back());
-    result.values_.resize(starts.back());
-    std::vector<std::size_t> next = starts;
-    for_each_non_zero([&](Id row, Id column, Scalar value) {
-      const std::size_t at = next[position(column)]++;
-      result.columns_[at] = row;
-      result.values_[at] = value;
+    result.values_ = detail::Lists<Scalar>::grouped(detail::to_size(count), [&](auto put) {
+      for_each_non_zero([&](Id, Id column, Scalar value) { put(position(column), value); });
+    });
+    result.columns_.resize(result.values().size());
+    std::vector<Id> filled(detail::to_size(count));
+    for_each_non_zero([&](Id row, Id column, Scalar) {
+      const std::size_t list = position(column);
+      result.columns_[result.values_.start(list) + filled[list]++] = row;
     });
     return result;
   }
@@ -191,12 +219,8 @@ class Features {
   template <std::invocable<Id, Id, Scalar> Visit>
   void for_each_non_zero(Visit visit) const {
     for (Index index = 0; index < rows(); ++index) {
-      const FeatureRow<Scalar> entries = row(index);
-      for (std::size_t i = 0; i < entries.size(); ++i) {
-        if (entries.values[i] != 0) {
-          visit(static_cast<Id>(index), entries.columns[i], entries.values[i]);
-        }
-      }
+      row(index).for_each_non_zero(
+          [&](Id column, Scalar value) { visit(static_cast<Id>(index), column, value); });
     }
   }
 
@@ -204,9 +228,8 @@ class Features {
   Index cols_;
   Storage storage_;
   Id next_column_ = 0;
-  std::vector<std::size_t> starts_{0};
-  std::vector<Id> columns_;  // Dense rows all share one 0, 1, 2, ...
-  std::vector<Scalar> values_;
+  detail::Lists<Scalar> values_;
+  std::vector<Id> columns_;  // Of each value. Dense rows all share one 0, 1, 2, ...
 };
 
 namespace detail {

@@ -5,55 +5,49 @@
 #include <cstdint>
 #include <functional>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/lists.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <numeric>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm {
+namespace detail {
+
+/// Whether each id is greater than the one before.
+inline bool ascends(Ids ids) {
+  return std::adjacent_find(ids.begin(), ids.end(), std::greater_equal{}) == ids.end();
+}
+
+inline bool same_ids(Ids a, Ids b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+
+/// Whether ascending `ids` include `id`.
+inline bool has_id(Ids ids, Id id) { return std::binary_search(ids.begin(), ids.end(), id); }
+
+}  // namespace detail
 
 /// Lists of ascending ids, end to end in one array: the labels of each label set, the label sets
-/// of each bucket, the candidates of each row.
-class IdLists {
+/// of each bucket, the candidates of each row. `size()` counts the lists, `[i]` is list i, and
+/// `push_back` adds one.
+class IdLists : public detail::Lists<Id> {
  public:
-  [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
-
-  [[nodiscard]] Ids operator[](std::size_t list) const {
-    return {ids_.data() + starts_[list], ids_.data() + starts_[list + 1]};
-  }
-
-  /// Every list's ids, one list after another.
-  [[nodiscard]] Ids joined() const { return ids_; }
+  IdLists() = default;
+  explicit IdLists(Lists lists) : Lists(std::move(lists)) {}
 
   /// Whether every id is less than `bound`.
   [[nodiscard]] bool all_below(std::size_t bound) const {
-    return std::ranges::all_of(ids_, [bound](Id id) { return id < bound; });
-  }
-
-  void push_back(Ids list) {
-    ids_.insert(ids_.end(), list.begin(), list.end());
-    starts_.push_back(ids_.size());
+    const Ids ids = joined();
+    return std::all_of(ids.begin(), ids.end(), [bound](Id id) { return id < bound; });
   }
 
   bool operator==(const IdLists&) const = default;
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.starts_, self.ids_);
-    archive.require(!self.starts_.empty() && self.starts_.front() == 0 &&
-                        self.starts_.back() == self.ids_.size() &&
-                        std::ranges::is_sorted(self.starts_),
-                    "lists of ids overlap");
+    Lists::fields(self, archive);
     for (std::size_t list = 0; list < self.size(); ++list) {
-      const Ids ids = self[list];
-      archive.require(std::ranges::adjacent_find(ids, std::greater_equal{}) == ids.end(),
-                      "a list of ids is out of order");
+      archive.require(detail::ascends(self[list]), "a list of ids is out of order");
     }
   }
-
- private:
-  std::vector<std::uint64_t> starts_{0};
-  std::vector<Id> ids_;
 };
 
 /// Distinct label sets. A set's position is its id.
@@ -72,26 +66,40 @@ inline std::vector<Id> first_ids(std::size_t count) {
 class DistinctLists {
  public:
   Id insert(Ids list) {
-    std::uint64_t hash = list.size();
-    for (const Id id : list) {
-      hash = (std::rotl(hash, 23) ^ id) * 0x9E3779B97F4A7C15U;
-    }
-    for (auto [it, end] = by_hash_.equal_range(hash); it != end; ++it) {
-      if (std::ranges::equal(lists_[it->second], list)) {
-        return it->second;
+    if (2 * lists_.size() >= slots_.size()) {
+      slots_.assign(std::max<std::size_t>(2 * slots_.size(), 16), vacant);
+      for (Id id = 0; id < lists_.size(); ++id) {
+        slot_of(lists_[id]) = id;
       }
     }
-    const auto id = static_cast<Id>(lists_.size());
-    lists_.push_back(list);
-    by_hash_.emplace(hash, id);
-    return id;
+    Id& slot = slot_of(list);
+    if (slot == vacant) {
+      slot = static_cast<Id>(lists_.size());
+      lists_.push_back(list);
+    }
+    return slot;
   }
 
   [[nodiscard]] IdLists lists() && { return std::move(lists_); }
 
  private:
+  static constexpr Id vacant = UINT32_MAX;
+
+  Id& slot_of(Ids list) {
+    std::uint64_t hash = list.size();
+    for (const Id id : list) {
+      hash = (std::rotl(hash, 23) ^ id) * 0x9E3779B97F4A7C15U;
+    }
+    for (auto at = static_cast<std::size_t>(hash >> 32U);; ++at) {
+      if (Id& slot = slots_[at & (slots_.size() - 1)];
+          slot == vacant || same_ids(lists_[slot], list)) {
+        return slot;
+      }
+    }
+  }
+
   IdLists lists_;
-  std::unordered_multimap<std::uint64_t, Id> by_hash_;
+  std::vector<Id> slots_;  // An open-addressed table of the lists' ids, at most half full.
 };
 
 }  // namespace detail

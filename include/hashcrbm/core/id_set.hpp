@@ -46,7 +46,7 @@ class IdSet {
   /// The ids in ascending order, valid until the set changes.
   Ids sorted() {
     if (size_ * 16 < words_.size()) {
-      std::ranges::sort(std::span(ids_).first(size_));
+      std::sort(ids_.data(), ids_.data() + size_);
       return unsorted();
     }
     auto next = ids_.begin();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/id_lists.hpp>
-#include <hashcrbm/core/types.hpp>
+#include <hashcrbm/core/matrix_entries.hpp>
 #include <iterator>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm {
@@ -48,7 +48,10 @@ class Labels {
     Labels labels(Y.cols());
     for (Index row = 0; row < Y.rows(); ++row) {
       std::vector<Id> either;
-      std::ranges::set_union(Y.unknown(row), unknown.on(row), std::back_inserter(either));
+      const Ids before = Y.unknown(row);
+      const Ids masked = unknown.on(row);
+      std::set_union(before.begin(), before.end(), masked.begin(), masked.end(),
+                     std::back_inserter(either));
       labels.push_back(without(Y.on(row), either), either);
     }
     return labels;
@@ -67,12 +70,13 @@ class Labels {
   /// Adds a row, given as the ascending numbers of the labels that are on, and that are unknown.
   void push_back(Ids on, Ids unknown = {}) {
     for (const Ids labels : {on, unknown}) {
-      detail::require(std::ranges::adjacent_find(labels, std::greater_equal{}) == labels.end() &&
-                          (labels.empty() || labels.back() < cols_),
-                      "a row's labels must be ascending and below ", cols_);
+      detail::require(
+          detail::ascends(labels) && (labels.empty() || std::cmp_less(labels.back(), cols_)),
+          "a row's labels must be ascending and below ", cols_);
     }
-    detail::require(std::ranges::none_of(on, [&](Id label) { return has(unknown, label); }),
-                    "a label cannot be both on and unknown");
+    for (const Id label : on) {
+      detail::require(!detail::has_id(unknown, label), "a label cannot be both on and unknown");
+    }
     on_.push_back(on);
     unknown_.push_back(unknown);
   }
@@ -91,17 +95,23 @@ class Labels {
 
   /// Whether a label set has every known label of a row right.
   [[nodiscard]] bool agrees(Index row, Ids set) const {
-    return std::ranges::includes(set, on(row)) && std::ranges::all_of(set, [&](Id label) {
-             return has(on(row), label) || has(unknown(row), label);
-           });
+    std::size_t matched = 0;
+    for (const Id label : set) {
+      if (detail::has_id(on(row), label)) {
+        ++matched;
+      } else if (!detail::has_id(unknown(row), label)) {
+        return false;
+      }
+    }
+    return matched == on(row).size();
   }
 
   /// Sets the known labels of a row to 0 or 1 in `values`, and leaves the unknown ones.
   template <Real Scalar>
   void overwrite(Index row, std::span<Scalar> values) const {
     for (Id label = 0; label < values.size(); ++label) {
-      if (!has(unknown(row), label)) {
-        values[label] = has(on(row), label) ? 1 : 0;
+      if (!detail::has_id(unknown(row), label)) {
+        values[label] = detail::has_id(on(row), label) ? 1 : 0;
       }
     }
   }
@@ -112,10 +122,16 @@ class Labels {
     std::vector<double> ones(detail::to_size(cols_), 0.5);
     std::vector<double> known(ones.size(), static_cast<double>(rows.size() + 1));
     for (const Id row : rows) {
-      std::ranges::for_each(on(row), [&](Id label) { ++ones[label]; });
-      std::ranges::for_each(unknown(row), [&](Id label) { --known[label]; });
+      for (const Id label : on(row)) {
+        ++ones[label];
+      }
+      for (const Id label : unknown(row)) {
+        --known[label];
+      }
     }
-    std::ranges::transform(ones, known, ones.begin(), std::divides{});
+    for (std::size_t label = 0; label < ones.size(); ++label) {
+      ones[label] /= known[label];
+    }
     return ones;
   }
 
@@ -130,10 +146,11 @@ class Labels {
 
   /// 1 where a label is on, and 0 where it is off or unknown.
   [[nodiscard]] LabelMatrix to_dense() const {
-    LabelMatrix Y = LabelMatrix::Zero(rows(), cols());
+    LabelMatrix Y(rows(), cols());
+    std::fill_n(Y.data(), Y.size(), 0);
     for (Index row = 0; row < rows(); ++row) {
       for (const Id label : on(row)) {
-        Y(row, label) = 1;
+        Y.data()[row * cols_ + label] = 1;
       }
     }
     return Y;
@@ -142,11 +159,10 @@ class Labels {
   bool operator==(const Labels&) const = default;
 
  private:
-  static bool has(Ids labels, Id label) { return std::ranges::binary_search(labels, label); }
-
   static std::vector<Id> without(Ids labels, Ids removed) {
     std::vector<Id> rest;
-    std::ranges::set_difference(labels, removed, std::back_inserter(rest));
+    std::set_difference(labels.begin(), labels.end(), removed.begin(), removed.end(),
+                        std::back_inserter(rest));
     return rest;
   }
 
@@ -171,8 +187,8 @@ inline std::vector<Id> labelled_rows(const Labels& Y) {
   }
   // A sheet of ones and blanks, with perhaps a stray zero, would teach that every label is on.
   const Index off = std::ssize(rows) * Y.cols() - on - unknown;
-  require(off > 0 ? 20 * off > on || unknown < on : Y.unknown_count() == 0,
-          "fit: ", off > 0 ? "almost " : "",
+  const bool mostly_blanks = off == 0 ? Y.unknown_count() > 0 : 20 * off <= on && unknown >= on;
+  require(!mostly_blanks, "fit: ", off > 0 ? "almost " : "",
           "no label is known to be off; if only those that are on were recorded, give the "
           "others as 0");
   return rows;
@@ -192,15 +208,17 @@ struct NumberedSets {
 /// loops the processor predicts.
 inline NumberedSets number_sets(const Labels& Y) {
   std::vector<Id> rows = detail::first_ids(detail::to_size(Y.rows()));
-  std::ranges::sort(rows, [&](Id first, Id second) {
+  std::sort(rows.begin(), rows.end(), [&](Id first, Id second) {
     const Ids a = Y.on(first);
     const Ids b = Y.on(second);
-    return a.size() != b.size() ? a.size() < b.size() : std::ranges::lexicographical_compare(a, b);
+    return a.size() != b.size()
+               ? a.size() < b.size()
+               : std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
   });
   NumberedSets numbered{.sets = {}, .set_of_row = std::vector<Id>(rows.size())};
   LabelSets& sets = numbered.sets;
   for (const Id row : rows) {
-    if (sets.size() == 0 || !std::ranges::equal(sets[sets.size() - 1], Y.on(row))) {
+    if (sets.size() == 0 || !detail::same_ids(sets[sets.size() - 1], Y.on(row))) {
       sets.push_back(Y.on(row));
     }
     numbered.set_of_row[row] = static_cast<Id>(sets.size() - 1);

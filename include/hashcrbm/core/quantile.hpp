@@ -11,7 +11,7 @@ namespace hashcrbm::detail {
 /// not be empty.
 inline double quantile(std::span<double> values, double fraction) {
   const auto rank = static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, values.begin() + rank);
+  std::nth_element(values.begin(), values.begin() + rank, values.end());
   return values.begin()[rank];
 }
 
@@ -19,7 +19,7 @@ inline double quantile(std::span<double> values, double fraction) {
 /// values below. They must not all be equal.
 inline double gap_near_rank(std::span<const double> sorted, std::ptrdiff_t rank) {
   const auto target = sorted.begin() + std::min(rank, std::ssize(sorted) - 1);
-  const auto [first, last] = std::ranges::equal_range(sorted, *target);
+  const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), *target);
   const bool below =
       last == sorted.end() || (first != sorted.begin() && target - first <= last - target);
   const auto above = below ? first : last;

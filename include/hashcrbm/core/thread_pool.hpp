@@ -6,19 +6,30 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <mutex>
 #include <thread>
 #include <vector>
 
-namespace hashcrbm {
-namespace detail {
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+namespace hashcrbm::detail {
 
 inline void check_threads(int threads) { require_within("threads", threads, 0, 1024); }
 
-}  // namespace detail
+/// The cores that this thread may run on, which `taskset` or a container may make fewer than the
+/// machine has.
+inline int usable_cores() {
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    return CPU_COUNT(&allowed);
+  }
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
 
 /// Runs the steps of a loop on several threads. A step may run a loop of its own, which idle
 /// threads then join: many small models train side by side, and one large model uses every core.
@@ -28,10 +39,10 @@ class ThreadPool {
  public:
   /// The calling thread counts as one. 0 means one for each core.
   explicit ThreadPool(int threads = 1) {
-    const int count = threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency());
+    const int count = threads > 0 ? threads : usable_cores();
     try {
       for (int i = 1; i < count; ++i) {
-        workers_.emplace_back([this] { work_until(0, [this] { return stopping_; }); });
+        workers_.emplace_back([this] { work_on(nullptr); });
       }
     } catch (...) {
       stop();
@@ -46,19 +57,14 @@ class ThreadPool {
   /// Calls `step(0)`, ..., `step(count - 1)` and waits for them. Rethrows what a step throws.
   template <std::invocable<std::size_t> Step>
   void for_each(std::size_t count, Step step) {
-    if (workers_.empty() || count <= 1) {
-      for (std::size_t i = 0; i < count; ++i) {
-        step(i);
-      }
-    } else {
-      run(Loop{.step = std::ref(step), .count = count});
-    }
+    LoopOf<Step> loop(count, step);
+    run(loop);
   }
 
   /// Calls `step(begin, end)` on consecutive ranges of `length` that cover 0, ..., count - 1.
   template <std::invocable<Index, Index> Step>
   void for_ranges(Index count, Index length, Step step) {
-    for_each(detail::to_size((count + length - 1) / length), [&](std::size_t range) {
+    for_each(to_size((count + length - 1) / length), [&](std::size_t range) {
       const Index begin = static_cast<Index>(range) * length;
       step(begin, std::min(count, begin + length));
     });
@@ -66,35 +72,55 @@ class ThreadPool {
 
  private:
   struct Loop {
-    std::function<void(std::size_t)> step;
-    std::size_t count = 0;
+    explicit Loop(std::size_t steps) : count(steps) {}
+    virtual ~Loop() = default;
+    virtual void step(std::size_t index) = 0;
+
+    std::size_t count;
     std::size_t started = 0;
     std::size_t finished = 0;
     std::uint64_t number = 0;
     std::exception_ptr error = nullptr;
   };
 
-  void run(Loop loop) {
+  template <class Step>
+  struct LoopOf final : Loop {
+    LoopOf(std::size_t steps, Step& call) : Loop(steps), body(&call) {}
+    void step(std::size_t index) override { (*body)(index); }
+
+    Step* body;
+  };
+
+  void run(Loop& loop) {
+    if (workers_.empty() || loop.count <= 1) {
+      for (std::size_t i = 0; i < loop.count; ++i) {
+        loop.step(i);
+      }
+      return;
+    }
     {
       const std::scoped_lock lock(mutex_);
       loop.number = ++loops_run_;
       open_.push_back(&loop);
-      announce();
+      notify_change();
     }
-    // A step of an older loop could be long, and would keep this loop's caller waiting.
-    work_until(loop.number, [&] { return loop.finished == loop.count; });
+    work_on(&loop);
     if (loop.error) {
       std::rethrow_exception(loop.error);
     }
   }
 
-  /// Runs steps of the loops numbered `oldest` or later, oldest first, until `done()`.
-  void work_until(std::uint64_t oldest, const std::function<bool()>& done) {
+  /// Runs steps, oldest loop first, until `own` is finished or, without one, until the pool stops.
+  /// Loops older than `own` are left alone: a step of theirs could keep its caller waiting.
+  void work_on(const Loop* own) {
     std::unique_lock lock(mutex_);
-    while (!done()) {
-      const auto open = std::ranges::lower_bound(open_, oldest, {}, &Loop::number);
+    while (own != nullptr ? own->finished < own->count : !stopping_) {
+      auto open = open_.begin();
+      while (own != nullptr && open != open_.end() && (*open)->number < own->number) {
+        ++open;
+      }
       if (open == open_.end()) {
-        await_news(lock);
+        wait_for_change(lock);
         continue;
       }
       Loop& loop = **open;
@@ -114,25 +140,26 @@ class ThreadPool {
         loop.error = error;
       }
       if (++loop.finished == loop.count) {
-        announce();
+        notify_change();
       }
     }
   }
 
-  /// The loops of a mini-batch follow each other faster than a sleeping thread wakes.
-  void await_news(std::unique_lock<std::mutex>& lock) {
-    const std::uint32_t seen = news_.load();
+  /// Spins before it sleeps, because the loops of a mini-batch follow each other faster than a
+  /// sleeping thread wakes.
+  void wait_for_change(std::unique_lock<std::mutex>& lock) {
+    const std::uint32_t seen = changes_.load();
     lock.unlock();
-    for (int spin = 0; spin < 500 && news_.load() == seen; ++spin) {
+    for (int spin = 0; spin < 500 && changes_.load() == seen; ++spin) {
       std::this_thread::yield();
     }
     lock.lock();
-    wake_.wait(lock, [&] { return news_.load() != seen; });
+    wake_.wait(lock, [&] { return changes_.load() != seen; });
   }
 
   /// The caller holds the mutex.
-  void announce() {
-    ++news_;
+  void notify_change() {
+    ++changes_;
     wake_.notify_all();
   }
 
@@ -140,9 +167,11 @@ class ThreadPool {
     {
       const std::scoped_lock lock(mutex_);
       stopping_ = true;
-      announce();
+      notify_change();
     }
-    std::ranges::for_each(workers_, &std::thread::join);
+    for (std::thread& worker : workers_) {
+      worker.join();
+    }
   }
 
   std::mutex mutex_;
@@ -150,8 +179,8 @@ class ThreadPool {
   std::vector<Loop*> open_;  // Loops with steps that nobody has started, oldest first.
   std::uint64_t loops_run_ = 0;
   bool stopping_ = false;
-  std::atomic<std::uint32_t> news_ = 0;
+  std::atomic<std::uint32_t> changes_ = 0;
   std::vector<std::thread> workers_;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

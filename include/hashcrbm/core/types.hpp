@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 // Missing values are NaN, and bad input is told by being NaN or infinite. These flags would remove
@@ -16,6 +15,14 @@
 #if (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error \
     "hashcrbm needs NaN and infinity: add -fno-finite-math-only after -ffast-math or -Ofast, or drop /fp:fast"
+#endif
+
+/// Marks code that runs seldom. Compilers then keep it small, and are quicker to compile it. They
+/// do the same to a caller, so whatever is inlined into a user's function must not call it.
+#ifdef __GNUC__
+#define HASHCRBM_COLD [[gnu::cold, gnu::noinline]]
+#else
+#define HASHCRBM_COLD
 #endif
 
 namespace hashcrbm {
@@ -70,6 +77,11 @@ using Buffer = std::vector<Scalar, Eigen::aligned_allocator<Scalar>>;
 
 namespace detail {
 
+/// `double`, spelled so that it depends on a template's parameter. Eigen expressions of it are then
+/// compiled only where that template is used, and not in every file that includes its header.
+template <class Parameter>
+using Double = std::conditional_t<std::is_void_v<Parameter>, void, double>;
+
 /// How many numbers a vector register holds.
 template <Real Scalar>
 inline constexpr int simd_width = std::clamp(EIGEN_MAX_ALIGN_BYTES, 16, 64) / int{sizeof(Scalar)};
@@ -85,63 +97,16 @@ auto as_array(Range&& range) {
   return Eigen::Map<Target>(range.data(), static_cast<Index>(range.size()));
 }
 
+template <class Plain>
+auto entries_of(Plain& matrix) {
+  return std::span(matrix.data(), to_size(matrix.size()));
+}
+
 template <class RowMajor>
 auto row_span(RowMajor& matrix, Index row) {
   static_assert(RowMajor::IsRowMajor);
-  return std::span(matrix.data() + row * matrix.cols(), to_size(matrix.cols()));
-}
-
-/// Whether a sparse matrix can be read row by row where it lies. A map of foreign arrays may have
-/// its indices in any order, against Eigen's rule.
-template <SparseMatrix M>
-bool has_sorted_rows(const M& matrix) {
-  for (Index row = 0; row < matrix.rows(); ++row) {
-    Index previous = -1;
-    for (Eigen::InnerIterator<M> it(matrix, row); it; ++it) {
-      if (std::exchange(previous, it.col()) >= it.col()) {
-        return false;
-      }
-    }
-  }
-  return true;
-}
-
-/// Calls `entry(row, column, value)` for each stored entry, in order, and `end_row()` after each
-/// row. A matrix, map or block is copied only if it is sparse and not stored as sorted rows.
-template <InputMatrix M, class Entry, class EndRow>
-void for_each_entry(const M& matrix, Entry entry, EndRow end_row) {
-  const auto read = [&]<class Stored>(const Stored& values) {
-    for (Index row = 0; row < values.rows(); ++row) {
-      if constexpr (SparseMatrix<Stored>) {
-        for (Eigen::InnerIterator<Stored> it(values, row); it; ++it) {
-          entry(row, it.col(), static_cast<double>(it.value()));
-        }
-      } else {
-        for (Index column = 0; column < values.cols(); ++column) {
-          entry(row, column, static_cast<double>(values.coeff(row, column)));
-        }
-      }
-      end_row();
-    }
-  };
-  if constexpr (SparseMatrix<M>) {
-    if constexpr (M::IsRowMajor && (M::Flags & Eigen::CompressedAccessBit) != 0) {
-      if (has_sorted_rows(matrix)) {
-        read(matrix);
-        return;
-      }
-    }
-    // Changing the storage order sorts the indices.
-    using Stored = typename M::Scalar;
-    using ByRow = Eigen::SparseMatrix<Stored, Eigen::RowMajor, typename M::StorageIndex>;
-    using ByColumn = Eigen::SparseMatrix<Stored, Eigen::ColMajor, typename M::StorageIndex>;
-    const ByColumn& by_column = matrix;
-    read(ByRow(by_column));
-  } else if constexpr ((M::Flags & Eigen::DirectAccessBit) != 0) {
-    read(matrix);
-  } else {
-    read(matrix.eval());
-  }
+  using Element = std::remove_pointer_t<decltype(matrix.data())>;
+  return std::span<Element>(matrix.data() + row * matrix.cols(), to_size(matrix.cols()));
 }
 
 }  // namespace detail

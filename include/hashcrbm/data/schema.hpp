@@ -111,8 +111,14 @@ class Schema {
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.inputs_, self.label_names_, self.label_words_, self.left_out_, self.tag_column_,
-            self.numbered_features_);
+    archive.sections("Schema", [&](auto section) {
+      section("inputs", self.inputs_);
+      section("label_names", self.label_names_);
+      section("label_words", self.label_words_);
+      section("left_out", self.left_out_);
+      section("tag_column", self.tag_column_);
+      section("numbered_features", self.numbered_features_);
+    });
     archive.require(std::ranges::all_of(self.inputs_, &InputColumn::is_consistent) &&
                         self.label_words_.size() == self.label_names_.size(),
                     "its description of the columns is inconsistent");

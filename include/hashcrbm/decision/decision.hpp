@@ -48,7 +48,7 @@ class Decider {
 
   Buffer<Scalar> marginals_;
   std::vector<Id> labels_;
-  F1Maximiser<Scalar> maximise_f1_;
+  detail::F1Maximiser<Scalar> maximise_f1_;
 };
 
 }  // namespace hashcrbm

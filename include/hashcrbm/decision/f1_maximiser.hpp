@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <hashcrbm/core/lanes.hpp>
 #include <hashcrbm/decision/posterior.hpp>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// Finds the label set of highest expected F1 under a posterior, exactly: the general F-measure
 /// maximiser of Dembczyński, Jachnik, Kotłowski, Waegeman and Hüllermeier (2013).
@@ -30,7 +31,7 @@ class F1Maximiser {
         best.assign(possible_.begin(), possible_.begin() + static_cast<std::ptrdiff_t>(k));
       }
     }
-    std::ranges::sort(best);
+    std::sort(best.data(), best.data() + best.size());
   }
 
  private:
@@ -39,7 +40,7 @@ class F1Maximiser {
     for (std::size_t i = 0; i < posterior.size(); ++i) {
       largest = std::max(largest, posterior.labels(i).size());
     }
-    labels_ = detail::to_size(label_count);
+    labels_ = to_size(label_count);
     joint_.assign((largest + 1) * labels_, 0);
     size_probability_.assign(largest + 1, 0);
     for (std::size_t i = 0; i < posterior.size(); ++i) {
@@ -62,8 +63,7 @@ class F1Maximiser {
     gains_.assign(labels_, 0);
     for (std::size_t size = 1; size < size_probability_.size(); ++size) {
       if (size_probability_[size] > 0) {
-        detail::as_array(gains_) += 2 / static_cast<Scalar>(size + k) *
-                                    detail::as_array(std::span(&joint_[size * labels_], labels_));
+        add_scaled<Scalar>(2 / static_cast<Scalar>(size + k), &joint_[size * labels_], gains_);
       }
     }
   }
@@ -71,13 +71,14 @@ class F1Maximiser {
   /// Moves the best k labels to the front of `possible_`, and returns their expected F1.
   Scalar choose(std::size_t k) {
     compute_gains(k);
-    const auto last = possible_.begin() + static_cast<std::ptrdiff_t>(k) - 1;
-    std::ranges::nth_element(possible_, last, [&](Id a, Id b) {
+    Id* const first = possible_.data();
+    Id* const last = first + k - 1;
+    std::nth_element(first, last, first + possible_.size(), [&](Id a, Id b) {
       return gains_[a] != gains_[b] ? gains_[a] > gains_[b] : a < b;
     });
-    std::sort(possible_.begin(), last + 1);  // One order of summing, in any standard library.
+    std::sort(first, last + 1);  // One order of summing, in any standard library.
     Scalar f1 = 0;
-    std::for_each(possible_.begin(), last + 1, [&](Id label) { f1 += gains_[label]; });
+    std::for_each(first, last + 1, [&](Id label) { f1 += gains_[label]; });
     return f1;
   }
 
@@ -98,4 +99,4 @@ class F1Maximiser {
   std::vector<Id> possible_;  // The labels that some candidate has.
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -31,13 +31,15 @@ struct Posterior {
 
   /// Writes each label's probability: the total of the candidates that have it.
   void marginals(std::span<Scalar> p) const {
-    std::ranges::fill(p, Scalar{0});
+    std::fill(p.begin(), p.end(), Scalar{0});
     for (std::size_t i = 0; i < size(); ++i) {
       for (const Id label : labels(i)) {
         p[label] += probabilities[i];
       }
     }
-    detail::as_array(p) = detail::as_array(p).min(Scalar{1});
+    for (Scalar& total : p) {
+      total = std::min(total, Scalar{1});
+    }
   }
 
   /// Writes the marginals, smoothed: what `predict_proba` gives.
@@ -50,13 +52,16 @@ struct Posterior {
 
   /// The most probable candidate's labels. A tie goes to the lower id.
   [[nodiscard]] Ids mode() const {
-    return labels(detail::to_size(std::ranges::max_element(probabilities) - probabilities.begin()));
+    return labels(detail::to_size(std::max_element(probabilities.begin(), probabilities.end()) -
+                                  probabilities.begin()));
   }
 
   /// The `count` most probable candidates, most probable first.
   [[nodiscard]] std::vector<RankedSet> ranked(std::size_t count) const {
     std::vector<Id> order = detail::first_ids(size());
-    std::ranges::sort(order, {}, [&](Id i) { return std::pair(-probabilities[i], i); });
+    std::sort(order.begin(), order.end(), [&](Id a, Id b) {
+      return probabilities[a] != probabilities[b] ? probabilities[a] > probabilities[b] : a < b;
+    });
     std::vector<RankedSet> ranking;
     for (const Id i : Ids(order).first(std::min(count, size()))) {
       ranking.push_back({.labels = {labels(i).begin(), labels(i).end()},

@@ -27,20 +27,20 @@ struct Smoothing {
     constexpr Scalar above_half = (1 + std::numeric_limits<Scalar>::epsilon()) / 2;
     constexpr Scalar below_one = 1 - std::numeric_limits<Scalar>::epsilon();
     for (std::size_t label = 0; label < p.size(); ++label) {
-      const double lean = 1 - 2 * static_cast<double>(p[label]);
-      const double room = lean > 0 ? frequencies[label] : 1 - frequencies[label];
-      const double smoothed = static_cast<double>(p[label]) + strength * room * lean;
+      const double side = 1 - 2 * static_cast<double>(p[label]);
+      const double target = side > 0 ? frequencies[label] : 1 - frequencies[label];
+      const double smoothed = static_cast<double>(p[label]) + strength * target * side;
       p[label] =
-          std::clamp(static_cast<Scalar>(smoothed), lean < 0 ? above_half : above_zero, below_one);
+          std::clamp(static_cast<Scalar>(smoothed), side < 0 ? above_half : above_zero, below_one);
     }
   }
 
   static void fields(auto& self, Archive auto& archive) {
     archive(self.strength, self.frequencies);
-    archive.require(
-        self.strength >= 0 && self.strength <= 0.5 &&
-            std::ranges::all_of(self.frequencies, [](double f) { return f > 0 && f < 1; }),
-        "the smoothing is out of range");
+    archive.require(self.strength >= 0 && self.strength <= 0.5 &&
+                        std::all_of(self.frequencies.begin(), self.frequencies.end(),
+                                    [](double f) { return f > 0 && f < 1; }),
+                    "the smoothing is out of range");
   }
 };
 

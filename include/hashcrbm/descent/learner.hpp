@@ -1,72 +1,59 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
+#include <concepts>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/descent/optimizer.hpp>
+#include <optional>
 #include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
-/// Small random weights that give each visible unit its frequency.
-template <Real Scalar>
-ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, std::span<const double> frequencies,
-                                   Random& random, double coupling_size = 0.1) {
-  auto rbm = ConditionalRBM<Scalar>::zero(inputs, std::ssize(frequencies), hidden);
-  const auto draw = [&](double deviation) {
-    return static_cast<Scalar>(deviation * random.centred());
-  };
-  for (Index input = 0; input < inputs; ++input) {
-    std::generate_n(&rbm.input_weights(input, 0), hidden, [&] { return draw(0.01); });
-  }
-  std::generate_n(rbm.coupling.data(), rbm.coupling.size(), [&] { return draw(coupling_size); });
+/// An energy model in training. It owns its weights and their gradient.
+///
+/// - `shuffle` orders the rows for an epoch.
+/// - `differentiate` computes the gradient of the mean loss of a batch, and returns that loss.
+/// - `blocks` shows the weights and the gradient to the optimiser.
+/// - `result` is the averaged weights, to predict with.
+/// - `held_out_score` judges them on the rows that it holds out, if any. Lower is better.
+template <class M>
+concept Trainable =
+    requires(M& model, Ids rows, std::vector<Id>& order, Random& random, ThreadPool& pool) {
+      model.shuffle(order, random);
+      { model.differentiate(rows, random, pool) } -> std::same_as<double>;
+      { model.blocks() } -> std::convertible_to<typename Optimizer<typename M::Scalar>::Blocks>;
+      { model.result() } -> std::same_as<const typename M::Weights&>;
+      { model.held_out_score(pool) } -> std::same_as<std::optional<double>>;
+    };
 
-  for (Index label = 0; const double frequency : frequencies) {
-    // Hidden units start half on, so each label gets half its row of the coupling as well.
-    rbm.visible_bias()(label) = static_cast<Scalar>(std::log(frequency / (1 - frequency))) -
-                                rbm.coupling.row(label).sum() / 2;
-    ++label;
-  }
-  return rbm;
-}
-
-/// Mini-batch descent of one objective, an epoch at a time. `X` must outlive it.
-template <Real Scalar, Objective<Scalar> O>
+/// The plain trainer: mini-batch descent of one model under one setting, an epoch at a time. It
+/// chooses nothing, not even when to stop.
+template <Trainable Model>
 class Learner {
  public:
-  Learner(const Features<Scalar>& X, Ids rows, O objective, ConditionalRBM<Scalar> start,
-          const Setting& setting, Random random)
-      : features_(&X),
+  Learner(Model model, Ids rows, const Setting& setting, Random random)
+      : model_(std::move(model)),
         rows_(rows.begin(), rows.end()),
-        objective_(std::move(objective)),
         setting_(setting),
-        optimizer_(std::move(start), setting, rows.size()),
-        random_(random),
-        batch_(X.cols(), X.storage()) {}
+        optimizer_(setting, rows.size()),
+        random_(random) {}
 
   /// Lets the learning rate fall in a line to 0 over this many epochs.
   void anneal_over(int epochs) { optimizer_.anneal_over(Index{epochs} * steps_per_epoch()); }
 
   /// Visits every row once, and returns their mean loss.
   double run_epoch(ThreadPool& pool) {
-    objective_.shuffle(rows_, random_);
+    model_.shuffle(rows_, random_);
     // Batches of equal size: a last one of a few rows would take a full step on their noise.
-    const std::size_t count = rows_.size();
-    const std::size_t batches = detail::to_size(steps_per_epoch());
+    const auto batches = static_cast<std::uint64_t>(steps_per_epoch());
+    const auto start = [&](std::uint64_t i) { return rows_.data() + rows_.size() * i / batches; };
     double loss = 0;
-    for (std::size_t i = 0; i < batches; ++i) {
-      const Ids rows(rows_.data() + count * i / batches, rows_.data() + count * (i + 1) / batches);
-      draw_batch(rows);
-      loss += backpropagate_(objective_, optimizer_.current(), batch_, rows, gradient_, pool);
-      optimizer_.step(gradient_, pool);
+    for (std::uint64_t i = 0; i < batches; ++i) {
+      loss += model_.differentiate(Ids(start(i), start(i + 1)), random_, pool);
+      optimizer_.step(model_.blocks(), pool);
     }
-    optimizer_.settle(pool);
+    optimizer_.settle(model_.blocks(), pool);
     return loss / static_cast<double>(batches);
-  }
-
-  std::optional<double> held_out_score(ThreadPool& pool) {
-    return objective_.held_out_score(result(), *features_, pool);
   }
 
   [[nodiscard]] int steps_per_epoch() const {
@@ -74,47 +61,14 @@ class Learner {
   }
 
   [[nodiscard]] const Setting& setting() const { return setting_; }
-  [[nodiscard]] const ConditionalRBM<Scalar>& result() const { return optimizer_.result(); }
+  [[nodiscard]] Model& model() { return model_; }
 
  private:
-  void draw_batch(Ids rows) {
-    batch_.clear();
-    for (const Id row : rows) {
-      batch_.push_back(setting_.dropout > 0 ? dropped_out(features_->row(row))
-                                            : features_->row(row));
-    }
-  }
-
-  /// Hides a random share of the row, and scales up the rest to keep its expectation.
-  FeatureRow<Scalar> dropped_out(FeatureRow<Scalar> row) {
-    const auto threshold = static_cast<std::uint64_t>(setting_.dropout * 0x1p16);
-    const auto gain = static_cast<Scalar>(1 / (1 - setting_.dropout));
-    const bool dense = batch_.is_dense();
-    columns_.resize(row.size());
-    values_.resize(row.size());
-    std::size_t size = 0;
-    std::uint64_t bits = 0;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      bits = i % 4 == 0 ? random_.bits() : bits >> 16U;
-      const bool kept = (bits & 0xFFFFU) >= threshold;
-      columns_[size] = row.columns[i];
-      values_[size] = row.values[i] * gain * static_cast<Scalar>(kept);
-      size += static_cast<std::size_t>(kept) | static_cast<std::size_t>(dense);
-    }
-    return {Ids(columns_).first(size), std::span(values_).first(size)};
-  }
-
-  const Features<Scalar>* features_;
+  Model model_;
   std::vector<Id> rows_;
-  O objective_;
   Setting setting_;
-  Optimizer<Scalar> optimizer_;
+  Optimizer<typename Model::Scalar> optimizer_;
   Random random_;
-  Backpropagation<Scalar> backpropagate_;
-  Gradient<Scalar> gradient_;
-  Features<Scalar> batch_;
-  std::vector<Id> columns_;
-  std::vector<Scalar> values_;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -2,154 +2,173 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/core/thread_pool.hpp>
+#include <hashcrbm/descent/parameter_block.hpp>
 #include <hashcrbm/options/setting.hpp>
-#include <hashcrbm/training/trainable_rbm.hpp>
-#include <utility>
+#include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
-/// Owns a model's weights while it trains, and moves them against a gradient.
+/// Moves a list of parameter blocks against their gradients. It knows nothing else of the model.
 ///
 /// `Descent::adaptive` divides each step by the root of the gradient's running mean square, as
-/// RMSProp does, with three differences.
+/// RMSProp does, with two differences.
 ///
-/// - A whole column of the input weights shares one mean square. Rare features then take small
-///   steps, which generalises better, and a step touches only the inputs that its batch has.
-/// - Hidden units are centred: the step is the one for the energy −vWᵛʰ(h − ½). Otherwise Wᵛʰ
-///   would spend its steps on being a second visible bias.
+/// - In a block that is touched by rows, a whole column shares one mean square. Rare rows then take
+///   small steps, which generalises better, and a step costs only the rows that its batch has.
 /// - The result is a running average of the weights, which removes the noise of the last steps.
 template <Real Scalar>
 class Optimizer {
  public:
-  Optimizer(ConditionalRBM<Scalar> start, const Setting& setting, std::size_t training_rows)
+  /// The same blocks in the same order, at every call.
+  using Blocks = std::span<const ParameterBlock<Scalar>>;
+
+  Optimizer(const Setting& setting, std::size_t training_rows)
       : setting_(setting),
-        decay_(static_cast<Scalar>(setting.weight_decay / static_cast<double>(training_rows))),
-        current_(std::move(start)),
-        average_(current_),
-        column_square_(Row::Zero(current_.bias.size())),
-        bias_square_(column_square_),
-        coupling_square_(Matrix<Scalar>::Zero(current_.visible(), current_.hidden())) {}
-
-  /// The weights at which to take the next gradient.
-  [[nodiscard]] const ConditionalRBM<Scalar>& current() const { return current_; }
-
-  /// The weights to predict with, as of the last `settle`.
-  [[nodiscard]] const ConditionalRBM<Scalar>& result() const { return average_; }
+        decay_(static_cast<Scalar>(setting.weight_decay / static_cast<double>(training_rows))) {}
 
   /// Lets the learning rate fall in a line to 0 over this many steps.
   void anneal_over(Index steps) { fall_per_step_ = 1 / static_cast<double>(steps + 1); }
 
-  void step(const Gradient<Scalar>& gradient, ThreadPool& pool) {
+  void step(Blocks blocks, ThreadPool& pool) {
     ++steps_;
-    if (setting_.descent == Descent::sgd) {
-      column_rates_.setConstant(current_.bias.size(), rate());
-      current_.bias -= rate() * gradient.bias;
-      current_.coupling -= rate() * (gradient.coupling + decay_ * current_.coupling);
-    } else {
-      adapt_column_rates(gradient, pool);
-      step_centred(gradient, pool);
-    }
-    column_rates_ *= static_cast<Scalar>(setting_.input_rate);
-    pool.for_ranges(std::ssize(gradient.inputs), range, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        current_.input_weights.row(gradient.inputs[detail::to_size(i)]).array() -=
-            column_rates_ * gradient.input_weights.row(i).array();
+    states_.resize(blocks.size());
+    std::size_t weights_by_rows = 0;
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      if (const auto& block = blocks[i]; block.rows) {
+        step_rows(block, states_[i], pool);
+        touched_ += block.rows->size() * block.width;
+        weights_by_rows += block.values.size();
+      } else {
+        step_whole(block, states_[i], pool);
       }
-    });
-    unsettled_rows_ += std::ssize(gradient.inputs);
-    if (unsettled_rows_ >= 4 * current_.inputs()) {
-      settle(pool);
+    }
+    if (touched_ >= 4 * weights_by_rows) {
+      settle(blocks, pool);
     }
   }
 
-  /// Catches up with weight decay and averaging. Both touch every weight, so `step` puts them off
-  /// until the steps since have cost several times as much.
-  void settle(ThreadPool& pool) {
+  /// Catches up with the averages, and with the decay of the blocks that are touched by rows. Both
+  /// visit every weight, so `step` puts them off until the steps since have cost several times as
+  /// much.
+  void settle(Blocks blocks, ThreadPool& pool) {
     const auto steps = static_cast<Scalar>(steps_ - settled_steps_);
     if (steps == 0) {
       return;
     }
-    const Row kept = (-steps * decay_ * column_rates_).max(Scalar{-10}).exp();
     // The average remembers about the last sixth of all steps.
     const Scalar age = static_cast<Scalar>(settled_steps_) / static_cast<Scalar>(steps_);
-    const Scalar share = setting_.descent == Descent::sgd ? 1 : 1 - std::pow(age, Scalar{6});
-    pool.for_ranges(current_.inputs(), range, [&](Index begin, Index end) {
-      for (Index input = begin; input < end; ++input) {
-        // Adding and removing `tiny` rounds to 0 a weight that would decay into the denormals.
-        auto weights = current_.input_weights.row(input).array();
-        auto average = average_.input_weights.row(input).array();
-        weights = (weights * kept + tiny) - tiny;
-        average += share * (weights - average);
+    const Scalar share = is_adaptive() ? 1 - std::pow(age, Scalar{6}) : 1;
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      const ParameterBlock<Scalar>& block = blocks[i];
+      Buffer<Scalar> kept(block.width, 1);
+      for (std::size_t j = 0; block.rows && block.decays && j < block.width; ++j) {
+        kept[j] = std::exp(std::max(-steps * decay_ * states_[i].column_rates[j], Scalar{-10}));
       }
-    });
-    average_.bias += share * (current_.bias - average_.bias);
-    average_.coupling += share * (current_.coupling - average_.coupling);
+      for_rows(block.height(), pool, [&](std::size_t row) {
+        auto weights = row_of(block.values, row, block.width);
+        auto average = row_of(block.average, row, block.width);
+        weights = (weights * as_array(kept) + tiny) - tiny;
+        average += share * (weights - average);
+      });
+    }
     settled_steps_ = steps_;
-    unsettled_rows_ = 0;
+    touched_ = 0;
   }
 
  private:
-  using Row = Eigen::Array<Scalar, 1, Eigen::Dynamic>;
+  struct State {
+    Buffer<Scalar> mean_squares;  // Of each weight's gradient, or of each column's.
+    Buffer<Scalar> column_rates;  // Of the last step, in a block that is touched by rows.
+  };
 
-  static constexpr Index range = 256;
+  static constexpr Index rows_per_task = 256;
+  /// Adding and removing it rounds to 0 a weight that would decay into the denormals.
   static constexpr auto tiny = static_cast<Scalar>(1e-14);
 
-  [[nodiscard]] Scalar rate() const {
-    return static_cast<Scalar>(setting_.learning_rate *
+  template <class Element>
+  static auto row_of(std::span<Element> matrix, std::size_t row, std::size_t width) {
+    return as_array(matrix.subspan(row * width, width));
+  }
+
+  static void for_rows(std::size_t count, ThreadPool& pool, auto visit) {
+    pool.for_ranges(static_cast<Index>(count), rows_per_task, [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) {
+        visit(to_size(row));
+      }
+    });
+  }
+
+  [[nodiscard]] bool is_adaptive() const { return setting_.descent == Descent::adaptive; }
+
+  [[nodiscard]] Scalar rate(const ParameterBlock<Scalar>& block) const {
+    return static_cast<Scalar>(block.rate * setting_.learning_rate *
                                std::max(0.0, 1 - fall_per_step_ * static_cast<double>(steps_)));
   }
 
-  /// Updates a running mean square: the plain mean at first, later that of recent steps.
-  void observe(auto&& mean, const auto& square) const {
-    mean += (square + tiny - mean) / static_cast<Scalar>(std::min<Index>(steps_, 1000));
+  /// How far a running mean square moves: it is the plain mean at first, later that of recent
+  /// steps.
+  [[nodiscard]] Scalar update_share() const {
+    return 1 / static_cast<Scalar>(std::min<Index>(steps_, 1000));
   }
 
-  void adapt_column_rates(const Gradient<Scalar>& gradient, ThreadPool& pool) {
-    const Index inputs = std::ssize(gradient.inputs);
-    sums_.setZero(inputs / range + 1, current_.bias.size());
-    pool.for_ranges(inputs, range, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        sums_.row(begin / range) += gradient.input_weights.row(i).cwiseAbs2();
+  void step_whole(const ParameterBlock<Scalar>& block, State& state, ThreadPool& pool) const {
+    state.mean_squares.resize(is_adaptive() ? block.values.size() : 0);
+    const Scalar decay = block.decays ? decay_ : 0;
+    pool.for_ranges(std::ssize(block.values), 8192, [&](Index begin, Index end) {
+      const auto part = [&](auto all) {
+        return as_array(all.subspan(to_size(begin), to_size(end - begin)));
+      };
+      auto weights = part(block.values);
+      const auto slope = part(block.gradient) + decay * weights;
+      if (is_adaptive()) {
+        auto squares = part(std::span(state.mean_squares));
+        squares += (slope.square() + tiny - squares) * update_share();
+        weights = (weights - rate(block) * slope * squares.rsqrt() + tiny) - tiny;
+      } else {
+        weights -= rate(block) * slope;
       }
     });
-    const auto count = static_cast<Scalar>(std::max<Index>(current_.inputs(), 1));
-    observe(column_square_, sums_.colwise().sum().array() / count);
-    column_rates_ = rate() / column_square_.sqrt();
   }
 
-  void step_centred(const Gradient<Scalar>& gradient, ThreadPool& pool) {
-    const Scalar coupling_rate = Scalar{3} * rate();
-    observe(bias_square_, gradient.bias.array().square());
-    current_.bias.array() -= rate() * gradient.bias.array() / bias_square_.sqrt();
-    const Index hidden = current_.hidden();
-    pool.for_ranges(current_.visible(), 64, [&](Index begin, Index end) {
-      Row change(hidden);
-      for (Index unit = begin; unit < end; ++unit) {
-        auto weights = current_.coupling.row(unit).array();
-        auto square = coupling_square_.row(unit).array();
-        change = gradient.coupling.row(unit).array() - gradient.bias(hidden + unit) / 2 +
-                 decay_ * weights;
-        observe(square, change.square());
-        change *= coupling_rate * square.rsqrt();
-        weights = (weights - change + tiny) - tiny;
-        current_.bias(hidden + unit) += change.sum() / 2;
-      }
+  void step_rows(const ParameterBlock<Scalar>& block, State& state, ThreadPool& pool) const {
+    state.column_rates.assign(block.width, rate(block));
+    if (is_adaptive()) {
+      adapt_column_rates(block, state, pool);
+    }
+    for_rows(block.rows->size(), pool, [&](std::size_t i) {
+      row_of(block.values, (*block.rows)[i], block.width) -=
+          as_array(state.column_rates) * row_of(block.gradient, i, block.width);
     });
+  }
+
+  void adapt_column_rates(const ParameterBlock<Scalar>& block, State& state,
+                          ThreadPool& pool) const {
+    const std::size_t tasks = block.rows->size() / rows_per_task + 1;
+    Buffer<Scalar> sums(tasks * block.width);  // A row for each task.
+    for_rows(block.rows->size(), pool, [&](std::size_t i) {
+      row_of(std::span(sums), i / rows_per_task, block.width) +=
+          row_of(block.gradient, i, block.width).square();
+    });
+    state.mean_squares.resize(block.width);
+    const auto height = static_cast<Scalar>(std::max<std::size_t>(block.height(), 1));
+    for (std::size_t j = 0; j < block.width; ++j) {
+      Scalar sum = 0;
+      for (std::size_t task = 0; task < tasks; ++task) {
+        sum += sums[task * block.width + j];
+      }
+      state.mean_squares[j] += (sum / height + tiny - state.mean_squares[j]) * update_share();
+      state.column_rates[j] /= std::sqrt(state.mean_squares[j]);
+    }
   }
 
   Setting setting_;
   Scalar decay_;
   double fall_per_step_ = 0;
-  ConditionalRBM<Scalar> current_;
-  ConditionalRBM<Scalar> average_;
-  Row column_square_;
-  Row bias_square_;
-  Matrix<Scalar> coupling_square_;
-  Row column_rates_;
-  Matrix<Scalar> sums_;
+  std::vector<State> states_;
   Index steps_ = 0;
   Index settled_steps_ = 0;
-  Index unsettled_rows_ = 0;
+  std::size_t touched_ = 0;  // Weights in rows that were stepped since the last `settle`.
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -4,32 +4,18 @@
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
+#include <hashcrbm/energy/activation.hpp>
 #include <span>
 
 namespace hashcrbm {
 namespace detail {
 
-/// log(1 + eˣ) of an Eigen array, for any x.
-template <class X>
-auto softplus(const Eigen::ArrayBase<X>& x) {
-  using Scalar = typename X::Scalar;
-  return x.max(Scalar{0}) + (1 + (-x.abs()).exp()).log();
-}
-
-/// 1 / (1 + e⁻ˣ) of an Eigen array. The bound keeps the result from being denormal, which is slow.
-template <class X>
-auto sigmoid(const Eigen::ArrayBase<X>& x) {
-  using Scalar = typename X::Scalar;
-  constexpr Scalar bound = std::same_as<Scalar, float> ? 80 : 700;
-  return (1 + (-x).min(bound).max(-bound).exp()).inverse();
-}
-
 /// Writes vW for the vector v that has the bits `on`.
 template <Real Scalar>
 void sum_rows(const Matrix<Scalar>& weights, Ids on, std::span<Scalar> sum) {
-  as_array(sum).setZero();
+  std::fill(sum.begin(), sum.end(), Scalar{0});
   for (const Id row : on) {
-    as_array(sum) += weights.row(row).array();
+    add_scaled(Scalar{1}, row_span(weights, row).data(), sum);
   }
 }
 
@@ -70,16 +56,17 @@ struct ConditionalRBM {
 
   /// Writes [a b] for the input u.
   void activate(FeatureRow<Scalar> u, std::span<Scalar> activations) const {
-    detail::as_array(activations) = bias;
+    std::copy_n(bias.data(), bias.size(), activations.data());
     u.add_product(input_weights, activations);
   }
 
   /// F(v, u) by its formula, for the visible vector that has the bits `on`.
   [[nodiscard]] Scalar free_energy(Ids on, FeatureRow<Scalar> u) const {
-    detail::require(std::ranges::all_of(on, [&](Id unit) { return unit < visible(); }) &&
-                        (u.size() == 0 || u.columns.back() < inputs()),
-                    "free_energy: the model has ", visible(), " visible units and ", inputs(),
-                    " inputs, and the arguments go beyond them");
+    for (const Id unit : on) {
+      detail::require(std::cmp_less(unit, visible()), "free_energy: the model has ", visible(),
+                      " visible units, and so no unit ", unit);
+    }
+    u.require_within(inputs());
     RowVector<Scalar> activations(bias.size());
     RowVector<Scalar> c(hidden());
     activate(u, detail::row_span(activations, 0));

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <hashcrbm/training/contrastive.hpp>
-#include <hashcrbm/tuning/plan.hpp>
-#include <hashcrbm/tuning/trial.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
+#include <hashcrbm/tuning/tuner.hpp>
 #include <utility>
 #include <vector>
 
@@ -14,17 +14,13 @@ namespace hashcrbm {
 template <Real Scalar>
 using WeightsCallback = std::function<void(const ConditionalRBM<Scalar>&)>;
 
+namespace detail {
+
 template <Real Scalar>
 struct Sampled {
   ConditionalRBM<Scalar> rbm;
   FitReport report;
 };
-
-namespace detail {
-
-inline int usual_batch_size(std::size_t rows) {
-  return static_cast<int>(std::clamp<std::size_t>(rows / 16, 32, 128));
-}
 
 /// The share of rows in which each unit is on, kept off 0 and 1.
 template <Real Scalar>
@@ -42,10 +38,9 @@ ConditionalRBM<Scalar> initial_rbm(Index inputs, const Features<Scalar>& V, Visi
                                    const SamplingOptions& options, Random& random) {
   const std::vector<double> frequencies =
       kind == Visible::binary ? unit_frequencies(V) : std::vector<double>(to_size(V.cols()), 0.5);
-  // Many visible units are on at once, so each starts with a smaller say than a label does.
+  // Many visible units are on at once, so each starts with smaller weights than a label does.
   const double coupling = std::min(0.1, 0.3 / std::sqrt(static_cast<double>(V.cols())));
-  auto rbm =
-      hashcrbm::initial_rbm<Scalar>(inputs, options.hidden_units, frequencies, random, coupling);
+  auto rbm = initial_rbm<Scalar>(inputs, options.hidden_units, frequencies, random, coupling);
   if (kind == Visible::gaussian && inputs > 0) {
     // Hidden units that start out linear would find nothing that the visible biases have not.
     rbm.input_weights *= static_cast<Scalar>(200 / std::sqrt(static_cast<double>(inputs)));
@@ -60,8 +55,6 @@ ConditionalRBM<Scalar> initial_rbm(Index inputs, const Features<Scalar>& V, Visi
   return rbm;
 }
 
-}  // namespace detail
-
 /// Trains a conditional RBM of the visible vectors `V` given the inputs `X` by sampling. `X` has no
 /// columns for a plain RBM.
 template <Real Scalar>
@@ -70,58 +63,35 @@ Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scal
                                   const ProgressCallback& on_progress,
                                   const WeightsCallback<Scalar>& on_weights) {
   options.validate();
-  detail::require(X.rows() == V.rows() && V.rows() > 0, "train_contrastive: X has ", X.rows(),
-                  " rows and V has ", V.rows());
   const Trainer trainer = options.trainer.value_or(Trainer::cd);
   const int steps = options.steps.value_or(trainer == Trainer::percloss ? 10 : 1);
-  const int epochs = options.max_epochs.value_or(200);
-  const std::size_t rows = detail::to_size(V.rows());
-  const bool holds_out = options.early_stopping && rows >= detail::rows_to_hold_out;
-  const std::size_t parts =
-      holds_out ? std::max<std::size_t>(10, rows / detail::held_out_limit) : 0;
-  auto [training, held_out] = split_rows(rows, parts, 0, options.seed);
+  const std::size_t rows = to_size(V.rows());
+  const Plan plan = make_plan(options, rows, kind == Visible::binary && options.copy_weight == 0);
+  const auto split = split_rows(rows, plan.parts, 0, options.seed);
 
-  std::vector<double> dropouts{options.dropout.value_or(0)};
-  if (!options.dropout && holds_out && kind == Visible::binary && options.copy_weight == 0) {
-    dropouts = {0, 0.2, 0.5};
-  }
-
-  std::vector<Trial<Scalar, Contrastive<Scalar>>> trials;
-  for (const double dropout : dropouts) {
-    const Setting setting{
-        .learning_rate = options.learning_rate.value_or(0.002),
-        .input_rate = options.input_rate,
-        .dropout = dropout,
-        .weight_decay = options.weight_decay.value_or(0.1),
-        .batch_size = options.batch_size.value_or(detail::usual_batch_size(rows))};
+  using Model = TrainableRBM<Scalar, Contrastive<Scalar>>;
+  const auto make_learner = [&](const Setting& setting, std::size_t /*fold*/) {
+    const auto& [training, held_out] = split;
     Random random(options.seed, 1);
-    auto start = detail::initial_rbm(X.cols(), V, kind, options, random);
+    auto start = initial_rbm(X.cols(), V, kind, options, random);
     Contrastive<Scalar> loss(V, kind, trainer, steps, held_out, Random(options.seed, 2));
-    std::vector<Learner<Scalar, Contrastive<Scalar>>> learners;
-    learners.emplace_back(X, training, std::move(loss), std::move(start), setting, random);
-    if (!holds_out) {
-      learners.front().anneal_over(epochs);
+    Learner<Model> learner(Model(X, std::move(loss), std::move(start), setting), training, setting,
+                           random);
+    if (held_out.empty()) {
+      learner.anneal_over(plan.max_epochs);
     }
-    trials.emplace_back(std::move(learners));
-  }
-  detail::ProgressTracker progress([&](const Progress& now) {
-    if (on_weights && trials.front().report().best_epoch == now.epoch) {
-      on_weights(trials.front().weights().front());
-    }
-    return on_progress ? on_progress(now) : Control::proceed;
-  });
+    return learner;
+  };
+  const TuningProblem<Model> problem{.make_learner = make_learner, .on_weights = on_weights};
   ThreadPool pool(options.threads);
-  std::swap(trials.front(), trials[race(trials, epochs, pool, progress.stage(1))]);
-
-  Sampled<Scalar> result{.rbm = std::move(trials.front().weights().front()), .report = {}};
-  for (const auto& trial : trials) {
-    result.report.trials.push_back(trial.report());
-  }
-  result.report.trials.front().weight = 1;
-  detail::rank_trials(result.report.trials);
-  result.report.folds = 1;
-  result.report.held_out_rows = held_out.size();
-  return result;
+  ProgressTracker progress(on_progress);
+  auto [members, trials] = Tuner<Model>(plan, problem, pool, progress).run();
+  return {.rbm = std::move(members.front().weights),
+          .report = {.trials = std::move(trials),
+                     .folds = 1,
+                     .held_out_rows = split.second.size(),
+                     .held_out = std::nullopt}};
 }
 
+}  // namespace detail
 }  // namespace hashcrbm

@@ -1,198 +1,148 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <hashcrbm/kernel/nystrom_features.hpp>
+#include <hashcrbm/prediction/fitted_model.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
 #include <hashcrbm/tuning/blend.hpp>
-#include <hashcrbm/tuning/plan.hpp>
-#include <hashcrbm/tuning/trial.hpp>
+#include <hashcrbm/tuning/tuner.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
+/// Puts the restricted likelihood to the tuner, and makes an ensemble of what it chooses.
 template <Real Scalar>
-struct Trained {
-  Ensemble<Scalar> ensemble;
-  Smoothing smoothing;
-  FitReport report;
-};
-
-namespace detail {
-
-/// One self-tuning fit, from the plan to the ensemble.
-template <Real Scalar, Scorer<Scalar> S>
 class RestrictedTraining {
  public:
+  /// `data` must outlive it. Each fold fits a copy of `retriever`.
   RestrictedTraining(const TrainingData<Scalar>& data, const Options& options,
-                     const ProgressCallback& on_progress)
+                     const AnyRetriever<Scalar>& retriever, const RetrievalOptions& retrieval,
+                     const ScorerType<Scalar>* scorer)
       : data_(&data),
         options_(options),
+        scorer_(scorer),
         plan_(make_plan(options, data.X)),
-        progress_(on_progress),
-        pool_(options.threads) {}
-
-  Trained<Scalar> run(const FoldMaker& make_fold) {
-    prepare(make_fold);
-
-    // The settings race on the first folds.
-    std::vector<Entry> trials;
-    trials.reserve(plan_.settings.size());
-    for (const Setting& setting : plan_.settings) {
-      trials.push_back(make_trial(setting, 0, plan_.race_folds));
-    }
-    const double race_share = plan_.race_folds == plan_.folds ? 1 : 0.6;
-    const std::size_t leader =
-        race(trials, options_.max_epochs, pool_, progress_.stage(race_share));
-
-    // The held-out rows choose one or two of them, which share out the other folds by weight.
-    choose(trials, leader);
-    auto& reports = trained_.report.trials;
-    const auto other_folds = static_cast<double>(plan_.folds - plan_.race_folds);
-    std::size_t fold = plan_.race_folds;
-    double weight = 0;
-    for (std::size_t i = 0; i < trials.size(); ++i) {
-      if (reports[i].weight > 0) {
-        weight += reports[i].weight;
-        const std::size_t end = plan_.race_folds + to_size(std::lround(weight * other_folds));
-        progress_.stage((1 - race_share) * static_cast<double>(end - fold) /
-                        std::max(other_folds, 1.0));
-        add_members(reports[i], std::move(trials[i].weights()), std::exchange(fold, end), end);
-      }
-    }
-    rank_trials(reports);
-    return std::move(trained_);
-  }
-
- private:
-  using Loss = RestrictedLikelihood<Scalar, S>;
-  using Entry = Trial<Scalar, Loss>;
-
-  void prepare(const FoldMaker& make_fold) {
-    folds_.resize(plan_.folds);
+        pool_(options.threads),
+        folds_(plan_.folds) {
     pool_.for_each(folds_.size(), [&](std::size_t fold) {
       auto [training, held_out] =
-          split_rows(data_->set_of_row.size(), plan_.parts, fold, options_.seed);
+          split_rows(data.set_of_row.size(), plan_.parts, fold, options.seed);
       if (fold >= plan_.race_folds) {
         held_out.clear();
       }
-      folds_[fold] = make_fold(std::move(training), std::move(held_out), pool_);
+      folds_[fold] =
+          make_fold(data, std::move(training), std::move(held_out), retriever, retrieval, pool_);
     });
-    if (std::ranges::count(plan_.settings, Inputs::kernel, &Setting::inputs) > 0) {
-      kernel_.emplace(data_->X, plan_.landmarks, Random(options_.seed, 1), pool_);
+    if (plan_.settings.back().inputs == Inputs::kernel) {
+      kernel_.emplace(data.X, plan_.landmarks, Random(options.seed, 1), pool_);
     }
   }
+
+  /// Sets the ensemble and the smoothing of `model`.
+  FitReport run(const ProgressCallback& on_progress, FittedModel<Scalar>& model) {
+    FitReport report;
+    report.folds = plan_.folds;
+    // Without held-out rows, Laplace's rule gives the chance that a new row has an unseen set.
+    const Labels& Y = data_->Y;
+    model.smoothing = {
+        .strength = options_.smoothing.value_or(1 / static_cast<double>(Y.rows() + 1)),
+        .frequencies = Y.frequencies(first_ids(to_size(Y.rows())))};
+
+    TuningProblem<Model> problem{
+        [this](const Setting& setting, std::size_t fold) { return make_learner(setting, fold); }};
+    if (plan_.parts > 0) {
+      problem.blend = [&](std::vector<Trial<Model>>& trials, std::size_t leader) {
+        return choose(trials, leader, model, report);
+      };
+    }
+    ProgressTracker progress(on_progress);
+    auto [members, trials] = Tuner<Model>(plan_, problem, pool_, progress).run();
+
+    report.trials = std::move(trials);
+    for (auto& [rbm, setting, share] : members) {
+      if (setting.inputs == Inputs::kernel) {
+        rbm = kernel_->for_similarities(std::move(rbm));
+        model.ensemble.kernel = kernel_->map();
+      }
+      model.ensemble.members.push_back(
+          {std::move(rbm), setting.inputs, static_cast<Scalar>(share)});
+    }
+    return report;
+  }
+
+ private:
+  using Loss = RestrictedLikelihood<Scalar>;
+  using Model = TrainableRBM<Scalar, Loss>;
 
   [[nodiscard]] const Features<Scalar>& inputs(const Setting& setting) const {
-    return kernel_ && setting.inputs == Inputs::kernel ? kernel_->features() : data_->X;
+    return setting.inputs == Inputs::kernel ? kernel_->features() : data_->X;
   }
 
-  [[nodiscard]] Entry make_trial(const Setting& setting, std::size_t first, std::size_t end) const {
+  [[nodiscard]] Learner<Model> make_learner(const Setting& setting, std::size_t fold) const {
     const Features<Scalar>& X = inputs(setting);
-    const Scalar grain = setting.descent == Descent::sgd ? 0 : Loss::usual_grain;
-    std::vector<Learner<Scalar, Loss>> learners;
-    for (std::size_t fold = first; fold < end; ++fold) {
-      const Ids rows = folds_[fold].training;
-      Random random(options_.seed, 2 + fold);
-      auto start =
-          initial_rbm<Scalar>(X.cols(), options_.hidden_units, data_->Y.frequencies(rows), random);
-      learners.emplace_back(X, rows, Loss(*data_, folds_[fold], grain), std::move(start), setting,
-                            random);
-    }
-    return Entry(std::move(learners));
+    const Ids rows = folds_[fold].training;
+    const Scalar thinning = setting.descent == Descent::sgd ? 0 : Loss::usual_thinning_threshold;
+    Random random(options_.seed, 2 + fold);
+    auto start =
+        initial_rbm<Scalar>(X.cols(), options_.hidden_units, data_->Y.frequencies(rows), random);
+    return {Model(X, Loss(*data_, folds_[fold], thinning, scorer_), std::move(start), setting),
+            rows, setting, random};
   }
 
   /// A trial's label probabilities for the held-out rows, one fold after another.
-  Matrix<Scalar> held_out_predictions(Entry& trial) {
-    Matrix<Scalar> p(0, data_->Y.cols());
+  std::vector<Scalar> held_out_predictions(Trial<Model>& trial) {
+    std::vector<Scalar> p;
     for (std::size_t fold = 0; const ConditionalRBM<Scalar>& rbm : trial.weights()) {
-      Loss loss(*data_, folds_[fold++]);
       const Matrix<Scalar> part =
-          loss.held_out_marginals(rbm, inputs(trial.report().setting), pool_);
-      p.conservativeResize(p.rows() + part.rows(), Eigen::NoChange);
-      p.bottomRows(part.rows()) = part;
+          Loss(*data_, folds_[fold++], 0, scorer_)
+              .held_out_marginals(rbm, inputs(trial.report().setting), pool_);
+      p.insert(p.end(), part.data(), part.data() + part.size());
     }
     return p;
   }
 
-  /// Decides all that the held-out rows can, and reports it.
-  void choose(std::vector<Entry>& trials, std::size_t leader) {
-    auto& [ensemble, smoothing, report] = trained_;
-    std::vector<Matrix<Scalar>> predictions;
+  /// Decides all that the held-out rows can, and returns each trial's share.
+  std::vector<double> choose(std::vector<Trial<Model>>& trials, std::size_t leader,
+                             FittedModel<Scalar>& model, FitReport& report) {
+    std::vector<std::vector<Scalar>> predictions;
     predictions.reserve(trials.size());
-    for (Entry& trial : trials) {
-      report.trials.push_back(trial.report());
+    for (Trial<Model>& trial : trials) {
       predictions.push_back(held_out_predictions(trial));
     }
-    report.trials[leader].weight = 1;
-    report.folds = plan_.folds;
-    // Without held-out rows, the next row is taken to be as likely a surprise as any one so far.
-    const Labels& Y = data_->Y;
-    smoothing = {.strength = options_.smoothing.value_or(1 / static_cast<double>(Y.rows() + 1)),
-                 .frequencies = Y.frequencies(first_ids(to_size(Y.rows())))};
-    if (plan_.parts == 0) {
-      return;
-    }
-
-    Choice<Scalar> choice(*data_, folds_, predictions[leader]);
+    std::vector<double> shares(trials.size());
+    shares[leader] = 1;
+    Blend<Scalar> blend(*data_, folds_, predictions[leader]);
     if (options_.tune && options_.blend) {
-      if (const auto partner = choice.mix_in(predictions)) {
-        report.trials[leader].weight -= partner->share;
-        report.trials[partner->which].weight += partner->share;
+      if (const auto partner = blend.mix_in(predictions)) {
+        shares[leader] -= partner->share;
+        shares[partner->which] += partner->share;
       }
-      if (kernel_ && kernel_->map().size() == Y.rows()) {
-        ensemble.vote = choice.add_vote(kernel_->map(), pool_);
-        ensemble.kernel = ensemble.vote.share > 0 ? kernel_->map() : KernelMap<Scalar>{};
-        report.vote_share = ensemble.vote.share;
+      if (kernel_ && kernel_->map().size() == data_->Y.rows()) {
+        model.ensemble.vote = blend.add_vote(kernel_->map(), pool_);
+        report.vote_share = model.ensemble.vote.share;
       }
+    }
+    if (report.vote_share > 0) {
+      model.ensemble.kernel = kernel_->map();
     }
     if (!options_.smoothing) {
-      smoothing.strength = choice.best_strength(smoothing);
+      model.smoothing.strength = blend.best_strength(model.smoothing);
     }
-    report.held_out_rows = choice.rows();
-    report.held_out = choice.scores(smoothing);
-  }
-
-  /// Adds a chosen setting's models, after training those of the folds from `first` to `end` for as
-  /// many epochs as were best.
-  void add_members(const TrialReport& chosen, std::vector<ConditionalRBM<Scalar>> rbms,
-                   std::size_t first, std::size_t end) {
-    if (first < end) {
-      std::vector<Entry> rest;
-      rest.push_back(make_trial(chosen.setting, first, end));
-      race(rest, chosen.best_epoch, pool_, progress_);
-      std::ranges::move(rest.front().weights(), std::back_inserter(rbms));
-    }
-    const auto weight = static_cast<Scalar>(chosen.weight / static_cast<double>(rbms.size()));
-    for (ConditionalRBM<Scalar>& rbm : rbms) {
-      if (kernel_ && chosen.setting.inputs == Inputs::kernel) {
-        rbm = kernel_->for_similarities(std::move(rbm));
-        trained_.ensemble.kernel = kernel_->map();
-      }
-      trained_.ensemble.members.push_back({std::move(rbm), chosen.setting.inputs, weight});
-    }
+    report.held_out_rows = blend.rows();
+    report.held_out = blend.scores(model.smoothing);
+    return shares;
   }
 
   const TrainingData<Scalar>* data_;
   Options options_;
+  const ScorerType<Scalar>* scorer_;
   Plan plan_;
-  ProgressTracker progress_;
   ThreadPool pool_;
   std::vector<Fold> folds_;
-  std::optional<KernelInputs<Scalar>> kernel_;
-  Trained<Scalar> trained_;
+  std::optional<NystromFeatures<Scalar>> kernel_;
 };
 
-}  // namespace detail
-
-/// Trains by restricted likelihood on the supports that `make_fold` gives, and chooses on held-out
-/// rows whatever `options` leaves open.
-template <Real Scalar, Scorer<Scalar> S>
-Trained<Scalar> train_restricted(const TrainingData<Scalar>& data, const FoldMaker& make_fold,
-                                 const Options& options, const ProgressCallback& on_progress) {
-  return detail::RestrictedTraining<Scalar, S>(data, options, on_progress).run(make_fold);
-}
-
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

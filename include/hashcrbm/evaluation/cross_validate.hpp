@@ -29,8 +29,8 @@ Evaluation evaluate_folds(const Labels& Y, const FoldOptions& options, Run run) 
       (fold_of_row[row] == fold ? test : training).push_back(row);
     }
     const auto knows_a_label = [&](Id row) { return std::ssize(Y.unknown(row)) < Y.cols(); };
-    require(std::ranges::any_of(training, knows_a_label), "cross_validate: no row outside fold ",
-            fold + 1, " has a known label to learn from");
+    require(std::any_of(training.begin(), training.end(), knows_a_label),
+            "cross_validate: no row outside fold ", fold + 1, " has a known label to learn from");
     run(training, test, evaluator);
   }
   return evaluator.result();
@@ -42,7 +42,7 @@ Evaluation evaluate_folds(const Labels& Y, const FoldOptions& options, Run run) 
 /// rows together. Further arguments, such as a progress callback, go to each `fit`.
 template <class Model, class... More>
   requires TrainableModel<Model, More...>
-Evaluation cross_validate(Model model, const Features<double>& X, const Labels& Y,
+Evaluation cross_validate(Model model, const FeatureView& X, const Labels& Y,
                           const FoldOptions& options = {}, const More&... more) {
   detail::require(X.rows() == Y.rows(), "cross_validate: X has ", X.rows(), " rows but Y has ",
                   Y.rows());

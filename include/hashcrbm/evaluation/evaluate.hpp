@@ -4,7 +4,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
-#include <hashcrbm/core/features.hpp>
+#include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/decision/decision.hpp>
 #include <hashcrbm/evaluation/probability_measures.hpp>
@@ -81,7 +81,7 @@ class Evaluator {
         probabilities_(label_count) {}
 
   template <EvaluableModel Model>
-  void add(const Model& model, const Features<double>& X, const Labels& Y) {
+  void add(const Model& model, const FeatureView& X, const Labels& Y) {
     detail::require(X.rows() == Y.rows(), "evaluate: X has ", X.rows(), " rows but Y has ",
                     Y.rows());
     detail::require(Y.cols() == label_count_ && model.label_count() == label_count_,
@@ -107,11 +107,13 @@ class Evaluator {
         .complete_rows = complete_rows_,
         .candidate_recall = detail::share_of(recalled_, complete_rows_),
         .mean_candidates = detail::share_of(candidates_, candidates_ > 0 ? rows_ : 0)};
-    std::ranges::transform(counts_, evaluation.by_decision.begin(), &SetCounts::measures);
+    for (std::size_t i = 0; i < decisions.size(); ++i) {
+      evaluation.by_decision[i] = counts_[i].measures();
+    }
     evaluation.ranking = ranking_.measures();
     evaluation.probabilities = probabilities_.measures();
     const SetCounts& marginal = counts_[static_cast<std::size_t>(Decision::marginal)];
-    for (Id label = 0; label < label_count_; ++label) {
+    for (Id label = 0; label < detail::to_size(label_count_); ++label) {
       evaluation.per_label.push_back({marginal.label(label), probabilities_.log_loss(label)});
     }
     return evaluation;
@@ -130,16 +132,16 @@ class Evaluator {
     Buffer<Scalar> p(detail::to_size(label_count_));
     posterior.label_probabilities(p);
     const RankingMeasures ranking = detail::rank_row<Scalar>(truth, p);
-    const bool recalled = std::ranges::any_of(posterior.candidates, [&](Id candidate) {
-      return std::ranges::equal((*posterior.sets)[candidate], truth);
-    });
+    const bool recalled = std::any_of(
+        posterior.candidates.begin(), posterior.candidates.end(),
+        [&](Id candidate) { return detail::same_ids((*posterior.sets)[candidate], truth); });
 
     const std::scoped_lock lock(mutex);
     candidates_ += posterior.size();
     count<Scalar>(Y, row, predicted, p, ranking, recalled);
   }
 
-  void add_block(const auto& model, const Features<double>& X, const Labels& Y) {
+  void add_block(const auto& model, const FeatureView& X, const Labels& Y) {
     const std::array<Labels, decisions.size()> predicted{model.predict(X, decisions[0]),
                                                          model.predict(X, decisions[1]),
                                                          model.predict(X, decisions[2])};
@@ -178,7 +180,7 @@ class Evaluator {
 /// Scores the decisions and the probabilities of `model` against `Y`, from one posterior for each
 /// row. The result is the same on any number of threads.
 template <EvaluableModel Model>
-Evaluation evaluate(const Model& model, const Features<double>& X, const Labels& Y) {
+Evaluation evaluate(const Model& model, const FeatureView& X, const Labels& Y) {
   Evaluator evaluator(model.label_count());
   evaluator.add(model, X, Y);
   return evaluator.result();

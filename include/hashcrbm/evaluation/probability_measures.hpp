@@ -37,8 +37,8 @@ class ProbabilityTally {
       const auto p = static_cast<double>(probabilities[label]);
       require(p >= 0 && p <= 1, "a probability must be from 0 to 1, but row ", row, ", label ",
               label, " is ", p);
-      if (!std::ranges::binary_search(truth.unknown(row), label)) {
-        add(labels_[label], p, std::ranges::binary_search(truth.on(row), label));
+      if (!has_id(truth.unknown(row), label)) {
+        add(labels_[label], p, has_id(truth.on(row), label));
       }
     }
   }

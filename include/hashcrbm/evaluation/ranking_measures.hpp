@@ -29,8 +29,8 @@ struct RankingMeasures {
   std::array<double, precision_ranks.size()> precision = {};
 
   [[nodiscard]] double precision_at(std::size_t k) const {
-    const auto position =
-        detail::to_size(std::ranges::find(precision_ranks, k) - precision_ranks.begin());
+    const auto position = detail::to_size(
+        std::find(precision_ranks.begin(), precision_ranks.end(), k) - precision_ranks.begin());
     detail::require(position < precision.size(), "precision is measured at 1, 3 and 5, not at ", k);
     return precision.at(position);
   }
@@ -40,7 +40,8 @@ struct RankingMeasures {
 
 namespace detail {
 
-/// The measures of one row. Few labels are true, so counting the rivals of each beats a sort.
+/// The measures of one row. Few labels are true, so counting the labels that score at least as high
+/// as each beats a sort.
 template <Real Scalar>
 RankingMeasures rank_row(Ids truth, std::span<const Scalar> scores) {
   std::uint64_t wrong_pairs = 0;
@@ -49,13 +50,14 @@ RankingMeasures rank_row(Ids truth, std::span<const Scalar> scores) {
   for (const Id label : truth) {
     const Scalar own = scores[label];
     const auto at_least = [own](Scalar score) { return score >= own; };
-    const auto rivals = to_size(std::ranges::count_if(scores, at_least));
-    const auto true_rivals =
+    const auto all_at_least = to_size(std::ranges::count_if(scores, at_least));
+    const auto true_at_least =
         to_size(std::ranges::count_if(truth, at_least, [&](Id other) { return scores[other]; }));
-    wrong_pairs += rivals - true_rivals;
-    precisions += share_of(true_rivals, rivals);
+    wrong_pairs += all_at_least - true_at_least;
+    precisions += share_of(true_at_least, all_at_least);
 
-    const std::size_t rank = rivals - to_size(std::ranges::count(scores.subspan(label + 1), own));
+    const std::size_t rank =
+        all_at_least - to_size(std::ranges::count(scores.subspan(label + 1), own));
     for (std::size_t i = 0; i < precision_ranks.size(); ++i) {
       row.precision[i] += rank <= precision_ranks[i] ? share_of(1, precision_ranks[i]) : 0;
     }
@@ -82,7 +84,7 @@ class RankingMean {
     const auto mean = [this](const FixedPointSum& sum) { return mean_of(sum.value(), rows_); };
     RankingMeasures result{.ranking_loss = mean(ranking_loss_),
                            .average_precision = mean(average_precision_)};
-    std::ranges::transform(precision_, result.precision.begin(), mean);
+    std::transform(precision_.begin(), precision_.end(), result.precision.begin(), mean);
     return result;
   }
 
@@ -101,8 +103,9 @@ RankingMeasures ranking_measures(const Labels& truth, const M& scores) {
   detail::RankingMean mean;
   detail::for_each_predicted_row(
       "ranking_measures", truth, scores, [&](Index row, std::span<const double> values) {
-        detail::require(std::ranges::none_of(values, [](double x) { return std::isnan(x); }),
-                        "ranking_measures: a score in row ", row, " is not a number");
+        detail::require(
+            std::none_of(values.begin(), values.end(), [](double x) { return std::isnan(x); }),
+            "ranking_measures: a score in row ", row, " is not a number");
         if (truth.unknown(row).empty()) {
           mean.add(detail::rank_row(truth.on(row), values));
         }

@@ -52,8 +52,9 @@ class SetCounts {
   /// Each is the ascending numbers of some labels: those that are on, predicted, and unknown.
   void add(Ids truth, Ids predicted, Ids unknown = {}) {
     for (const Ids labels : {truth, predicted, unknown}) {
-      detail::require(std::ranges::all_of(labels, [&](Id label) { return label < labels_.size(); }),
-                      "a row's labels must be below ", labels_.size());
+      for (const Id label : labels) {
+        detail::require(label < labels_.size(), "a row's labels must be below ", labels_.size());
+      }
     }
     std::size_t hits = 0;
     for (const Id label : truth) {
@@ -63,8 +64,8 @@ class SetCounts {
       ++labels_[label].unknown;
     }
     for (const Id label : predicted) {
-      labels_[label].predicted += std::ranges::binary_search(unknown, label) ? 0U : 1U;
-      if (std::ranges::binary_search(truth, label)) {
+      labels_[label].predicted += detail::has_id(unknown, label) ? 0U : 1U;
+      if (detail::has_id(truth, label)) {
         ++labels_[label].hits;
         ++hits;
       }

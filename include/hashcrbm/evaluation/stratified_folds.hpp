@@ -45,9 +45,9 @@ class Stratifier {
       set_left(label, rows_with_[label].size());
     }
     while (!rarest_first_.empty()) {
-      spread(rows_with_[rarest_first_.begin()->second]);
+      share_out(rows_with_[rarest_first_.begin()->second]);
     }
-    spread(rows);  // Those without a label, which even out the sizes.
+    share_out(rows);  // Those without a label, which even out the sizes.
     return std::move(fold_of_row_);
   }
 
@@ -55,7 +55,7 @@ class Stratifier {
   static constexpr Id unplaced = std::numeric_limits<Id>::max();
 
   /// Places those of `rows` that have no fold yet, so that the folds share all of `rows` evenly.
-  void spread(Ids rows) {
+  void share_out(Ids rows) {
     std::vector<std::size_t> shares(sizes_.size());
     for (const Id row : rows) {
       if (fold_of_row_[row] != unplaced) {
@@ -64,7 +64,7 @@ class Stratifier {
     }
     for (const Id row : rows) {
       if (fold_of_row_[row] == unplaced) {
-        const Id fold = neediest(shares);
+        const Id fold = emptiest_fold(shares);
         fold_of_row_[row] = fold;
         ++shares[fold];
         ++sizes_[fold];
@@ -76,10 +76,11 @@ class Stratifier {
   }
 
   /// The fold with the smallest share, then with the fewest rows, then any.
-  Id neediest(const std::vector<std::size_t>& shares) {
+  Id emptiest_fold(const std::vector<std::size_t>& shares) {
     const auto filling = [&](Id fold) { return std::pair(shares[fold], sizes_[fold]); };
     std::vector<Id> folds = first_ids(sizes_.size());
-    const auto least = filling(std::ranges::min(folds, {}, filling));
+    const auto least = filling(*std::min_element(
+        folds.begin(), folds.end(), [&](Id a, Id b) { return filling(a) < filling(b); }));
     std::erase_if(folds, [&](Id fold) { return filling(fold) != least; });
     return folds[random_.below(folds.size())];
   }

@@ -27,7 +27,7 @@ void for_each_predicted_row(const char* caller, const Labels& truth, const M& pr
       predicted, [&](Index, Index label, double value) { values[to_size(label)] = value; },
       [&] {
         visit(row++, std::span<const double>(values));
-        std::ranges::fill(values, 0);
+        std::fill(values.begin(), values.end(), 0);
       });
 }
 

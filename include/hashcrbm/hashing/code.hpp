@@ -41,9 +41,9 @@ struct Code {
 
   /// 64 well-mixed bits. A code has the same digest in every type that can hold it.
   [[nodiscard]] constexpr std::uint64_t digest(std::uint64_t seed = 0) const {
-    std::uint64_t digest = mix(words[0] + seed);
+    std::uint64_t digest = detail::mix(words[0] + seed);
     for (std::size_t i = 1; i < words.size(); ++i) {
-      digest = words[i] == 0 ? digest : mix(mix(digest + i) ^ words[i]);
+      digest = words[i] == 0 ? digest : detail::mix(detail::mix(digest + i) ^ words[i]);
     }
     return digest;
   }
@@ -74,15 +74,30 @@ constexpr bool is_width(int bits) {
   return Bits == Dynamic ? bits >= 1 && bits <= max_code_bits : bits == Bits;
 }
 
+/// The width in a type, or 0 for `Dynamic`.
+template <int Bits>
+inline constexpr int fixed_width = Bits == Dynamic ? 0 : Bits;
+
+/// In either width, 0 stands for any.
+inline void require_same_width(int requested, int fixed) {
+  require(fixed == 0 || requested == 0 || requested == fixed, "code_bits is ", requested,
+          ", but the type has ", fixed,
+          " bits; use hashcrbm::Dynamic to set the width at run time");
+}
+
+inline void require_saved_width(int saved, int fixed) {
+  if (fixed != 0 && saved != fixed) {
+    ArchiveReader::mismatch("code width", message(saved, " bits"),
+                            message(fixed, " bits; hashcrbm::Dynamic loads any width"));
+  }
+}
+
 /// Saves or loads a width. A `Dynamic` type reads any.
 template <int Bits, Archive A>
 void archive_width(auto& bits, A& archive) {
   archive(bits);
-  if constexpr (A::loading && Bits != Dynamic) {
-    if (bits != Bits) {
-      A::mismatch("code width", message(bits, " bits"),
-                  message(Bits, " bits; hashcrbm::Dynamic loads any width"));
-    }
+  if constexpr (A::loading) {
+    require_saved_width(bits, fixed_width<Bits>);
   }
   archive.require(is_width<Bits>(bits), "the code width is out of range");
 }
@@ -90,9 +105,8 @@ void archive_width(auto& bits, A& archive) {
 /// The width in use: `requested`, where 0 stands for the type's own.
 template <int Bits>
 int code_width(int requested) {
-  const int bits = requested == 0 && Bits != Dynamic ? Bits : requested;
-  require(Bits == Dynamic || bits == Bits, "code_bits is ", bits, ", but the type has ", Bits,
-          " bits; use hashcrbm::Dynamic to set the width at run time");
+  require_same_width(requested, fixed_width<Bits>);
+  const int bits = requested == 0 ? fixed_width<Bits> : requested;
   require(is_width<Bits>(bits), "code_bits must be from 1 to ", max_code_bits, ", but is ", bits);
   return bits;
 }

@@ -10,7 +10,7 @@ namespace hashcrbm {
 /// Where a principal axis of the spectral hash begins and ends.
 enum class Ranges : std::uint8_t {
   robust,   ///< As long as from the 2nd to the 98th percentile, and centred on the median.
-  min_max,  ///< At the extremes, as published. One wild value can put every bit on one axis.
+  min_max,  ///< At the extremes, as published. One outlier can put every bit on one axis.
 };
 
 struct HashOptions {

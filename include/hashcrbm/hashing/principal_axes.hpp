@@ -6,66 +6,74 @@
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/random.hpp>
 
-namespace hashcrbm {
-namespace detail {
+namespace hashcrbm::detail {
 
 /// Multiplies by the covariance of some rows, up to a positive factor, without forming it or
 /// centring the rows: (X − 1μ)ᵀ(X − 1μ)Q = XᵀZ − μᵀ(1ᵀZ), where Z = XQ − 1(μQ).
+template <Real Scalar>
 class Covariance {
  public:
-  template <Real Scalar>
-  explicit Covariance(const Features<Scalar>& X)
-      : rows_(X.cols()), mean_(RowVector<double>::Zero(X.cols())) {
-    // With magnitudes at most 1, no square overflows or vanishes.
-    const double unit = X.values().empty() ? 0 : as_array(X.values()).abs().maxCoeff();
-    for (Index index = 0; index < X.rows(); ++index) {
-      const FeatureRow<Scalar> row = X.row(index);
-      for (std::size_t i = 0; i < row.size() && unit > 0; ++i) {
-        const double value = static_cast<double>(row.values[i]) / unit;
-        rows_.add(row.columns[i], value);
-        mean_(row.columns[i]) += value / static_cast<double>(X.rows());
-      }
-      rows_.end_row();
+  using Wide = Matrix<Double<Scalar>>;
+
+  /// `X` must outlive it.
+  explicit Covariance(const Features<Scalar>& X) : rows_(&X), mean_(Wide::Zero(1, X.cols())) {
+    for (const Scalar value : X.values()) {
+      unit_ = std::max(unit_, std::abs(static_cast<double>(value)));
     }
-    columns_ = rows_.transposed();
+    X.for_each_non_zero([&](Id, Id column, Scalar value) {
+      mean_(0, column) += static_cast<double>(value) / unit_ / static_cast<double>(X.rows());
+    });
   }
 
-  Matrix<double> operator*(const Matrix<double>& basis) const {
-    Matrix<double> scores = (-mean_.lazyProduct(basis)).eval().replicate(rows_.rows(), 1);
-    for (Index row = 0; row < rows_.rows(); ++row) {
-      rows_.row(row).add_product(basis, row_span(scores, row));
+  Wide operator*(const Wide& basis) const {
+    const Wide shift = multiply(mean_, basis);
+    Wide product = Wide::Zero(basis.rows(), basis.cols());
+    Wide total = Wide::Zero(1, basis.cols());
+    Wide scores = shift;
+    const auto add = [](double factor, const Wide& from, Index source, Wide& to, Index target) {
+      as_array(row_span(to, target)) += factor * as_array(row_span(from, source));
+    };
+    for (Index index = 0; index < rows_->rows(); ++index) {
+      const FeatureRow<Scalar> row = rows_->row(index);
+      scores = -shift;
+      row.for_each_non_zero([&](Id column, double x) { add(x / unit_, basis, column, scores, 0); });
+      row.for_each_non_zero(
+          [&](Id column, double x) { add(x / unit_, scores, 0, product, column); });
+      add(1, scores, 0, total, 0);
     }
-    const RowVector<double> total = scores.colwise().sum();
-    Matrix<double> product = -mean_.transpose().lazyProduct(total);
-    for (Index column = 0; column < columns_.rows(); ++column) {
-      columns_.row(column).add_product(scores, row_span(product, column));
+    for (Index column = 0; column < product.rows(); ++column) {
+      add(-mean_(0, column), total, 0, product, column);
     }
     return product;
   }
 
+  /// A small product, without the compile time of Eigen's blocked one.
+  static Wide multiply(const Wide& left, const Wide& right) { return left.lazyProduct(right); }
+
  private:
-  Features<double> rows_;
-  Features<double> columns_;
-  RowVector<double> mean_;
+  const Features<Scalar>* rows_;
+  double unit_ = 0;  // The largest magnitude. Divided by it, no square overflows or vanishes.
+  Wide mean_;
 };
 
 /// Gram-Schmidt on the columns. One that depends on those before it becomes 0.
-inline Matrix<double> orthonormalised(const Matrix<double>& vectors) {
-  Eigen::MatrixXd basis = vectors;
-  for (Index j = 0; j < basis.cols(); ++j) {
-    const double before = basis.col(j).norm();
+template <Real Number>
+Matrix<Number> orthonormalised(const Matrix<Number>& vectors) {
+  Matrix<Number> basis = vectors.transpose();
+  const auto vector = [&](Index j) { return as_array(row_span(basis, j)); };
+  const auto dot = [&](Index i, Index j) { return (vector(i) * vector(j)).sum(); };
+  for (Index j = 0; j < basis.rows(); ++j) {
+    const Number before = std::sqrt(dot(j, j));
     for (int pass = 0; pass < 2; ++pass) {  // The second removes what rounding left of the first.
       for (Index i = 0; i < j; ++i) {
-        basis.col(j) -= basis.col(i).dot(basis.col(j)) * basis.col(i);
+        vector(j) -= dot(i, j) * vector(i);
       }
     }
-    const double after = basis.col(j).norm();
-    basis.col(j) *= after > 1e-13 * before ? 1 / after : 0;
+    const Number after = std::sqrt(dot(j, j));
+    vector(j) *= after > 1e-13 * before ? 1 / after : 0;
   }
-  return basis;
+  return basis.transpose();
 }
-
-}  // namespace detail
 
 /// The `count` directions of greatest variance, as columns, greatest first. There are fewer if X
 /// has fewer columns, and those past its rank carry no variance.
@@ -82,8 +90,9 @@ Matrix<Scalar> principal_axes(const Features<Scalar>& X, Index count, std::uint6
   if (count <= 0) {
     return Matrix<Scalar>(X.cols(), 0);
   }
-  const detail::Covariance covariance(X);
-  Matrix<double> basis;
+  using Wide = typename Covariance<Scalar>::Wide;
+  const Covariance<Scalar> covariance(X);
+  Wide basis;
   if (X.cols() <= std::max(exact_limit, count + spare_axes)) {
     basis.setIdentity(X.cols(), X.cols());
   } else {
@@ -91,15 +100,15 @@ Matrix<Scalar> principal_axes(const Features<Scalar>& X, Index count, std::uint6
     basis.resize(X.cols(), count + spare_axes);
     std::generate_n(basis.data(), basis.size(), [&] { return random.centred(); });
     for (int i = 0; i < iterations; ++i) {
-      basis = detail::orthonormalised(covariance * basis);
+      basis = orthonormalised(covariance * basis);
     }
   }
   // Rayleigh-Ritz: the covariance's eigenvectors within the span of the basis.
-  const Eigen::MatrixXd within = basis.transpose().lazyProduct(covariance * basis);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(within);
-  const Matrix<double> leading = solver.eigenvectors().rightCols(count).rowwise().reverse();
-  const Matrix<double> axes = basis.lazyProduct(leading);
-  return axes.cast<Scalar>();
+  using Square = Eigen::Matrix<Double<Scalar>, Eigen::Dynamic, Eigen::Dynamic>;
+  const Eigen::SelfAdjointEigenSolver<Square> solver(
+      Square(covariance.multiply(basis.transpose(), covariance * basis)));
+  const Wide leading = solver.eigenvectors().rightCols(count).rowwise().reverse();
+  return covariance.multiply(basis, leading).template cast<Scalar>();
 }
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -33,23 +33,21 @@ class SpectralHash {
     SpectralHash fitted;
     fitted.bits_ = bits;
     fitted.ranges_ = options.ranges;
-    fitted.axes_ = principal_axes(sample, bits, options.seed);
+    fitted.axes_ = detail::principal_axes(sample, bits, options.seed);
     fitted.choose_modes(fitted.sorted_projections(sample));
     *this = std::move(fitted);
   }
 
   [[nodiscard]] Code<Bits> encode(FeatureRow<Scalar> row) const {
     detail::require(bits_ > 0, "SpectralHash::encode: call fit first");
-    detail::require(row.size() == 0 || row.columns.back() < features(),
-                    "SpectralHash::encode: the row is wider than the ", features(),
-                    " features it was fitted on");
+    row.require_within(features());
     // Any shorter, and GCC warns falsely that the product's widest blocks overrun it.
     std::array<Scalar, std::max(Code<Bits>::capacity, 8 * detail::simd_width<Scalar>)> x{};
     row.add_product(axes_, std::span(x).first(detail::to_size(axes_.cols())));
     Code<Bits> code;
     for (int bit = 0; const Mode& mode : modes_) {
       double position = (static_cast<double>(x[mode.axis]) - mode.low) / mode.length;
-      if (ranges_ == Ranges::robust) {  // The tails belong with the ends, not with another period.
+      if (ranges_ == Ranges::robust) {  // Otherwise the cosine would wrap around beyond the ends.
         position = std::clamp(position, 0.0, 1.0);
       }
       if (std::cos(mode.order * std::numbers::pi * position) > 0) {
@@ -84,7 +82,7 @@ class SpectralHash {
     };
     archive.require(self.ranges_ <= Ranges::min_max && self.axes_.cols() <= self.bits_ &&
                         std::ssize(self.modes_) <= self.bits_ &&
-                        std::ranges::all_of(self.modes_, is_valid),
+                        std::all_of(self.modes_.begin(), self.modes_.end(), is_valid),
                     "the spectral hash is inconsistent");
   }
 
@@ -118,7 +116,7 @@ class SpectralHash {
         return values.empty() ? 0 : detail::as_array(values).abs().maxCoeff();
       };
       std::vector<double> magnitudes(rows.size());
-      std::ranges::transform(rows, magnitudes.begin(), magnitude);
+      std::transform(rows.begin(), rows.end(), magnitudes.begin(), magnitude);
       const double limit = 100 * detail::quantile(magnitudes, 0.9);
       std::erase_if(rows, [&](Id row) { return limit > 0 && magnitude(row) > limit; });
     }
@@ -132,8 +130,16 @@ class SpectralHash {
       X.row(row).add_product(axes_, detail::row_span(projected, row));
     }
     std::vector<Positions> axes;
-    for (Index axis = 0; axis < axes_.cols() && projected.col(axis).allFinite(); ++axis) {
-      std::ranges::sort(axes.emplace_back(projected.col(axis).begin(), projected.col(axis).end()));
+    for (Index axis = 0; axis < axes_.cols(); ++axis) {
+      Positions& x = axes.emplace_back(detail::to_size(X.rows()));
+      for (Index row = 0; row < X.rows(); ++row) {
+        x[detail::to_size(row)] = static_cast<double>(projected(row, axis));
+      }
+      if (!std::all_of(x.begin(), x.end(), [](double at) { return std::isfinite(at); })) {
+        axes.pop_back();
+        break;
+      }
+      std::sort(x.begin(), x.end());
     }
     return axes;
   }
@@ -162,7 +168,8 @@ class SpectralHash {
     while (!next.empty() && std::ssize(modes_) < bits_) {
       Mode& lowest = *std::ranges::min_element(
           next, {}, [](const Mode& mode) { return mode.order / mode.length; });
-      modes_.push_back(ranges_ == Ranges::robust ? evened(lowest, axes[lowest.axis]) : lowest);
+      modes_.push_back(ranges_ == Ranges::robust ? placed_by_quantiles(lowest, axes[lowest.axis])
+                                                 : lowest);
       ++lowest.order;
     }
   }
@@ -170,14 +177,15 @@ class SpectralHash {
   /// The published modes take the rows to be uniform along an axis. Sparse rows crowd at one end
   /// instead, and would nearly all get one code. So this moves a mode's first and last change of
   /// sign to where they would be among uniform rows: for k = 1, to the median.
-  static Mode evened(Mode mode, const Positions& x) {
+  static Mode placed_by_quantiles(Mode mode, const Positions& x) {
     const double share = 0.5 / mode.order;
     const std::ptrdiff_t outside = std::lround(share * static_cast<double>(x.size()));
     const double first = detail::gap_near_rank(x, outside);
-    const double last = detail::gap_near_rank(x, std::ssize(x) - outside);
     if (mode.order == 1) {
       mode.low = first - mode.length / 2;
-    } else if (last > first) {  // Otherwise too many rows are tied for there to be such places.
+    } else if (const double last = detail::gap_near_rank(x, std::ssize(x) - outside);
+               last > first) {
+      // Where they are equal, too many rows are tied to stretch the mode.
       mode.length = (last - first) / (1 - 2 * share);
       mode.low = first - share * mode.length;
     }

@@ -32,7 +32,8 @@ class Hashtron {
       : steps_(std::move(steps)), bits_(bits) {
     detail::check_output_bits(bits);
     detail::require(!steps_.empty(), "a Hashtron needs at least one step");
-    const auto zero = std::ranges::find(steps_, 0U, &Step::modulo);
+    const auto zero =
+        std::find_if(steps_.begin(), steps_.end(), [](Step step) { return step.modulo == 0; });
     detail::require(zero == steps_.end(), "step ", zero - steps_.begin() + 1, " has modulo 0");
   }
 

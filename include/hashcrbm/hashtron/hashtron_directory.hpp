@@ -28,9 +28,9 @@ class HashtronDirectory {
     constexpr std::uint64_t attempts = 8;
     std::vector<std::uint64_t> digests(codes.size());
     for (std::uint64_t attempt = 0; attempt < attempts; ++attempt) {
-      seed_ = mix(attempt);
-      std::ranges::transform(codes, digests.begin(),
-                             [&](const auto& code) { return code.digest(seed_); });
+      seed_ = detail::mix(attempt);
+      std::transform(codes.begin(), codes.end(), digests.begin(),
+                     [&](const auto& code) { return code.digest(seed_); });
       if (learn(digests, codes.size() * (attempt + 1) / 4 + 1)) {
         const std::vector<Code<Bits>> unsorted(codes.begin(), codes.end());
         for (std::size_t i = 0; i < codes.size(); ++i) {
@@ -76,8 +76,8 @@ class HashtronDirectory {
   }
 
   bool learn(std::span<const std::uint64_t> digests, std::size_t count) {
-    const detail::Shards members(digests, count);
-    shards_.assign(count + 1, {.first_bucket = members.start(count)});
+    const auto members = detail::group_by_shard(digests, count);
+    shards_.assign(count + 1, {.first_bucket = static_cast<Id>(digests.size())});
     std::vector<std::uint32_t> states;
     for (std::size_t shard = 0; shard < count; ++shard) {
       states.clear();
@@ -88,7 +88,7 @@ class HashtronDirectory {
       if (!salt) {
         return false;
       }
-      shards_[shard] = {.first_bucket = members.start(shard), .salt = *salt};
+      shards_[shard] = {.first_bucket = static_cast<Id>(members.start(shard)), .salt = *salt};
     }
     return true;
   }
@@ -105,10 +105,10 @@ class HashtronDirectory {
           taken[i] |= 1U << got[i];
         }
       }
-      const auto lane =
-          static_cast<std::uint32_t>(std::ranges::find(taken, (1U << k) - 1) - taken.begin());
+      const auto lane = static_cast<std::uint32_t>(
+          std::find(taken.begin(), taken.end(), (1U << k) - 1) - taken.begin());
       if (lane < taken.size()) {
-        return detail::spread(first + lane);
+        return detail::scattered_salt(first + lane);
       }
     }
     return std::nullopt;

@@ -101,11 +101,11 @@ class ChainLearner {
  private:
   [[nodiscard]] std::size_t state_count() const { return states_[0].size() + states_[1].size(); }
 
-  /// Small nonces encode shortest. Where they have failed, spread ones offer more variety.
+  /// Small nonces encode shortest. Where they have failed, scattered ones offer more variety.
   [[nodiscard]] std::uint32_t salt(std::uint32_t nonce, bool retry) const {
     const auto fresh = static_cast<std::uint32_t>(mix(steps_.size()));
     return (steps_.empty() ? 0 : steps_.back().salt) ^
-           (retry || stalled_ ? spread(nonce + fresh) : nonce);
+           (retry || stalled_ ? scattered_salt(nonce + fresh) : nonce);
   }
 
   /// A salt gets n states right with probability 2⁻ⁿ, so this is tried only for a few.
@@ -119,7 +119,8 @@ class ChainLearner {
       for (std::uint32_t nonce = 0; nonce < std::max(effort_, 64U); ++nonce) {
         const Step step{.salt = salt(nonce, modulo > 2), .modulo = modulo};
         const auto is_odd = [&](std::uint32_t state) { return (step(state) & 1U) != 0; };
-        if (std::ranges::none_of(states_[0], is_odd) && std::ranges::all_of(states_[1], is_odd)) {
+        if (std::none_of(states_[0].begin(), states_[0].end(), is_odd) &&
+            std::all_of(states_[1].begin(), states_[1].end(), is_odd)) {
           return step;
         }
       }
@@ -162,13 +163,13 @@ class ChainLearner {
       }
       best[part] = found;
     });
-    const Result winner = std::ranges::min(best);
+    const Result winner = *std::min_element(best.begin(), best.end());
     return winner == none ? std::nullopt : std::optional(step(winner.second));
   }
 
   void take(Step step) {
     for (States& states : states_) {
-      std::ranges::transform(states, states.begin(), step);
+      std::transform(states.begin(), states.end(), states.begin(), step);
       sort_distinct(states);
     }
     steps_.push_back(step);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <hashcrbm/core/features.hpp>
+#include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <utility>
@@ -28,13 +28,13 @@ class Perceptron {
   }
 
   /// Learns to predict the one column of `y`, in place of whatever was learned before.
-  void fit(const Features<double>& X, const Labels& y) {
+  void fit(const FeatureView& X, const Labels& y) {
     detail::require(X.rows() > 0, "fit: there are no rows");
     detail::require(y.rows() == X.rows() && y.cols() == 1, "fit: y must be ", X.rows(),
                     " by 1, but is ", y.rows(), " by ", y.cols());
     detail::require(y.unknown_count() == 0, "fit: only HashCRBM trains on unknown labels");
     Perceptron fitted(options_);
-    fitted.weights_.setZero(X.cols(), 1);
+    fitted.weights_.resize(detail::to_size(X.cols()));
     Random random(options_.seed);
     std::vector<Id> rows = detail::first_ids(detail::to_size(X.rows()));
     while (fitted.epochs_ < options_.max_epochs && !fitted.converged_) {
@@ -46,11 +46,9 @@ class Perceptron {
 
   [[nodiscard]] bool classify(FeatureRow<double> u) const {
     detail::check_fitted(*this);
-    detail::require(u.size() == 0 || u.columns.back() < weights_.rows(),
-                    "Perceptron: the row is wider than the ", weights_.rows(),
-                    " features it knows");
+    u.require_within(std::ssize(weights_));
     double sum = bias_;
-    u.add_product(weights_, std::span(&sum, 1));
+    u.for_each_non_zero([&](Id column, double value) { sum += weights_[column] * value; });
     return sum > 0;
   }
 
@@ -61,26 +59,26 @@ class Perceptron {
   [[nodiscard]] int epochs() const { return epochs_; }
 
  private:
-  void run_epoch(const Features<double>& X, const Labels& y, Ids rows) {
+  void run_epoch(const FeatureView& X, const Labels& y, Ids rows) {
     ++epochs_;
     converged_ = true;
+    FeatureView::Scratch scratch;
     for (const Id row : rows) {
-      if (const bool truth = !y.on(row).empty(); classify(X.row(row)) != truth) {
-        correct(X.row(row), truth ? 1 : -1);
+      const FeatureRow<double> u = X.row(row, scratch);
+      if (const bool truth = !y.on(row).empty(); classify(u) != truth) {
+        correct(u, truth ? 1 : -1);
         converged_ = false;
       }
     }
   }
 
   void correct(FeatureRow<double> u, double sign) {
-    for (std::size_t i = 0; i < u.size(); ++i) {
-      weights_(u.columns[i], 0) += sign * u.values[i];
-    }
+    u.for_each_non_zero([&](Id column, double value) { weights_[column] += sign * value; });
     bias_ += sign;
   }
 
   PerceptronOptions options_;
-  Matrix<double> weights_;
+  std::vector<double> weights_;
   double bias_ = 0;
   int epochs_ = 0;
   bool converged_ = false;

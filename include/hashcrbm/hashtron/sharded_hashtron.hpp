@@ -32,7 +32,7 @@ class ShardedHashtron {
         keys.push_back({.state = state, .value = value ? 1U : 0U});
       }
     }
-    ThreadPool pool(keys.size() < 4096 ? 1 : threads);
+    detail::ThreadPool pool(keys.size() < 4096 ? 1 : threads);
     // Each level leaves about a fiftieth of its keys to the next.
     constexpr std::size_t level_limit = 64;
     while (!keys.empty()) {
@@ -58,7 +58,8 @@ class ShardedHashtron {
       const std::uint64_t digest = digest_of(command, level);
       const std::uint16_t nonce = levels_[level][detail::shard_of(digest, levels_[level].size())];
       if (nonce != passed_on) {
-        return Step{.salt = detail::spread(nonce), .modulo = 2}(detail::state_of(digest)) == 1;
+        return Step{.salt = detail::scattered_salt(nonce), .modulo = 2}(detail::state_of(digest)) ==
+               1;
       }
     }
     return false;
@@ -79,9 +80,13 @@ class ShardedHashtron {
 
   static void fields(auto& self, Archive auto& archive) {
     archive.expect("kind", "ShardedHashtron");
-    archive(self.bits_, self.levels_);
+    archive.sections("ShardedHashtron", [&](auto section) {
+      section("bits", self.bits_);
+      section("levels", self.levels_);
+    });
     archive.require(self.bits_ >= 1 && self.bits_ <= max_output_bits &&
-                        std::ranges::none_of(self.levels_, std::ranges::empty),
+                        std::none_of(self.levels_.begin(), self.levels_.end(),
+                                     [](const auto& level) { return level.empty(); }),
                     "the shards are inconsistent");
   }
 
@@ -94,16 +99,16 @@ class ShardedHashtron {
   static constexpr std::uint16_t passed_on = UINT16_MAX;
 
   static std::uint64_t digest_of(std::uint32_t state, std::size_t level) {
-    return mix((std::uint64_t{level + 1} << 32U) | state);
+    return detail::mix((std::uint64_t{level + 1} << 32U) | state);
   }
 
   /// Returns the keys that it passes on.
-  std::vector<Key> add_level(const std::vector<Key>& keys, ThreadPool& pool) {
+  std::vector<Key> add_level(const std::vector<Key>& keys, detail::ThreadPool& pool) {
     std::vector<std::uint64_t> digests(keys.size());
-    std::ranges::transform(keys, digests.begin(),
-                           [&](Key key) { return digest_of(key.state, levels_.size()); });
+    std::transform(keys.begin(), keys.end(), digests.begin(),
+                   [&](Key key) { return digest_of(key.state, levels_.size()); });
     std::vector<std::uint16_t>& nonces = levels_.emplace_back((keys.size() + 7) / 8);
-    const detail::Shards shards(digests, nonces.size());
+    const auto shards = detail::group_by_shard(digests, nonces.size());
     pool.for_ranges(std::ssize(nonces), 256, [&](Index begin, Index end) {
       std::vector<Key> members;
       for (std::size_t shard = detail::to_size(begin); shard < detail::to_size(end); ++shard) {
@@ -117,8 +122,9 @@ class ShardedHashtron {
     std::vector<Key> rest;
     for (std::size_t shard = 0; shard < nonces.size(); ++shard) {
       if (nonces[shard] == passed_on) {
-        std::ranges::transform(shards[shard], std::back_inserter(rest),
-                               [&](Id i) { return keys[i]; });
+        for (const Id i : shards[shard]) {
+          rest.push_back(keys[i]);
+        }
       }
     }
     return rest;
@@ -138,7 +144,8 @@ class ShardedHashtron {
         }
       }
       if (all_wrong == 0) {
-        return static_cast<std::uint16_t>(first + (std::ranges::find(wrong, 0U) - wrong.begin()));
+        return static_cast<std::uint16_t>(
+            first + (std::find(wrong.begin(), wrong.end(), 0U) - wrong.begin()));
       }
     }
     return passed_on;

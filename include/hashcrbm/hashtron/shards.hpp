@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <numeric>
+#include <hashcrbm/core/lists.hpp>
 #include <span>
-#include <vector>
 
 namespace hashcrbm::detail {
 
@@ -16,30 +15,14 @@ constexpr std::uint32_t state_of(std::uint64_t digest) {
   return static_cast<std::uint32_t>(digest);
 }
 
-/// The positions of some digests, grouped by shard in linear time.
-class Shards {
- public:
-  Shards(std::span<const std::uint64_t> digests, std::size_t shards)
-      : starts_(shards + 1), members_(digests.size()) {
-    for (const std::uint64_t digest : digests) {
-      ++starts_[shard_of(digest, shards) + 1];
-    }
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    std::vector<std::uint32_t> next = starts_;
+/// The positions of some digests, by shard.
+inline Lists<std::uint32_t> group_by_shard(std::span<const std::uint64_t> digests,
+                                           std::size_t shards) {
+  return Lists<std::uint32_t>::grouped(shards, [&](auto put) {
     for (std::uint32_t i = 0; i < digests.size(); ++i) {
-      members_[next[shard_of(digests[i], shards)]++] = i;
+      put(shard_of(digests[i], shards), i);
     }
-  }
-
-  [[nodiscard]] std::uint32_t start(std::size_t shard) const { return starts_[shard]; }
-
-  [[nodiscard]] std::span<const std::uint32_t> operator[](std::size_t shard) const {
-    return {members_.data() + starts_[shard], members_.data() + starts_[shard + 1]};
-  }
-
- private:
-  std::vector<std::uint32_t> starts_;
-  std::vector<std::uint32_t> members_;
-};
+  });
+}
 
 }  // namespace hashcrbm::detail

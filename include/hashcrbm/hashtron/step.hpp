@@ -44,13 +44,13 @@ constexpr StateBlock step_block(Step step, StateBlock states) {
 }
 
 /// The mixer is linear over GF(2), so nearby salts act much alike. This takes them far apart.
-constexpr std::uint32_t spread(std::uint32_t nonce) { return nonce * 0x9E3779B1U; }
+constexpr std::uint32_t scattered_salt(std::uint32_t nonce) { return nonce * 0x9E3779B1U; }
 
-/// One state under the spread salts of a block of consecutive nonces.
+/// One state under the scattered salts of a block of consecutive nonces.
 constexpr StateBlock step_nonces(std::uint32_t state, std::uint32_t first, std::uint32_t modulo) {
   StateBlock results{};
   for (std::uint32_t i = 0; i < results.size(); ++i) {
-    results[i] = Step{.salt = spread(first + i), .modulo = modulo}(state);
+    results[i] = Step{.salt = scattered_salt(first + i), .modulo = modulo}(state);
   }
   return results;
 }

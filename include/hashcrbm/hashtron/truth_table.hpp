@@ -17,8 +17,8 @@ namespace detail {
 using States = std::vector<std::uint32_t>;
 
 inline void sort_distinct(States& states) {
-  std::ranges::sort(states);
-  states.erase(std::ranges::unique(states).begin(), states.end());
+  std::sort(states.begin(), states.end());
+  states.erase(std::unique(states.begin(), states.end()), states.end());
 }
 
 }  // namespace detail
@@ -38,9 +38,11 @@ class TruthTable {
              std::span<const std::uint32_t> false_commands)
       : keys_{detail::States(false_commands.begin(), false_commands.end()),
               detail::States(true_commands.begin(), true_commands.end())} {
-    std::ranges::for_each(keys_, detail::sort_distinct);
+    detail::sort_distinct(keys_[0]);
+    detail::sort_distinct(keys_[1]);
     detail::States both;
-    std::ranges::set_intersection(keys_[0], keys_[1], std::back_inserter(both));
+    std::set_intersection(keys_[0].begin(), keys_[0].end(), keys_[1].begin(), keys_[1].end(),
+                          std::back_inserter(both));
     if (!both.empty()) {
       throw InvalidInput(detail::message("command ", both.front(), " is both true and false"));
     }
@@ -49,7 +51,7 @@ class TruthTable {
   /// Outputs of `bits` bits. With more than one, commands must be below 65536.
   TruthTable(std::vector<Row> rows, int bits) : bits_(bits) {
     detail::check_output_bits(bits);
-    std::ranges::sort(rows);
+    std::sort(rows.begin(), rows.end());
     for (const Row* previous = nullptr; const Row& row : rows) {
       if (previous != nullptr && previous->command == row.command) {
         detail::require(previous->output == row.output, "command ", row.command,

@@ -7,7 +7,7 @@
 #include <limits>
 #include <span>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// Describes an input by its similarity to some training rows, the landmarks:
 ///
@@ -26,13 +26,13 @@ class KernelMap {
   explicit KernelMap(const Features<Scalar>& landmarks)
       : landmarks_(landmarks.transposed().to_dense()), norms_(landmarks.rows()) {
     for (Index j = 0; j < size(); ++j) {
-      norms_(j) = detail::as_array(landmarks.row(j).values).abs().sum();
+      norms_(j) = as_array(landmarks.row(j).values).abs().sum();
     }
     RowVector<Scalar> apart(size());
     double total = 0;
     const Index sample = std::min<Index>(size(), 128);
     for (Index j = 0; j < sample; ++j) {
-      distances(landmarks.row(j), detail::row_span(apart, 0));
+      distances(landmarks.row(j), row_span(apart, 0));
       total += static_cast<double>(apart.mean());
     }
     const double gamma = total > 0 ? 1.5 * static_cast<double>(sample) / total : 1;
@@ -47,7 +47,7 @@ class KernelMap {
   void similarities(FeatureRow<Scalar> u, std::span<Scalar> k) const {
     distances(u, k);
     // The bound keeps a far input's similarities from being denormal.
-    detail::as_array(k) = (-gamma_ * detail::as_array(k)).max(Scalar{-30}).exp();
+    map_lanes(k, [this](Lanes<Scalar> d) { return (-gamma_ * d).max(-30).exp(); }, k.data());
   }
 
   static void fields(auto& self, Archive auto& archive) {
@@ -59,21 +59,22 @@ class KernelMap {
 
  private:
   void distances(FeatureRow<Scalar> u, std::span<Scalar> apart) const {
-    auto sum = detail::as_array(apart);
-    if (std::ssize(u.values) == inputs()) {
-      sum.setZero();
-      for (std::size_t i = 0; i < u.size(); ++i) {
-        sum += (landmarks_.row(u.columns[i]).array() - u.values[i]).abs();
-      }
-      return;
+    using Sum = Lanes<Scalar>;
+    // For a sparse row, it starts from the distance of the zero row and corrects it at each entry.
+    const bool is_sparse = std::ssize(u.values) != inputs();
+    for (std::size_t j = 0; j < apart.size(); ++j) {
+      apart[j] = is_sparse ? norms_.data()[j] : 0;
     }
-    // Starts from the distance of the zero row, and corrects it for each entry that u has.
-    sum = norms_;
+    const Scalar counted = is_sparse ? 1 : 0;
     for (std::size_t i = 0; i < u.size(); ++i) {
-      const auto z = landmarks_.row(u.columns[i]).array();
-      sum += (z - u.values[i]).abs() - z.abs();
+      const Sum x = u.values[i];
+      map_lanes(
+          apart, [&](Sum sum, Sum z) { return sum + ((z - x).abs() - counted * z.abs()); },
+          apart.data(), row_span(landmarks_, u.columns[i]).data());
     }
-    sum = sum.max(Scalar{0});  // The corrections can round to more than they correct.
+    for (Scalar& sum : apart) {
+      sum = std::max(sum, Scalar{0});  // The corrections can round to more than they correct.
+    }
   }
 
   Matrix<Scalar> landmarks_;  // Features × landmarks.
@@ -81,4 +82,4 @@ class KernelMap {
   Scalar gamma_ = 1;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -6,13 +6,14 @@
 #include <span>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// A share of the posterior that goes to the label sets of the nearest training rows, each in
 /// proportion to a high power of its similarity.
 ///
 /// An RBM stopped early has learned how labels follow the input and each other, but not that a
-/// near twin of a training row has that row's very set. On small data the vote adds that.
+/// near duplicate of a training row has that row's exact label set. On small data the vote adds
+/// that.
 struct NeighbourVote {
   double share = 0;      ///< From 0, for no vote, to ½.
   double sharpness = 1;  ///< The power of the similarity.
@@ -25,14 +26,16 @@ struct NeighbourVote {
     if (share == 0) {
       return;
     }
-    const auto nearest = static_cast<double>(std::ranges::max(similarities));
+    const auto nearest =
+        static_cast<double>(*std::max_element(similarities.begin(), similarities.end()));
     const double negligible = nearest * std::pow(1e-3, 1 / sharpness);
     const auto for_each_vote = [&](auto count) {
       for (std::size_t j = 0; j < similarities.size(); ++j) {
         if (const auto k = static_cast<double>(similarities[j]); k > negligible) {
-          const auto at = std::ranges::lower_bound(candidates, set_of_landmark[j]);
+          const auto at =
+              std::lower_bound(candidates.begin(), candidates.end(), set_of_landmark[j]);
           if (at != candidates.end() && *at == set_of_landmark[j]) {
-            count(p[detail::to_size(at - candidates.begin())], std::pow(k / nearest, sharpness));
+            count(p[to_size(at - candidates.begin())], std::pow(k / nearest, sharpness));
           }
         }
       }
@@ -40,7 +43,9 @@ struct NeighbourVote {
     double total = 0;
     for_each_vote([&](Scalar& /*p*/, double vote) { total += vote; });
     if (total > 0) {
-      detail::as_array(p) *= static_cast<Scalar>(1 - share);
+      for (Scalar& probability : p) {
+        probability *= static_cast<Scalar>(1 - share);
+      }
       for_each_vote(
           [&](Scalar& sum, double vote) { sum += static_cast<Scalar>(share * vote / total); });
     }
@@ -54,4 +59,4 @@ struct NeighbourVote {
   }
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -9,7 +9,7 @@
 #include <hashcrbm/kernel/kernel_map.hpp>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// The training rows in the Nyström features of a `KernelMap`.
 ///
@@ -18,11 +18,11 @@ namespace hashcrbm {
 /// RᵀKR the identity for the landmarks' own similarities K. Inner products of φ then reproduce the
 /// kernel. `for_similarities` multiplies this into the trained weights, so prediction needs only k.
 template <Real Scalar>
-class KernelInputs {
+class NystromFeatures {
  public:
-  KernelInputs(const Features<Scalar>& X, std::size_t landmark_limit, Random random,
-               ThreadPool& pool) {
-    std::vector<Id> landmarks = detail::first_ids(detail::to_size(X.rows()));
+  NystromFeatures(const Features<Scalar>& X, std::size_t landmark_limit, Random random,
+                  ThreadPool& pool) {
+    std::vector<Id> landmarks = first_ids(to_size(X.rows()));
     if (landmarks.size() > landmark_limit) {
       random.shuffle(landmarks);
       landmarks.resize(landmark_limit);
@@ -32,7 +32,7 @@ class KernelInputs {
     Matrix<Scalar> k(X.rows(), map_.size());
     pool.for_ranges(X.rows(), 64, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
-        map_.similarities(X.row(row), detail::row_span(k, row));
+        map_.similarities(X.row(row), row_span(k, row));
       }
     });
     whiten(k, landmarks);
@@ -42,7 +42,7 @@ class KernelInputs {
     Matrix<Scalar> phi = Matrix<Scalar>::Zero(k.rows(), k.cols());
     const Features<Scalar> centred(k);
     pool.for_ranges(X.rows(), 256, [&](Index begin, Index end) {
-      detail::add_product(centred, whitening_, phi, begin, end);
+      add_product(centred, whitening_, phi, begin, end);
     });
     const Scalar length = std::sqrt(phi.squaredNorm() / static_cast<Scalar>(phi.rows()));
     const Scalar scale = length > Scalar{1} / 1024 ? row_length / length : 0;
@@ -88,4 +88,4 @@ class KernelInputs {
   Features<Scalar> features_;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

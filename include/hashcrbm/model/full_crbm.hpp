@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <hashcrbm/decision/decision.hpp>
+#include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/engine/train_contrastive.hpp>
-#include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/scaling/feature_scaler.hpp>
 #include <limits>
 #include <optional>
@@ -21,56 +21,22 @@ class FullCRBM {
   explicit FullCRBM(const SamplingOptions& options) : options_(options) { options.validate(); }
 
   /// Learns to predict `Y` from `X`, in place of whatever was learned before.
-  void fit(const Features<double>& X, const Labels& Y, const ProgressCallback& on_progress = {}) {
-    detail::check_training_data(X, Y);
-    detail::require(Y.unknown_count() == 0, "fit: only HashCRBM trains on unknown labels");
-    FeatureScaler scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
-    Features<Scalar> V(Y.cols());
-    for (Index row = 0; row < Y.rows(); ++row) {
-      std::ranges::for_each(Y.on(row), [&](Id label) { V.add(label, 1); });
-      V.end_row();
-    }
-    auto [rbm, report] = train_contrastive<Scalar>(scaler.transform<Scalar>(X), V, Visible::binary,
-                                                   options_, on_progress, {});
-    scaler_ = std::move(scaler);
-    rbm_ = std::move(rbm);
-    report_ = std::move(report);
-    schema_.reset();
+  void fit(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress = {}) {
+    train(X, Y, std::nullopt, on_progress);
   }
 
   /// The same, and the model remembers the columns, so that later files can be matched to it.
   void fit(const Dataset& data, const ProgressCallback& on_progress = {}) {
-    schema_ = detail::fit_matrices(*this, data, on_progress);
+    train(data.X, data.Y, data.schema, on_progress);
   }
 
   /// `labels(row, label)` is 0 or 1. No decision is exact here: `marginal` rounds the mean field,
   /// `joint` descends the free energy from there, and `f1` maximises over Gibbs samples.
-  [[nodiscard]] LabelMatrix predict(const Features<double>& X,
-                                    Decision decision = Decision::marginal) const {
-    detail::require(decision <= Decision::f1, "the decision must be marginal, joint or f1");
-    LabelMatrix labels(X.rows(), label_count());
-    for_blocks(X, [&](Index first, const Matrix<Scalar>& activations, const Matrix<Scalar>& means) {
-      Matrix<Scalar> v = rounded(means);
-      if (decision == Decision::joint) {
-        v = descend(activations, std::move(v));
-      }
-      for (Index row = 0; decision == Decision::f1 && row < v.rows(); ++row) {
-        v.row(row) = best_for_f1(activations.row(row), means.row(row));
-      }
-      labels.middleRows(first, v.rows()) = v.template cast<int>();
-    });
-    return labels;
-  }
+  [[nodiscard]] LabelMatrix predict(const FeatureView& X,
+                                    Decision decision = Decision::marginal) const;
 
   /// `p(row, label)` is the label's mean-field probability. CD-PercLoss does not calibrate it.
-  [[nodiscard]] Matrix<Scalar> predict_proba(const Features<double>& X) const {
-    constexpr Scalar margin = std::numeric_limits<Scalar>::epsilon();
-    Matrix<Scalar> p(X.rows(), label_count());
-    for_blocks(X, [&](Index first, const Matrix<Scalar>&, const Matrix<Scalar>& means) {
-      p.middleRows(first, means.rows()) = means.cwiseMax(margin).cwiseMin(1 - margin);
-    });
-    return p;
-  }
+  [[nodiscard]] Matrix<Scalar> predict_proba(const FeatureView& X) const;
 
   [[nodiscard]] bool fitted() const { return label_count() > 0; }
   [[nodiscard]] Index feature_count() const { return scaler_.inputs(); }
@@ -88,7 +54,13 @@ class FullCRBM {
 
   static void fields(auto& self, Archive auto& archive) {
     detail::archive_model<Scalar>("FullCRBM", self, archive);
-    archive(self.options_, self.report_, self.schema_, self.scaler_, self.rbm_);
+    archive.sections("FullCRBM", [&](auto section) {
+      section("options", self.options_);
+      section("report", self.report_);
+      section("schema", self.schema_);
+      section("scaler", self.scaler_);
+      section("weights", self.rbm_);
+    });
     archive.require(self.fitted() && self.rbm_.inputs() == self.scaler_.outputs() &&
                         (!self.schema_ || detail::describes(*self.schema_, self.feature_count(),
                                                             self.label_count())),
@@ -96,67 +68,133 @@ class FullCRBM {
   }
 
  private:
+  void train(const FeatureView& X, const Labels& Y, std::optional<Schema> schema,
+             const ProgressCallback& on_progress);
+
   static Matrix<Scalar> rounded(const Matrix<Scalar>& p) {
     return (2 * p.array() > 1).template cast<Scalar>();
   }
 
   template <class Visit>
-  void for_blocks(const Features<double>& X, Visit visit) const {
+  void for_blocks(const FeatureView& X, Visit visit) const {
     detail::check_prediction_data(*this, X);
-    const MeanField infer{.keep_lowest = options_.trainer == Trainer::percloss};
-    ThreadPool pool(X.rows() > 128 ? options_.threads : 1);
-    for_activations(rbm_, scaler_.transform<Scalar>(X), pool,
-                    [&](Index first, const Matrix<Scalar>& activations) {
-                      detail::require(
-                          activations.allFinite(),
+    const detail::MeanField infer{.keep_lowest = options_.trainer == Trainer::percloss};
+    detail::ThreadPool pool(X.rows() > 128 ? options_.threads : 1);
+    detail::for_activations(
+        rbm_, scaler_.transform<Scalar>(X), pool,
+        [&](Index first, const Matrix<Scalar>& activations) {
+          detail::require(activations.allFinite(),
                           "an input is too large for the model to score: scale the features");
-                      visit(first, activations, infer(rbm_, activations));
-                    });
+          visit(first, activations, infer(rbm_, activations));
+        });
   }
 
   /// F is concave in v, so moving to the best corner of its tangent plane never raises it.
   [[nodiscard]] Matrix<Scalar> descend(const Matrix<Scalar>& activations,
-                                       Matrix<Scalar> start) const {
-    GibbsChains<Scalar> chains(rbm_, Visible::binary, activations, std::move(start));
-    for (int step = 0; step < MeanField::steps; ++step) {
-      chains.move_to(
-          (chains.visible_field(chains.hidden_means()).array() > 0).template cast<Scalar>());
-    }
-    return chains.visible();
-  }
+                                       Matrix<Scalar> start) const;
 
   /// Every row draws the same random numbers, so its result does not depend on the rows beside it.
   [[nodiscard]] RowVector<Scalar> best_for_f1(const RowVector<Scalar>& activations,
-                                              const RowVector<Scalar>& means) const {
-    constexpr Index chain_count = 32;
-    constexpr int steps = 4;
-    Random random(options_.seed);
-    GibbsChains<Scalar> chains(
-        rbm_, Visible::binary, activations.replicate(chain_count, 1),
-        detail::sample_bits<Scalar>(means.replicate(chain_count, 1), random));
-    LabelSets samples;
-    for (int step = 0; step < steps; ++step) {
-      chains.step(random);
-      const Labels states(chains.visible());
-      for (Index chain = 0; chain < chain_count; ++chain) {
-        samples.push_back(states.on(chain));
-      }
-    }
-    const std::vector<Id> ids = detail::first_ids(samples.size());
-    const Buffer<Scalar> equal(ids.size(), 1 / static_cast<Scalar>(ids.size()));
-    Decider<Scalar> decide;
-    RowVector<Scalar> v = RowVector<Scalar>::Zero(label_count());
-    for (const Id label : decide({&samples, ids, equal}, label_count(), Decision::f1)) {
-      v(label) = 1;
-    }
-    return v;
-  }
+                                              const RowVector<Scalar>& means) const;
 
   SamplingOptions options_;
   FitReport report_;
   std::optional<Schema> schema_;
-  FeatureScaler scaler_;
+  detail::FeatureScaler scaler_;
   ConditionalRBM<Scalar> rbm_;
 };
+
+template <Real Scalar>
+void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optional<Schema> schema,
+                             const ProgressCallback& on_progress) {
+  detail::check_training_data(X, Y, schema ? &*schema : nullptr);
+  detail::require(Y.unknown_count() == 0, "fit: only HashCRBM trains on unknown labels");
+  auto scaler =
+      options_.scale_features ? detail::FeatureScaler(X) : detail::FeatureScaler::identity(X);
+  Features<Scalar> V(Y.cols());
+  for (Index row = 0; row < Y.rows(); ++row) {
+    for (const Id label : Y.on(row)) {
+      V.add(label, 1);
+    }
+    V.end_row();
+  }
+  auto [rbm, report] = detail::train_contrastive<Scalar>(
+      scaler.transform<Scalar>(X), V, Visible::binary, options_, on_progress, {});
+  scaler_ = std::move(scaler);
+  rbm_ = std::move(rbm);
+  report_ = std::move(report);
+  schema_ = std::move(schema);
+}
+
+template <Real Scalar>
+LabelMatrix FullCRBM<Scalar>::predict(const FeatureView& X, Decision decision) const {
+  detail::require(decision <= Decision::f1, "the decision must be marginal, joint or f1");
+  LabelMatrix labels(X.rows(), label_count());
+  for_blocks(X, [&](Index first, const Matrix<Scalar>& activations, const Matrix<Scalar>& means) {
+    Matrix<Scalar> v = rounded(means);
+    if (decision == Decision::joint) {
+      v = descend(activations, std::move(v));
+    }
+    for (Index row = 0; decision == Decision::f1 && row < v.rows(); ++row) {
+      v.row(row) = best_for_f1(activations.row(row), means.row(row));
+    }
+    labels.middleRows(first, v.rows()) = v.template cast<int>();
+  });
+  return labels;
+}
+
+template <Real Scalar>
+Matrix<Scalar> FullCRBM<Scalar>::predict_proba(const FeatureView& X) const {
+  constexpr Scalar margin = std::numeric_limits<Scalar>::epsilon();
+  Matrix<Scalar> p(X.rows(), label_count());
+  for_blocks(X, [&](Index first, const Matrix<Scalar>&, const Matrix<Scalar>& means) {
+    p.middleRows(first, means.rows()) = means.cwiseMax(margin).cwiseMin(1 - margin);
+  });
+  return p;
+}
+
+template <Real Scalar>
+Matrix<Scalar> FullCRBM<Scalar>::descend(const Matrix<Scalar>& activations,
+                                         Matrix<Scalar> start) const {
+  GibbsChains<Scalar> chains(rbm_, Visible::binary, activations, std::move(start));
+  for (int step = 0; step < detail::MeanField::steps; ++step) {
+    chains.move_to(
+        (chains.visible_field(chains.hidden_means()).array() > 0).template cast<Scalar>());
+  }
+  return chains.visible();
+}
+
+template <Real Scalar>
+RowVector<Scalar> FullCRBM<Scalar>::best_for_f1(const RowVector<Scalar>& activations,
+                                                const RowVector<Scalar>& means) const {
+  constexpr Index chain_count = 32;
+  constexpr int steps = 4;
+  Random random(options_.seed);
+  GibbsChains<Scalar> chains(rbm_, Visible::binary, activations.replicate(chain_count, 1),
+                             detail::sample_bits<Scalar>(means.replicate(chain_count, 1), random));
+  LabelSets samples;
+  for (int step = 0; step < steps; ++step) {
+    chains.step(random);
+    const Labels states(chains.visible());
+    for (Index chain = 0; chain < chain_count; ++chain) {
+      samples.push_back(states.on(chain));
+    }
+  }
+  const std::vector<Id> ids = detail::first_ids(samples.size());
+  const Buffer<Scalar> equal(ids.size(), 1 / static_cast<Scalar>(ids.size()));
+  Decider<Scalar> decide;
+  RowVector<Scalar> v = RowVector<Scalar>::Zero(label_count());
+  for (const Id label : decide({&samples, ids, equal}, label_count(), Decision::f1)) {
+    v(label) = 1;
+  }
+  return v;
+}
+
+#ifdef HASHCRBM_SHARED_FLOAT
+extern template class FullCRBM<float>;
+#endif
+#ifdef HASHCRBM_SHARED_DOUBLE
+extern template class FullCRBM<double>;
+#endif
 
 }  // namespace hashcrbm

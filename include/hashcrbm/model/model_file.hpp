@@ -15,9 +15,6 @@
 
 namespace hashcrbm {
 
-/// The version of the model format that `save` writes. It is independent of the library's.
-inline constexpr std::uint32_t model_format_version = 1;
-
 /// What `save` and `load` take.
 template <class M>
 concept SavedModel = Serializable<M> && std::default_initializable<M>;
@@ -51,7 +48,7 @@ inline std::string read_at_most(std::istream& in, std::uint64_t limit) {
   std::string bytes;
   while (in && bytes.size() < limit) {
     const std::size_t start = bytes.size();
-    const std::size_t wanted = std::min<std::uint64_t>(limit - start, 1U << 20U);
+    const auto wanted = static_cast<std::size_t>(std::min<std::uint64_t>(limit - start, 1U << 20U));
     bytes.resize(start + wanted);
     in.read(&bytes[start], static_cast<std::streamsize>(wanted));
     bytes.resize(start + static_cast<std::size_t>(in.gcount()));
@@ -62,94 +59,127 @@ inline std::string read_at_most(std::istream& in, std::uint64_t limit) {
   return bytes;
 }
 
-/// The bytes after the header, once the header vouches for them.
-inline std::string read_model_body(std::istream& in) {
-  if (read_at_most(in, model_magic.size()) != model_magic) {
-    throw FileError("it is not a hashcrbm model");
+/// Puts the header in front of a model's fields.
+inline void write_model(std::string_view body, std::ostream& out) {
+  ArchiveWriter header;
+  header(model_format_version, crc32(body), std::uint64_t{body.size()});
+  for (const std::string_view bytes : {model_magic, std::string_view(header.bytes()), body}) {
+    out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   }
-  std::uint32_t version = 0;
-  std::uint32_t checksum = 0;
-  std::uint64_t size = 0;
-  const std::string header = read_at_most(in, sizeof version + sizeof checksum + sizeof size);
-  ArchiveReader{header}(version, checksum, size);
-  if (version != model_format_version) {
-    throw FileError(message("the model has format version ", version,
-                            ", and this release of hashcrbm reads version ", model_format_version));
-  }
-  std::string body = read_at_most(in, size);
-  ArchiveReader::require(body.size() == size, "it is cut short");
-  ArchiveReader::require(crc32(body) == checksum, "its checksum is wrong");
-  return body;
-}
-
-/// Runs `read(stream)` on a file, and puts the file's name in front of any error.
-template <std::invocable<std::istream&> Read>
-auto read_model_file(const std::filesystem::path& path, Read read) {
-  errno = 0;
-  std::ifstream in(path, std::ios::binary);
-  if (!in) {
-    throw FileError(
-        message("cannot read ", path.string(), ": ", std::generic_category().message(errno)));
-  }
-  try {
-    auto result = read(in);
-    ArchiveReader::require(in.peek() == std::ifstream::traits_type::eof(), "bytes follow its end");
-    return result;
-  } catch (const Error& error) {
-    throw FileError(message(path.string(), ": ", error.what()));
-  }
+  out.flush();
 }
 
 }  // namespace detail
 
+/// A saved model that has been read and checked against its checksum. Use it to see what a file
+/// holds before choosing the type to load it as. Throws `FileError`.
+class ModelFile {
+ public:
+  EIGEN_DONT_INLINE explicit ModelFile(std::istream& in) { read(in); }
+
+  EIGEN_DONT_INLINE explicit ModelFile(const std::filesystem::path& path)
+      : place_(path.string() + ": ") {
+    errno = 0;
+    std::ifstream in(path, std::ios::binary);
+    if (!in) {
+      detail::throw_error<FileError>(
+          {"cannot read ", place_, std::generic_category().message(errno)});
+    }
+    naming_the_file([&] {
+      read(in);
+      ArchiveReader::require(in.peek() == std::ifstream::traits_type::eof(),
+                             "bytes follow its end");
+    });
+  }
+
+  /// Whether a file that starts with these bytes claims to be a model. Eight are enough.
+  static bool is_model_start(std::string_view bytes) {
+    return bytes.starts_with(detail::model_magic);
+  }
+
+  /// The version that the file was saved in, which may be older than `model_format_version`.
+  [[nodiscard]] std::uint32_t format_version() const { return version_; }
+
+  /// The name of the model's class, such as `HashCRBM` or `FullCRBM`.
+  [[nodiscard]] std::string_view kind() const { return ArchiveReader(body_).upcoming_name(); }
+
+  template <SavedModel Model>
+  [[nodiscard]] EIGEN_DONT_INLINE Model load() const {
+    Model model;
+    naming_the_file([&] {
+      ArchiveReader reader(body_, version_);
+      reader(model);
+      ArchiveReader::require(reader.bytes_left() == 0, "it has more fields than this type");
+    });
+    return model;
+  }
+
+ private:
+  HASHCRBM_COLD void read(std::istream& in) {
+    if (!is_model_start(detail::read_at_most(in, detail::model_magic.size()))) {
+      throw FileError("it is not a hashcrbm model");
+    }
+    std::uint32_t checksum = 0;
+    std::uint64_t size = 0;
+    const std::string header =
+        detail::read_at_most(in, sizeof version_ + sizeof checksum + sizeof size);
+    ArchiveReader{header}(version_, checksum, size);
+    if (version_ < 1 || version_ > model_format_version) {
+      detail::throw_error<FileError>({"the model has format version ", version_,
+                                      ", and this release of hashcrbm reads versions 1 to ",
+                                      model_format_version});
+    }
+    body_ = detail::read_at_most(in, size);
+    ArchiveReader::require(body_.size() == size, "it is cut short");
+    ArchiveReader::require(detail::crc32(body_) == checksum, "its checksum is wrong");
+  }
+
+  void naming_the_file(auto step) const {
+    try {
+      step();
+    } catch (const InvalidInput& error) {  // A part checked what it read as it would an argument.
+      detail::throw_error<FileError>({place_, "the model is damaged: ", error.what()});
+    } catch (const FileError& error) {
+      detail::throw_error<FileError>({place_, error.what()});
+    }
+  }
+
+  std::string place_;  // What messages begin with.
+  std::uint32_t version_ = 0;
+  std::string body_;
+};
+
 /// Writes a fitted model to a binary stream.
 template <SavedModel Model>
-void save(const Model& model, std::ostream& out) {
+EIGEN_DONT_INLINE void save(const Model& model, std::ostream& out) {
   ArchiveWriter body;
   body(model);
-  ArchiveWriter header;
-  header(model_format_version, detail::crc32(body.bytes()), std::uint64_t{body.bytes().size()});
-  for (const std::string_view bytes :
-       {detail::model_magic, std::string_view(header.bytes()), std::string_view(body.bytes())}) {
-    out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  }
-  if (!out.flush()) {
+  detail::write_model(body.bytes(), out);
+  if (!out) {
     throw FileError("the model could not be written");
   }
 }
 
 /// Writes a fitted model to a file. If that fails, what was at `path` stays as it was.
 template <SavedModel Model>
-void save(const Model& model, const std::filesystem::path& path) {
+EIGEN_DONT_INLINE void save(const Model& model, const std::filesystem::path& path) {
+  ArchiveWriter body;
+  body(model);
   OutputFile file(path);
-  try {
-    save(model, file.stream());
-  } catch (const FileError&) {
-    file.check();  // Its message has the path and the cause.
-    throw;
-  }
+  detail::write_model(body.bytes(), file.stream());
   file.commit();
 }
 
 /// Reads a model from a binary stream. It predicts bit for bit as the saved one did.
 template <SavedModel Model>
 Model load(std::istream& in) {
-  const std::string body = detail::read_model_body(in);
-  ArchiveReader reader(body);
-  Model model;
-  try {
-    reader(model);
-  } catch (const InvalidInput& error) {  // A part checked what it read as it would an argument.
-    ArchiveReader::require(false, error.what());
-  }
-  ArchiveReader::require(reader.bytes_left() == 0, "it has more fields than this type");
-  return model;
+  return ModelFile(in).load<Model>();
 }
 
 /// Reads a model from a file. Throws `FileError` if it is damaged or of another type.
 template <SavedModel Model>
 Model load(const std::filesystem::path& path) {
-  return detail::read_model_file(path, [](std::istream& in) { return load<Model>(in); });
+  return ModelFile(path).load<Model>();
 }
 
 }  // namespace hashcrbm

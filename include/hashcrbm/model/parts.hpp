@@ -35,8 +35,11 @@ struct Parts {
 
   using Hash = Pick<SpectralHash<Scalar, Bits>, Offer<Hasher<Given, Scalar, Bits>, Given>...>;
   using Directory = Pick<DefaultDirectory<Bits>, Offer<BucketDirectory<Given, Bits>, Given>...>;
-  using Retrieve =
-      Pick<HashRetriever<Scalar, Bits, Hash, Directory>, Offer<Retriever<Given, Scalar>, Given>...>;
+  /// Otherwise the engine's own retriever serves, with the code width as a value.
+  static constexpr bool gives_retriever = hashers + directories + retrievers > 0;
+
+  using Retrieve = Pick<HashRetriever<Scalar, Dynamic>, Offer<Retriever<Given, Scalar>, Given>...,
+                        Offer<gives_retriever, HashRetriever<Scalar, Bits, Hash, Directory>>>;
   using Score = Pick<ProductScorer<Scalar>, Offer<Scorer<Given, Scalar>, Given>...>;
 };
 

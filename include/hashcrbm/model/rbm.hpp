@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/engine/train_contrastive.hpp>
-#include <hashcrbm/model/checks.hpp>
 #include <hashcrbm/sampling/partition.hpp>
 #include <hashcrbm/scaling/standardiser.hpp>
 #include <utility>
@@ -17,6 +17,9 @@ namespace hashcrbm {
 /// threads at once.
 template <Real Scalar = float>
 class RBM {
+  using Wide = detail::Double<Scalar>;
+  using Scale = detail::Standardiser<Wide>;
+
  public:
   RBM() = default;
 
@@ -27,117 +30,35 @@ class RBM {
   }
 
   /// Learns the distribution of the rows of `V`, in place of whatever was learned before.
-  void fit(const Features<double>& V, const ProgressCallback& on_progress = {},
-           const WeightsCallback<Scalar>& on_weights = {}) {
-    detail::check_training_data(V);
-    RBM fitted(options_, kind_);
-    fitted.base_.setZero(V.cols());
-    fitted.scale_ = kind_ == Visible::gaussian ? detail::Standardiser::of(V.to_dense())
-                                               : detail::Standardiser::identity(V.cols());
-    const Features<Scalar> states = fitted.states_of(V);
-    if (kind_ == Visible::binary) {
-      std::ranges::transform(detail::unit_frequencies(states), fitted.base_.data(),
-                             [](double p) { return static_cast<Scalar>(std::log(p / (1 - p))); });
-    }
-    SamplingOptions options = options_;
-    options.trainer = options.trainer.value_or(Trainer::pcd);
-    const Index batch =
-        options.batch_size.value_or(detail::usual_batch_size(detail::to_size(V.rows())));
-    options.max_epochs = options.max_epochs.value_or(10'000 / ((V.rows() - 1) / batch + 1) + 1);
-    options.early_stopping = false;  // No cheap score tracks the likelihood.
-    const Features<Scalar> no_inputs(Matrix<Scalar>(V.rows(), 0));
-    auto [rbm, report] =
-        train_contrastive(no_inputs, states, kind_, options, on_progress, on_weights);
-    fitted.rbm_ = std::move(rbm);
-    fitted.report_ = std::move(report);
-    *this = std::move(fitted);
-  }
+  void fit(const FeatureView& V, const ProgressCallback& on_progress = {},
+           const WeightsCallback<Scalar>& on_weights = {});
 
   /// The features of each row: p(hⱼ = 1 | v).
-  [[nodiscard]] Matrix<Scalar> hidden(const Features<double>& V) const {
-    return chains_at(V).hidden_means();
-  }
+  [[nodiscard]] Matrix<Scalar> hidden(const FeatureView& V) const;
 
   /// Each row after `steps` mean-field steps up to the hidden units and down again.
-  [[nodiscard]] Matrix<double> reconstruct(const Features<double>& V, int steps = 1) const {
-    detail::require_within("steps", steps, 1, INT32_MAX);
-    GibbsChains<Scalar> chains = chains_at(V);
-    for (int step = 0; step < steps; ++step) {
-      chains.mean_field_step();
-    }
-    return scale_.undo(chains.visible().template cast<double>());
-  }
+  [[nodiscard]] Matrix<double> reconstruct(const FeatureView& V, int steps = 1) const;
 
   /// The ends of `count` Gibbs chains of `steps` steps.
-  [[nodiscard]] Matrix<double> sample(Index count, int steps = 1000, std::uint64_t seed = 0) const {
-    detail::check_fitted(*this);
-    detail::require_within("count", count, 0, INT32_MAX);
-    detail::require_within("steps", steps, 1, INT32_MAX);
-    Random random(seed);
-    GibbsChains<Scalar> chains(rbm_, kind_,
-                               sample_visible<Scalar>(kind_, base_.replicate(count, 1), random));
-    for (int step = 0; step < steps; ++step) {
-      chains.step(random);
-    }
-    return scale_.undo(chains.visible().template cast<double>());
-  }
+  [[nodiscard]] Matrix<double> sample(Index count, int steps = 1000, std::uint64_t seed = 0) const;
 
   /// A visible vector for each row of `hidden_states`.
-  [[nodiscard]] Matrix<double> sample_given(const Features<double>& hidden_states,
-                                            Random& random) const {
-    detail::check_fitted(*this);
-    detail::require(hidden_states.cols() == rbm_.hidden(), "the hidden states have ",
-                    hidden_states.cols(), " columns, but the model has ", rbm_.hidden(),
-                    " hidden units");
-    const Matrix<Scalar> h = hidden_states.to_dense().cast<Scalar>();
-    detail::require((h.array() >= 0 && h.array() <= 1).all(),
-                    "hidden units take values from 0 to 1");
-    const GibbsChains<Scalar> chains(rbm_, kind_, Matrix<Scalar>::Zero(h.rows(), rbm_.visible()));
-    return scale_.undo(
-        sample_visible(kind_, chains.visible_field(h), random).template cast<double>());
-  }
+  [[nodiscard]] Matrix<double> sample_given(const FeatureView& hidden_states, Random& random) const;
 
   /// F(v) of each row. log p(v) = −F(v) − log Z, which for Gaussian units is a density in the
   /// data's own units.
-  [[nodiscard]] Vector<double> free_energy(const Features<double>& V) const {
-    const Vector<Scalar> energy = chains_at(V).free_energy();
-    return energy.template cast<double>().array() + scale_.divisors().array().log().sum();
-  }
+  [[nodiscard]] Vector<double> free_energy(const FeatureView& V) const;
 
   /// Σᵢ log p(vᵢ | the other units) of each row of 0 and 1: a stand-in for log p(v) that needs no
   /// Z.
-  [[nodiscard]] Vector<double> pseudo_log_likelihood(const Features<double>& V) const {
-    const GibbsChains<Scalar> chains = chains_at(V);
-    const Matrix<Scalar>& v = chains.visible();
-    detail::require(kind_ == Visible::binary && (v.array() == 0 || v.array() == 1).all(),
-                    "the pseudo-likelihood needs binary units and values of 0 or 1");
-    Vector<double> result(v.rows());
-    for (Index row = 0; row < v.rows(); ++row) {
-      const RowVector<Scalar> field = chains.hidden_field().row(row);
-      const Vector<Scalar> flip = 1 - 2 * v.row(row).transpose().array();
-      Matrix<Scalar> terms = (flip.asDiagonal() * rbm_.coupling).rowwise() + field;
-      terms = detail::softplus(terms.array());
-      terms.rowwise() -= RowVector<Scalar>(detail::softplus(field.array()));
-      // F(v) − F(v with one unit flipped)
-      const Vector<Scalar> gain =
-          flip.cwiseProduct(rbm_.visible_bias().transpose()) + terms.rowwise().sum();
-      result(row) = -static_cast<double>(detail::softplus(gain.array()).sum());
-    }
-    return result;
-  }
+  [[nodiscard]] Vector<double> pseudo_log_likelihood(const FeatureView& V) const;
 
   /// Exact if a binary layer has at most 20 units, and otherwise by annealed importance sampling.
-  [[nodiscard]] LogPartition log_partition(const AnnealingOptions& options = {}) const {
-    detail::check_fitted(*this);
-    return is_enumerable(rbm_, kind_) ? exact_log_partition(rbm_, kind_)
-                                      : annealed_log_partition(rbm_, kind_, base_, options);
-  }
+  [[nodiscard]] LogPartition log_partition(const AnnealingOptions& options = {}) const;
 
   /// log p(v) of each row. log Z is costly, so compute it once.
-  [[nodiscard]] Vector<double> log_probability(const Features<double>& V,
-                                               const LogPartition& log_z) const {
-    return -free_energy(V).array() - log_z.value;
-  }
+  [[nodiscard]] Vector<double> log_probability(const FeatureView& V,
+                                               const LogPartition& log_z) const;
 
   [[nodiscard]] bool fitted() const { return feature_count() > 0; }
   [[nodiscard]] Index feature_count() const { return rbm_.visible(); }
@@ -150,7 +71,14 @@ class RBM {
 
   static void fields(auto& self, Archive auto& archive) {
     detail::archive_model<Scalar>("RBM", self, archive);
-    archive(self.options_, self.report_, self.kind_, self.scale_, self.base_, self.rbm_);
+    archive.sections("RBM", [&](auto section) {
+      section("options", self.options_);
+      section("report", self.report_);
+      section("visible_kind", self.kind_);
+      section("scale", self.scale_);
+      section("base_biases", self.base_);
+      section("weights", self.rbm_);
+    });
     archive.require(self.fitted() && self.kind_ <= Visible::gaussian && self.rbm_.inputs() == 0 &&
                         self.base_.size() == self.feature_count() &&
                         self.scale_.mean.size() == self.feature_count(),
@@ -158,35 +86,159 @@ class RBM {
   }
 
  private:
-  [[nodiscard]] Features<Scalar> states_of(const Features<double>& V) const {
-    if (kind_ == Visible::gaussian) {
-      return scale_.apply(V.to_dense());
-    }
-    Features<Scalar> states(V.cols());
-    for (Index row = 0; row < V.rows(); ++row) {
-      const auto [units, values] = V.row(row);
-      for (std::size_t i = 0; i < units.size(); ++i) {
-        detail::require(values[i] >= 0 && values[i] <= 1,
-                        "binary units take values from 0 to 1, but row ", row, ", column ",
-                        units[i], " is ", values[i], "; use Visible::gaussian for real values");
-        states.add(units[i], values[i]);
-      }
-      states.end_row();
-    }
-    return states;
-  }
+  [[nodiscard]] Features<Scalar> states_of(const FeatureView& V) const;
 
-  [[nodiscard]] GibbsChains<Scalar> chains_at(const Features<double>& V) const {
-    detail::check_prediction_data(*this, V);
-    return {rbm_, kind_, states_of(V).to_dense()};
-  }
+  [[nodiscard]] GibbsChains<Scalar> chains_at(const FeatureView& V) const;
 
   SamplingOptions options_;
   FitReport report_;
   Visible kind_ = Visible::binary;
-  detail::Standardiser scale_;
+  Scale scale_;
   RowVector<Scalar> base_;  // The biases of independent units like the data: where chains start.
   ConditionalRBM<Scalar> rbm_;
 };
+
+template <Real Scalar>
+void RBM<Scalar>::fit(const FeatureView& V, const ProgressCallback& on_progress,
+                      const WeightsCallback<Scalar>& on_weights) {
+  detail::check_training_data(V);
+  RBM fitted(options_, kind_);
+  fitted.base_.setZero(V.cols());
+  fitted.scale_ =
+      kind_ == Visible::gaussian ? Scale::of(V.to_dense<Wide>()) : Scale::identity(V.cols());
+  const Features<Scalar> states = fitted.states_of(V);
+  if (kind_ == Visible::binary) {
+    const std::vector<double> frequencies = detail::unit_frequencies(states);
+    std::transform(frequencies.begin(), frequencies.end(), fitted.base_.data(),
+                   [](double p) { return static_cast<Scalar>(std::log(p / (1 - p))); });
+  }
+  SamplingOptions options = options_;
+  options.trainer = options.trainer.value_or(Trainer::pcd);
+  const Index batch = detail::sampling_batch_size(options, detail::to_size(V.rows()));
+  options.max_epochs =
+      options.max_epochs.value_or(static_cast<int>(10'000 / ((V.rows() - 1) / batch + 1) + 1));
+  options.early_stopping = false;  // No cheap score tracks the likelihood.
+  const Features<Scalar> no_inputs(Matrix<Scalar>(V.rows(), 0));
+  auto [rbm, report] =
+      detail::train_contrastive(no_inputs, states, kind_, options, on_progress, on_weights);
+  fitted.rbm_ = std::move(rbm);
+  fitted.report_ = std::move(report);
+  *this = std::move(fitted);
+}
+
+template <Real Scalar>
+Matrix<Scalar> RBM<Scalar>::hidden(const FeatureView& V) const {
+  return chains_at(V).hidden_means();
+}
+
+template <Real Scalar>
+Matrix<double> RBM<Scalar>::reconstruct(const FeatureView& V, int steps) const {
+  detail::require_within("steps", steps, 1, INT32_MAX);
+  GibbsChains<Scalar> chains = chains_at(V);
+  for (int step = 0; step < steps; ++step) {
+    chains.mean_field_step();
+  }
+  return scale_.undo(chains.visible().template cast<double>());
+}
+
+template <Real Scalar>
+Matrix<double> RBM<Scalar>::sample(Index count, int steps, std::uint64_t seed) const {
+  detail::check_fitted(*this);
+  detail::require_within("count", count, 0, INT32_MAX);
+  detail::require_within("steps", steps, 1, INT32_MAX);
+  Random random(seed);
+  GibbsChains<Scalar> chains(
+      rbm_, kind_, detail::sample_visible<Scalar>(kind_, base_.replicate(count, 1), random));
+  for (int step = 0; step < steps; ++step) {
+    chains.step(random);
+  }
+  return scale_.undo(chains.visible().template cast<double>());
+}
+
+template <Real Scalar>
+Matrix<double> RBM<Scalar>::sample_given(const FeatureView& hidden_states, Random& random) const {
+  detail::check_fitted(*this);
+  detail::require(hidden_states.cols() == rbm_.hidden(), "the hidden states have ",
+                  hidden_states.cols(), " columns, but the model has ", rbm_.hidden(),
+                  " hidden units");
+  const Matrix<Scalar> h = hidden_states.to_dense<Scalar>();
+  detail::require((h.array() >= 0 && h.array() <= 1).all(), "hidden units take values from 0 to 1");
+  const GibbsChains<Scalar> chains(rbm_, kind_, Matrix<Scalar>::Zero(h.rows(), rbm_.visible()));
+  return scale_.undo(
+      detail::sample_visible(kind_, chains.visible_field(h), random).template cast<double>());
+}
+
+template <Real Scalar>
+Vector<double> RBM<Scalar>::free_energy(const FeatureView& V) const {
+  const Vector<Scalar> energy = chains_at(V).free_energy();
+  return energy.template cast<double>().array() + scale_.divisors().array().log().sum();
+}
+
+template <Real Scalar>
+Vector<double> RBM<Scalar>::pseudo_log_likelihood(const FeatureView& V) const {
+  const GibbsChains<Scalar> chains = chains_at(V);
+  const Matrix<Scalar>& v = chains.visible();
+  detail::require(kind_ == Visible::binary && (v.array() == 0 || v.array() == 1).all(),
+                  "the pseudo-likelihood needs binary units and values of 0 or 1");
+  Vector<Wide> result(v.rows());
+  for (Index row = 0; row < v.rows(); ++row) {
+    const RowVector<Scalar> field = chains.hidden_field().row(row);
+    const Vector<Scalar> flip = 1 - 2 * v.row(row).transpose().array();
+    Matrix<Scalar> terms = (flip.asDiagonal() * rbm_.coupling).rowwise() + field;
+    terms = detail::softplus(terms.array());
+    terms.rowwise() -= RowVector<Scalar>(detail::softplus(field.array()));
+    // F(v) − F(v with one unit flipped)
+    const Vector<Scalar> gain =
+        flip.cwiseProduct(rbm_.visible_bias().transpose()) + terms.rowwise().sum();
+    result(row) = -static_cast<double>(detail::softplus(gain.array()).sum());
+  }
+  return result;
+}
+
+template <Real Scalar>
+LogPartition RBM<Scalar>::log_partition(const AnnealingOptions& options) const {
+  detail::check_fitted(*this);
+  return is_enumerable(rbm_, kind_) ? exact_log_partition(rbm_, kind_)
+                                    : annealed_log_partition(rbm_, kind_, base_, options);
+}
+
+template <Real Scalar>
+Vector<double> RBM<Scalar>::log_probability(const FeatureView& V, const LogPartition& log_z) const {
+  const Vector<Wide> energy = free_energy(V);
+  return -energy.array() - log_z.value;
+}
+
+template <Real Scalar>
+Features<Scalar> RBM<Scalar>::states_of(const FeatureView& V) const {
+  if (kind_ == Visible::gaussian) {
+    return scale_.apply(V.to_dense<Wide>());
+  }
+  Features<Scalar> states(V.cols());
+  FeatureView::Scratch scratch;
+  for (Index row = 0; row < V.rows(); ++row) {
+    const auto [units, values] = V.row(row, scratch);
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      detail::require(values[i] >= 0 && values[i] <= 1,
+                      "binary units take values from 0 to 1, but row ", row, ", column ", units[i],
+                      " is ", values[i], "; use Visible::gaussian for real values");
+      states.add(units[i], values[i]);
+    }
+    states.end_row();
+  }
+  return states;
+}
+
+template <Real Scalar>
+GibbsChains<Scalar> RBM<Scalar>::chains_at(const FeatureView& V) const {
+  detail::check_prediction_data(*this, V);
+  return {rbm_, kind_, states_of(V).to_dense()};
+}
+
+#ifdef HASHCRBM_SHARED_FLOAT
+extern template class RBM<float>;
+#endif
+#ifdef HASHCRBM_SHARED_DOUBLE
+extern template class RBM<double>;
+#endif
 
 }  // namespace hashcrbm

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <concepts>
-#include <hashcrbm/prediction/fitted_model.hpp>
+#include <hashcrbm/engine/engine.hpp>
 #include <span>
 
 namespace hashcrbm {
@@ -10,40 +10,40 @@ namespace hashcrbm {
 template <class M>
 concept InputRow = InputMatrix<M> || std::same_as<M, FeatureRow<double>>;
 
-/// Predicts one row at a time for a `HashCRBM`, which must outlive it and not be moved or fitted
-/// again. Get one for each thread from `row_predictor()`.
+/// Predicts one row at a time, as the `HashCRBM` did when its `row_predictor()` was called. Get one
+/// for each thread.
 ///
 /// It keeps its scratch space, so once warm it allocates nothing for a dense row, or a row of a
 /// row-major sparse matrix, unless the retriever does. What it returns is valid until its next
 /// call.
-template <Real Scalar, Retriever<Scalar> R, Scorer<Scalar> S>
+template <Real Scalar, Retriever<Scalar> R = HashRetriever<Scalar, Dynamic>,
+          Scorer<Scalar> S = ProductScorer<Scalar>>
 class RowPredictor {
  public:
-  explicit RowPredictor(const detail::Predictor<Scalar, R, S>& stages)
-      : stages_(&stages),
-        work_(stages.workspace()),
-        input_(stages.scaler.inputs()),
-        probabilities_(detail::to_size(stages.label_count)) {}
+  explicit RowPredictor(const detail::Engine<Scalar>& engine)
+      : engine_(engine),
+        work_(engine.state().model.workspace()),
+        input_(engine.feature_count()),
+        probabilities_(detail::to_size(engine.label_count())) {}
 
   template <InputMatrix M>
   Posterior<Scalar> posterior(const M& x) {
     detail::require(x.rows() == 1, "x must be one row, but has ", x.rows());
     input_.clear();
     input_.append(x);
-    return stages_->infer(input_.row(0), work_);
+    return engine_.infer(input_.row(0), work_);
   }
 
   /// For a row of `Features`, such as `encode_features` gives.
   Posterior<Scalar> posterior(FeatureRow<double> x) {
-    detail::require(x.size() == 0 || x.columns.back() < input_.cols(), "x is wider than the ",
-                    input_.cols(), " features that the model was fitted on");
-    return stages_->infer(x, work_);
+    x.require_within(input_.cols());
+    return engine_.infer(x, work_);
   }
 
   /// The labels that are on, ascending.
   template <InputRow M>
   Ids predict(const M& x, Decision decision = Decision::marginal) {
-    return work_.decide(posterior(x), stages_->label_count, decision);
+    return engine_.decide(posterior(x), decision, work_);
   }
 
   template <InputRow M>
@@ -53,8 +53,8 @@ class RowPredictor {
   }
 
  private:
-  const detail::Predictor<Scalar, R, S>* stages_;
-  typename detail::Predictor<Scalar, R, S>::Workspace work_;
+  detail::Engine<Scalar> engine_;
+  detail::Workspace<Scalar> work_;
   Features<double> input_;
   Buffer<Scalar> probabilities_;
 };

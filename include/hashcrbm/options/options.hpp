@@ -60,6 +60,8 @@ struct Options {
   std::uint64_t seed = 0;
   /// For fitting and batch prediction. 0 means one for each core.
   int threads = 0;
+  /// Where candidates come from, unless the model's type names a part for that.
+  Retrieval retriever = Retrieval::hash;
 
   /// The method of Mnih, Larochelle and Hinton (2011) unchanged: radius exactly 1, min/max ranges,
   /// unscaled features, and one model trained by plain SGD with early stopping, at the best of
@@ -87,6 +89,7 @@ struct Options {
     require_within("folds", folds.value_or(1), 1, 100);
     require_within("smoothing", smoothing.value_or(0), 0, 0.5);
     detail::check_shared_options(*this);
+    detail::require(retriever <= Retrieval::all, "retriever must be hash, shortlist or all");
     detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
     detail::require(inputs <= Inputs::kernel, "inputs must be features or kernel");
     detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");
@@ -100,10 +103,28 @@ struct Options {
 
   /// `threads` belongs to the machine, not to the model.
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.code_bits, self.radius, self.min_candidates, self.ranges, self.scale_features,
-            self.tune, self.folds, self.blend, self.inputs, self.smoothing, self.hidden_units,
-            self.descent, self.learning_rate, self.dropout, self.weight_decay, self.batch_size,
-            self.max_epochs, self.early_stopping, self.seed);
+    archive.key_values("Options", [&](auto entry) {
+      entry("retriever", self.retriever);
+      entry("code_bits", self.code_bits);
+      entry("radius", self.radius);
+      entry("min_candidates", self.min_candidates);
+      entry("ranges", self.ranges);
+      entry("scale_features", self.scale_features);
+      entry("tune", self.tune);
+      entry("folds", self.folds);
+      entry("blend", self.blend);
+      entry("inputs", self.inputs);
+      entry("smoothing", self.smoothing);
+      entry("hidden_units", self.hidden_units);
+      entry("descent", self.descent);
+      entry("learning_rate", self.learning_rate);
+      entry("dropout", self.dropout);
+      entry("weight_decay", self.weight_decay);
+      entry("batch_size", self.batch_size);
+      entry("max_epochs", self.max_epochs);
+      entry("early_stopping", self.early_stopping);
+      entry("seed", self.seed);
+    });
   }
 };
 

@@ -61,9 +61,21 @@ struct SamplingOptions {
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.trainer, self.steps, self.hidden_units, self.learning_rate, self.dropout,
-            self.weight_decay, self.batch_size, self.max_epochs, self.early_stopping,
-            self.scale_features, self.copy_weight, self.input_rate, self.seed);
+    archive.key_values("SamplingOptions", [&](auto entry) {
+      entry("trainer", self.trainer);
+      entry("steps", self.steps);
+      entry("hidden_units", self.hidden_units);
+      entry("learning_rate", self.learning_rate);
+      entry("dropout", self.dropout);
+      entry("weight_decay", self.weight_decay);
+      entry("batch_size", self.batch_size);
+      entry("max_epochs", self.max_epochs);
+      entry("early_stopping", self.early_stopping);
+      entry("scale_features", self.scale_features);
+      entry("copy_weight", self.copy_weight);
+      entry("input_rate", self.input_rate);
+      entry("seed", self.seed);
+    });
     self.validate();
   }
 };

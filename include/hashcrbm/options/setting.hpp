@@ -3,9 +3,14 @@
 #include <compare>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/prediction/ensemble.hpp>
 
 namespace hashcrbm {
+
+/// What a conditional RBM is conditioned on.
+enum class Inputs : std::uint8_t {
+  features,  ///< The scaled features.
+  kernel,    ///< Their similarities to some training rows.
+};
 
 enum class Descent : std::uint8_t {
   adaptive,  ///< Steps scaled by the gradient's running size, centred, with averaged weights.
@@ -25,8 +30,15 @@ struct Setting {
   auto operator<=>(const Setting&) const = default;
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.inputs, self.descent, self.learning_rate, self.input_rate, self.dropout,
-            self.weight_decay, self.batch_size);
+    archive.key_values("Setting", [&](auto entry) {
+      entry("inputs", self.inputs);
+      entry("descent", self.descent);
+      entry("learning_rate", self.learning_rate);
+      entry("input_rate", self.input_rate);
+      entry("dropout", self.dropout);
+      entry("weight_decay", self.weight_decay);
+      entry("batch_size", self.batch_size);
+    });
     archive.require(self.inputs <= Inputs::kernel && self.descent <= Descent::sgd,
                     "a setting is unknown");
   }

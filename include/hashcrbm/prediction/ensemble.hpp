@@ -6,18 +6,13 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/kernel/kernel_map.hpp>
 #include <hashcrbm/kernel/neighbour_vote.hpp>
-#include <hashcrbm/scoring/scorer.hpp>
+#include <hashcrbm/options/setting.hpp>
+#include <hashcrbm/scoring/any_scorer.hpp>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm {
-
-/// What a conditional RBM is conditioned on.
-enum class Inputs : std::uint8_t {
-  features,  ///< The scaled features.
-  kernel,    ///< Their similarities to some training rows. See `KernelMap`.
-};
 
 /// Trained models. Their posterior is the weighted mean of the members' own.
 template <Real Scalar>
@@ -35,8 +30,8 @@ struct Ensemble {
   };
 
   std::vector<Member> members;
-  KernelMap<Scalar> kernel;  ///< Has no landmarks unless a member or the vote reads it.
-  NeighbourVote vote;
+  detail::KernelMap<Scalar> kernel;  ///< Has no landmarks unless a member or the vote reads it.
+  detail::NeighbourVote vote;
 
   /// Whether it can score inputs and label sets of these widths.
   [[nodiscard]] bool accepts(Index features, Index labels) const {
@@ -44,7 +39,7 @@ struct Ensemble {
       return member.rbm.visible() == labels &&
              member.rbm.inputs() == (member.inputs == Inputs::kernel ? kernel.size() : features);
     };
-    return !members.empty() && std::ranges::all_of(members, fits) &&
+    return !members.empty() && std::all_of(members.begin(), members.end(), fits) &&
            (kernel.size() == 0 || kernel.inputs() == features) &&
            (vote.share == 0 ||
             (kernel.size() > 0 && std::ssize(vote.set_of_landmark) == kernel.size()));
@@ -55,8 +50,10 @@ struct Ensemble {
   }
 };
 
+namespace detail {
+
 /// An ensemble's drives for some label sets: a table for each member.
-template <Real Scalar, Scorer<Scalar> S>
+template <Real Scalar>
 class EnsembleScorer {
  public:
   /// Scratch space for one thread.
@@ -64,15 +61,17 @@ class EnsembleScorer {
     std::vector<Id> landmarks;
     Buffer<Scalar> similarities;
     Buffer<Scalar> activations;
-    Scoring<Scalar, S> scoring;
+    Scoring<Scalar, AnyScorer<Scalar>> scoring;
     Buffer<Scalar> probabilities;
   };
 
   EnsembleScorer() = default;
 
-  EnsembleScorer(const Ensemble<Scalar>& ensemble, const LabelSets& sets) {
+  EnsembleScorer(const Ensemble<Scalar>& ensemble, const LabelSets& sets,
+                 const ScorerType<Scalar>* type = nullptr)
+      : type_(type) {
     for (const auto& member : ensemble.members) {
-      S& scorer = scorers_.emplace_back(sets.size());
+      AnyScorer<Scalar>& scorer = scorers_.emplace_back(sets.size(), type);
       scorer.set_coupling(member.rbm.coupling);
       for (Id set = 0; set < sets.size(); ++set) {
         scorer.cache(set, sets[set]);
@@ -86,7 +85,7 @@ class EnsembleScorer {
                               FeatureRow<Scalar> u, Ids candidates, Workspace& workspace) const {
     auto& [landmarks, similarities, activations, scoring, probabilities] = workspace;
     if (std::ssize(landmarks) != ensemble.kernel.size()) {
-      landmarks = detail::first_ids(detail::to_size(ensemble.kernel.size()));
+      landmarks = first_ids(to_size(ensemble.kernel.size()));
       similarities.resize(landmarks.size());
     }
     if (!landmarks.empty()) {
@@ -95,21 +94,25 @@ class EnsembleScorer {
     probabilities.assign(candidates.size(), 0);
     for (std::size_t i = 0; i < scorers_.size(); ++i) {
       const auto& [rbm, inputs, weight] = ensemble.members[i];
-      activations.resize(detail::to_size(rbm.bias.size()));
+      activations.resize(to_size(rbm.bias.size()));
       rbm.activate(inputs == Inputs::kernel ? FeatureRow<Scalar>{landmarks, similarities} : u,
                    activations);
       scoring.candidates = candidates;
       scoring.activations = activations;
       score(scorers_[i], sets, rbm.hidden(), std::span(&scoring, 1));
-      detail::require(std::isfinite(softmax<Scalar>(scoring.scores)),
-                      "an input is too large for the model to score: scale the features");
-      detail::as_array(probabilities) += weight * detail::as_array(scoring.scores);
+      require(std::isfinite(softmax<Scalar>(scoring.scores)),
+              "an input is too large for the model to score: scale the features");
+      add_scaled<Scalar>(weight, scoring.scores.data(), probabilities);
     }
     return probabilities;
   }
 
+  [[nodiscard]] const ScorerType<Scalar>* type() const { return type_; }
+
  private:
-  std::vector<S> scorers_;
+  const ScorerType<Scalar>* type_ = nullptr;
+  std::vector<AnyScorer<Scalar>> scorers_;
 };
 
+}  // namespace detail
 }  // namespace hashcrbm

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/options/setting.hpp>
 #include <hashcrbm/report/held_out.hpp>
 #include <optional>
-#include <tuple>
 #include <vector>
 
 namespace hashcrbm {
@@ -23,25 +20,21 @@ struct TrialReport {
   double weight = 0;  ///< Its share of the RBMs' posterior. 0 if it was not chosen.
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.setting, self.epochs_run, self.best_epoch, self.held_out_score, self.weight);
+    archive.key_values("TrialReport", [&](auto entry) {
+      entry("setting", self.setting);
+      entry("epochs_run", self.epochs_run);
+      entry("best_epoch", self.best_epoch);
+      entry("held_out_score", self.held_out_score);
+      entry("weight", self.weight);
+    });
   }
 };
-
-namespace detail {
-
-inline void rank_trials(std::vector<TrialReport>& trials) {
-  std::ranges::sort(trials, {}, [](const TrialReport& trial) {
-    return std::tuple(-trial.weight, trial.held_out_score.value_or(HUGE_VAL), trial.setting);
-  });
-}
-
-}  // namespace detail
 
 /// What `fit` tried, and what it chose.
 struct FitReport {
   /// Every setting tried, by falling weight and then by score. There is at least one.
   std::vector<TrialReport> trials;
-  double vote_share = 0;            ///< The share of the posterior that goes to a `NeighbourVote`.
+  double vote_share = 0;  ///< The share of the posterior that goes to the nearest rows' label sets.
   std::uint64_t folds = 0;          ///< Each has a model of one chosen setting, or of both.
   std::uint64_t held_out_rows = 0;  ///< How many rows the choice rests on.
   /// Of the chosen settings together, each row predicted by models that did not train on it. The
@@ -49,8 +42,13 @@ struct FitReport {
   std::optional<HeldOutScores> held_out;
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.trials, self.vote_share, self.folds, self.held_out_rows, self.held_out);
-    archive.require(!self.trials.empty(), "the report has no trials");
+    archive.key_values("FitReport", [&](auto entry) {
+      entry("trials", self.trials);
+      entry("vote_share", self.vote_share);
+      entry("folds", self.folds);
+      entry("held_out_rows", self.held_out_rows);
+      entry("held_out", self.held_out);
+    });
   }
 };
 

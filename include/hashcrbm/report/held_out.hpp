@@ -15,40 +15,46 @@ struct HeldOutScores {
   double hamming_loss = 0;
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.brier, self.log_loss, self.hamming_loss);
+    archive.key_values("HeldOutScores", [&](auto entry) {
+      entry("brier", self.brier);
+      entry("log_loss", self.log_loss);
+      entry("hamming_loss", self.hamming_loss);
+    });
   }
 };
 
 namespace detail {
 
-/// The mean, over the known labels of `rows`, of a loss of the probability given to the wrong
-/// value. Row i of `p` is for `rows[i]`. `loss` takes an Eigen array, and must be 0 at 0.
+/// The mean, over the known labels of `rows`, of `loss(the probability given to the wrong value)`.
+/// `p` has the label probabilities of one of `rows` after another. `loss` takes an Eigen array,
+/// returns a sum, and must be 0 at 0.
 template <Real Scalar, class Loss>
-double mean_label_loss(const Matrix<Scalar>& p, const Labels& Y, Ids rows, Loss loss) {
-  Eigen::Array<Scalar, 1, Eigen::Dynamic> wrong;
+double mean_label_loss(std::span<const Scalar> p, const Labels& Y, Ids rows, Loss loss) {
+  Buffer<Scalar> wrong;
   double total = 0;
   Index count = 0;
-  for (Index i = 0; const Id row : rows) {
-    wrong = p.row(i++);
+  for (const Scalar* first = p.data(); const Id row : rows) {
+    wrong.assign(first, first + Y.cols());
+    first += Y.cols();
     for (const Id label : Y.on(row)) {
-      wrong(label) = 1 - wrong(label);
+      wrong[label] = 1 - wrong[label];
     }
     for (const Id label : Y.unknown(row)) {
-      wrong(label) = 0;
+      wrong[label] = 0;
     }
-    total += static_cast<double>(loss(wrong));
+    total += static_cast<double>(loss(as_array(wrong)));
     count += Y.cols() - std::ssize(Y.unknown(row));
   }
   return total / static_cast<double>(std::max<Index>(count, 1));
 }
 
 template <Real Scalar>
-double brier_score(const Matrix<Scalar>& p, const Labels& Y, Ids rows) {
+double brier_score(std::span<const Scalar> p, const Labels& Y, Ids rows) {
   return mean_label_loss(p, Y, rows, [](const auto& wrong) { return wrong.square().sum(); });
 }
 
 template <Real Scalar>
-HeldOutScores held_out_scores(const Matrix<Scalar>& p, const Labels& Y, Ids rows) {
+HeldOutScores held_out_scores(std::span<const Scalar> p, const Labels& Y, Ids rows) {
   const auto log_loss = [](const auto& wrong) {
     return -(1 - wrong).max(Eigen::NumTraits<Scalar>::epsilon()).log().sum();
   };

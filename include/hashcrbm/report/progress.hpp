@@ -31,10 +31,7 @@ class ProgressTracker {
   explicit ProgressTracker(ProgressCallback callback) : callback_(std::move(callback)) {}
 
   /// Begins a stage that is this share of the whole fit.
-  ProgressTracker& stage(double share) {
-    start_ += std::exchange(share_, share);
-    return *this;
-  }
+  void stage(double share) { start_ += std::exchange(share_, share); }
 
   /// `done` is the share of the stage that is over.
   void epoch(double done, double training_loss, std::optional<double> held_out_score) {

@@ -47,7 +47,7 @@ class HashRetriever {
         return false;
       }
     }
-    return ball_.min_candidates > 0 && std::ranges::equal(store_.ids(), detail::first_ids(sets));
+    return ball_.min_candidates > 0 && detail::same_ids(store_.ids(), detail::first_ids(sets));
   }
 
   static void fields(auto& self, Archive auto& archive)
@@ -75,11 +75,13 @@ class HashRetriever {
     int& bits = options.code_bits;
     bits = std::max(static_cast<int>(std::bit_width(rows.set_of_row.size())) - 3, 5);
     store_rows(rows, options);
-    for (double size = large_ball(rows.X); size > static_cast<double>(ball_.ample());) {
+    for (double size = ninetieth_percentile_ball(rows.X);
+         size > static_cast<double>(ball_.candidate_limit());) {
       bits = std::min(bits + bits / 4, max_code_bits);
-      HashRetriever longer = *this;
+      HashRetriever longer(hasher_);
+      longer.ball_ = ball_;
       longer.store_rows(rows, options);
-      const double before = std::exchange(size, longer.large_ball(rows.X));
+      const double before = std::exchange(size, longer.ninetieth_percentile_ball(rows.X));
       if (size > 0.95 * before) {
         return;
       }
@@ -88,7 +90,7 @@ class HashRetriever {
   }
 
   /// Nine in ten of the rows have at most this many label sets within radius 1.
-  [[nodiscard]] double large_ball(const Features<Scalar>& X) const {
+  [[nodiscard]] double ninetieth_percentile_ball(const Features<Scalar>& X) const {
     std::vector<double> sizes(detail::to_size(std::min<Index>(X.rows(), 256)));
     IdSet found;
     for (Index i = 0; double& size : sizes) {

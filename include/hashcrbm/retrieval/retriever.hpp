@@ -20,6 +20,13 @@ struct StoredRows {
   const LabelSets& sets;
 };
 
+/// The library's own retrievers.
+enum class Retrieval : std::uint8_t {
+  hash,       ///< `HashRetriever`: the label sets in the input's Hamming ball.
+  shortlist,  ///< `ShortlistRetriever`: those that a linear model ranks first.
+  all,        ///< `ExhaustiveRetriever`: every stored set.
+};
+
 struct RetrievalOptions {
   HashOptions hash = {};
   Ball ball = {};
@@ -70,7 +77,7 @@ class ExhaustiveRetriever {
   }
 
   [[nodiscard]] bool accepts(Index /*features*/, std::size_t sets) const {
-    return std::ranges::equal(ids_, detail::first_ids(sets));
+    return detail::same_ids(ids_, detail::first_ids(sets));
   }
 
   static void fields(auto& self, Archive auto& archive) {

@@ -40,8 +40,10 @@ class ShortlistRetriever {
 
   void retrieve(FeatureRow<Scalar> row, IdSet& found) const {
     const RowVector<Scalar> log_odds = activate(row);
-    detail::require(log_odds.allFinite(),
-                    "an input is too large for the shortlist: scale the features");
+    for (const Scalar value : detail::row_span(log_odds, 0)) {
+      detail::require(std::isfinite(value),
+                      "an input is too large for the shortlist: scale the features");
+    }
     std::vector<std::pair<Scalar, Id>> ranks(ids_.size());
     for (std::size_t i = 0; i < ids_.size(); ++i) {
       Scalar rank = priors_[i];
@@ -51,25 +53,25 @@ class ShortlistRetriever {
       ranks[i] = {-rank, ids_[i]};
     }
     const auto end = ranks.begin() + std::min<std::ptrdiff_t>(length_, std::ssize(ranks));
-    std::ranges::nth_element(ranks, end);
+    std::nth_element(ranks.begin(), end, ranks.end());
     found.clear();
     std::for_each(ranks.begin(), end, [&](const auto& ranked) { found.insert(ranked.second); });
   }
 
   [[nodiscard]] bool accepts(Index features, std::size_t sets) const {
-    return weights_.rows() == features && std::ranges::equal(ids_, detail::first_ids(sets));
+    return weights_.rows() == features && detail::same_ids(ids_, detail::first_ids(sets));
   }
 
   static void fields(auto& self, Archive auto& archive) {
     archive.expect("retriever", "ShortlistRetriever");
     archive(self.length_, self.ids_, self.sets_, self.priors_, self.weights_, self.bias_);
-    archive.require(
-        self.length_ > 0 && self.sets_.size() == self.ids_.size() &&
-            self.priors_.size() == self.ids_.size() &&
-            std::ranges::all_of(self.priors_, [](Scalar x) { return std::isfinite(x); }) &&
-            self.weights_.cols() == self.bias_.size() &&
-            self.sets_.all_below(detail::to_size(self.bias_.size())),
-        "the shortlist is inconsistent");
+    archive.require(self.length_ > 0 && self.sets_.size() == self.ids_.size() &&
+                        self.priors_.size() == self.ids_.size() &&
+                        std::all_of(self.priors_.begin(), self.priors_.end(),
+                                    [](Scalar x) { return std::isfinite(x); }) &&
+                        self.weights_.cols() == self.bias_.size() &&
+                        self.sets_.all_below(detail::to_size(self.bias_.size())),
+                    "the shortlist is inconsistent");
   }
 
  private:
@@ -83,7 +85,7 @@ class ShortlistRetriever {
   /// training row's shortlist like that of a new row.
   void regress(const StoredRows<Scalar>& rows, Random random) {
     const Ids all = sets_.joined();
-    const Index labels = all.empty() ? 0 : Index{std::ranges::max(all)} + 1;
+    const Index labels = all.empty() ? 0 : Index{*std::max_element(all.begin(), all.end())} + 1;
     const auto count = static_cast<Scalar>(rows.X.rows());
     bias_.setConstant(labels, Scalar{0.5});
     for (const Id set : rows.set_of_row) {

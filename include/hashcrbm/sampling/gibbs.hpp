@@ -50,13 +50,11 @@ Matrix<Scalar> sample_bits(const Matrix<Scalar>& p, Random& random) {
   return bits;
 }
 
-}  // namespace detail
-
 /// The means of visible units whose total inputs are `field`, at inverse temperature `beta`.
 template <Real Scalar>
 Matrix<Scalar> visible_means(Visible kind, Matrix<Scalar> field, Scalar beta = 1) {
   if (kind == Visible::binary) {
-    field = detail::sigmoid(beta * field.array());
+    field = sigmoid(beta * field.array());
   }
   return field;
 }
@@ -65,10 +63,12 @@ Matrix<Scalar> visible_means(Visible kind, Matrix<Scalar> field, Scalar beta = 1
 template <Real Scalar>
 Matrix<Scalar> sample_visible(Visible kind, Matrix<Scalar> field, Random& random, Scalar beta = 1) {
   if (kind == Visible::binary) {
-    return detail::sample_bits(visible_means(kind, std::move(field), beta), random);
+    return sample_bits(visible_means(kind, std::move(field), beta), random);
   }
   return field + normal_noise<Scalar>(field.rows(), field.cols(), random) / std::sqrt(beta);
 }
+
+}  // namespace detail
 
 /// A batch of visible vectors, one to a row, that move by block Gibbs sampling or by mean field.
 /// Each layer's units are independent given the other layer:
@@ -104,12 +104,12 @@ class GibbsChains {
   /// Samples the hidden units, then the visible ones.
   void step(Random& random, Scalar beta = 1) {
     const Matrix<Scalar> h = detail::sample_bits(hidden_means(beta), random);
-    move_to(sample_visible(kind_, visible_field(h), random, beta));
+    move_to(detail::sample_visible(kind_, visible_field(h), random, beta));
   }
 
   /// The same with each layer's means in place of samples.
   void mean_field_step(Scalar beta = 1) {
-    move_to(visible_means(kind_, visible_field(hidden_means(beta)), beta));
+    move_to(detail::visible_means(kind_, visible_field(hidden_means(beta)), beta));
   }
 
   /// Sets the visible units that are not clamped.
@@ -163,24 +163,5 @@ class GibbsChains {
   Matrix<Scalar> hidden_field_;
   Matrix<bool> clamped_;
 };
-
-/// Calls `move(chains)` `steps` times, and returns for each chain the state of lowest free energy
-/// that it reached. Where it started does not count.
-template <Real Scalar, std::invocable<GibbsChains<Scalar>&> Move>
-Matrix<Scalar> lowest_visited(GibbsChains<Scalar>& chains, int steps, Move move) {
-  Matrix<Scalar> best = chains.visible();
-  Vector<Scalar> lowest(best.rows());
-  for (int step = 0; step < steps; ++step) {
-    move(chains);
-    const Vector<Scalar> energy = chains.free_energy();
-    for (Index row = 0; row < best.rows(); ++row) {
-      if (step == 0 || energy(row) < lowest(row)) {
-        lowest(row) = energy(row);
-        best.row(row) = chains.visible().row(row);
-      }
-    }
-  }
-  return best;
-}
 
 }  // namespace hashcrbm

@@ -3,7 +3,26 @@
 #include <hashcrbm/core/thread_pool.hpp>
 #include <hashcrbm/sampling/gibbs.hpp>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
+
+/// Calls `move(chains)` `steps` times, and returns for each chain the state of lowest free energy
+/// that it reached. Where it started does not count.
+template <Real Scalar, std::invocable<GibbsChains<Scalar>&> Move>
+Matrix<Scalar> lowest_visited(GibbsChains<Scalar>& chains, int steps, Move move) {
+  Matrix<Scalar> best = chains.visible();
+  Vector<Scalar> lowest(best.rows());
+  for (int step = 0; step < steps; ++step) {
+    move(chains);
+    const Vector<Scalar> energy = chains.free_energy();
+    for (Index row = 0; row < best.rows(); ++row) {
+      if (step == 0 || energy(row) < lowest(row)) {
+        lowest(row) = energy(row);
+        best.row(row) = chains.visible().row(row);
+      }
+    }
+  }
+  return best;
+}
 
 /// How a conditional model's means of v are found, given u alone.
 struct MeanField {
@@ -13,14 +32,14 @@ struct MeanField {
 
   static constexpr int steps = 10;
 
-  /// Chains at the means that v has without the hidden units' say: σ(b) for CD-PercLoss. Other
-  /// trainers leave b alone meaningless, so their chains start from the hidden units at σ(a).
+  /// CD-PercLoss starts from v = σ(b). Under the other trainers b has no meaning without the hidden
+  /// units' input, so their chains start from the hidden units at σ(a).
   template <Real Scalar>
   [[nodiscard]] GibbsChains<Scalar> start(const ConditionalRBM<Scalar>& rbm,
                                           const Matrix<Scalar>& activations) const {
     Matrix<Scalar> field = activations.rightCols(rbm.visible());
     if (!keep_lowest) {
-      const Matrix<Scalar> h = detail::sigmoid(activations.leftCols(rbm.hidden()).array());
+      const Matrix<Scalar> h = sigmoid(activations.leftCols(rbm.hidden()).array());
       field.noalias() += h * rbm.coupling.transpose();
     }
     return {rbm, kind, activations, visible_means(kind, std::move(field))};
@@ -48,10 +67,10 @@ void for_activations(const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& 
   pool.for_ranges(X.rows(), 128, [&](Index begin, Index end) {
     Matrix<Scalar> activations(end - begin, rbm.bias.size());
     for (Index row = begin; row < end; ++row) {
-      rbm.activate(X.row(row), detail::row_span(activations, row - begin));
+      rbm.activate(X.row(row), row_span(activations, row - begin));
     }
     visit(begin, activations);
   });
 }
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -5,7 +5,7 @@
 #include <hashcrbm/core/types.hpp>
 #include <numbers>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// Random numbers uniform on (0, 1), in steps of 2⁻²³. Each is a hash of its position and of one
 /// draw from `random`. None waits for the one before, so the loop is vectorised.
@@ -38,4 +38,4 @@ Matrix<Scalar> normal_noise(Index rows, Index cols, Random& random) {
          (2 * std::numbers::pi_v<Scalar> * angle.array()).cos();
 }
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

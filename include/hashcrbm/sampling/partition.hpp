@@ -32,17 +32,19 @@ inline constexpr Index max_enumerated_units = 20;
 
 namespace detail {
 
-inline double log_sum_exp(const Vector<double>& x) {
-  const double top = x.maxCoeff();
+template <Real Number>
+Number log_sum_exp(const Vector<Number>& x) {
+  const Number top = x.maxCoeff();
   return top + std::log((x.array() - top).exp().sum());
 }
 
 /// The logarithm of the sum, or integral, over independent units whose inputs are a row of `field`.
-inline Vector<double> log_sum_over_units(Visible kind, const Matrix<double>& field) {
+template <Real Number>
+Vector<Number> log_sum_over_units(Visible kind, const Matrix<Number>& field) {
   if (kind == Visible::binary) {
-    return Matrix<double>(softplus(field.array())).rowwise().sum();
+    return Matrix<Number>(softplus(field.array())).rowwise().sum();
   }
-  const double constant = static_cast<double>(field.cols()) * std::log(2 * std::numbers::pi);
+  const Number constant = static_cast<Number>(field.cols()) * std::log(2 * std::numbers::pi);
   return (field.rowwise().squaredNorm().array() + constant) / 2;
 }
 
@@ -60,17 +62,18 @@ template <Real Scalar>
 LogPartition exact_log_partition(const ConditionalRBM<Scalar>& rbm, Visible kind) {
   detail::require(is_enumerable(rbm, kind), "an exact log Z needs a binary layer of at most ",
                   max_enumerated_units, " units");
-  RowVector<double> own = rbm.hidden_bias().template cast<double>();
-  RowVector<double> other = rbm.visible_bias().template cast<double>();
-  Matrix<double> weights = rbm.coupling.transpose().template cast<double>();
+  using Wide = detail::Double<Scalar>;
+  RowVector<Wide> own = rbm.hidden_bias().template cast<double>();
+  RowVector<Wide> other = rbm.visible_bias().template cast<double>();
+  Matrix<Wide> weights = rbm.coupling.transpose().template cast<double>();
   if (kind == Visible::binary && rbm.visible() < rbm.hidden()) {
     std::swap(own, other);
     weights = rbm.coupling.template cast<double>();
   }
   const Index states = Index{1} << own.size();
   const Index block = std::min<Index>(states, 256);
-  Vector<double> terms(states);
-  Matrix<double> field(block, other.size());
+  Vector<Wide> terms(states);
+  Matrix<Wide> field(block, other.size());
   for (Index first = 0; first < states; first += block) {
     for (Index i = 0; i < block; ++i) {
       terms(first + i) = 0;
@@ -101,13 +104,15 @@ LogPartition annealed_log_partition(const ConditionalRBM<Scalar>& rbm, Visible k
   detail::check_threads(options.threads);
   detail::require(base.size() == rbm.visible(), "there are ", base.size(), " base biases for ",
                   rbm.visible(), " visible units");
-  Vector<double> log_weights = Vector<double>::Zero(options.chains);
-  ThreadPool(options.threads).for_ranges(options.chains, 64, [&](Index begin, Index end) {
+  using Wide = detail::Double<Scalar>;
+  Vector<Wide> log_weights = Vector<Wide>::Zero(options.chains);
+  detail::ThreadPool(options.threads).for_ranges(options.chains, 64, [&](Index begin, Index end) {
     Random random(options.seed, static_cast<std::uint64_t>(begin));
     auto between = ConditionalRBM<Scalar>::zero(0, rbm.visible(), rbm.hidden());
     between.visible_bias() = base;
     GibbsChains<Scalar> chains(
-        between, kind, sample_visible<Scalar>(kind, base.replicate(end - begin, 1), random));
+        between, kind,
+        detail::sample_visible<Scalar>(kind, base.replicate(end - begin, 1), random));
     for (int k = 1; k <= options.temperatures; ++k) {
       const Vector<Scalar> before = chains.free_energy();
       const Scalar share = static_cast<Scalar>(k) / static_cast<Scalar>(options.temperatures);
@@ -123,7 +128,7 @@ LogPartition annealed_log_partition(const ConditionalRBM<Scalar>& rbm, Visible k
   const double log_mean = detail::log_sum_exp(log_weights) - std::log(options.chains);
   const double variance =
       ((log_weights.array() - log_mean).exp() - 1).square().sum() / (options.chains - 1);
-  const double log_base = detail::log_sum_over_units(kind, base.template cast<double>())(0) +
+  const double log_base = detail::log_sum_over_units<Wide>(kind, base.template cast<double>())(0) +
                           static_cast<double>(rbm.hidden()) * std::numbers::ln2;
   return {.value = log_base + log_mean, .standard_error = std::sqrt(variance / options.chains)};
 }

@@ -25,8 +25,8 @@ struct ColumnScale {
   }
 };
 
-/// A value more than this many typical deviations out is wild, and counts as if it were not.
-inline constexpr double wild_deviations = 5;
+/// Outliers are clamped to this many typical deviations before a column's scale is taken.
+inline constexpr double outlier_deviations = 5;
 
 /// How far apart `values`, all near `level`, can be through rounding alone.
 inline double rounding_noise(std::span<const double> values, double level) {
@@ -34,8 +34,8 @@ inline double rounding_noise(std::span<const double> values, double level) {
     return std::abs(x) < 0x1p23 && static_cast<double>(static_cast<float>(x)) == x;
   };
   const auto whole = [](double x) { return x == std::floor(x); };
-  const bool floats =
-      std::ranges::all_of(values, rounded_to_float) && !std::ranges::all_of(values, whole);
+  const bool floats = std::all_of(values.begin(), values.end(), rounded_to_float) &&
+                      !std::all_of(values.begin(), values.end(), whole);
   return std::abs(level) * (floats ? 0x1p-22 : 0x1p-48);
 }
 
@@ -57,31 +57,40 @@ inline std::optional<double> typical_deviation(std::span<const double> values, d
   return std::clamp(quantile(deviations, 0.9), Limits::min() * 16, Limits::max() / 16);
 }
 
-/// Mean 0 and variance 1, but for wild values. Nothing for a constant column.
+/// Mean 0 and variance 1, outliers aside. Nothing for a constant column.
 inline std::optional<ColumnScale> standard_scale(std::span<const double> non_zeros, Index rows) {
-  Buffer<double> values(non_zeros.begin(), non_zeros.end());
+  std::vector<double> values(non_zeros.begin(), non_zeros.end());
   values.resize(to_size(rows));
   const double median = quantile(values, 0.5);
   const auto unit = typical_deviation(values, median, rounding_noise(values, median));
   if (!unit) {
     return std::nullopt;
   }
-  auto x = as_array(values);
-  x = ((x - median) / *unit).max(-wild_deviations).min(wild_deviations);
-  const double mean = x.mean();
+  double mean = 0;
+  for (double& x : values) {
+    x = std::clamp((x - median) / *unit, -outlier_deviations, outlier_deviations);
+    mean += x / static_cast<double>(rows);
+  }
+  double variance = 0;
+  for (const double x : values) {
+    variance += (x - mean) * (x - mean) / static_cast<double>(rows);
+  }
   // The floor keeps a rare flag from becoming the largest feature of its rows.
-  const double deviation = std::max(std::sqrt((x - mean).square().mean()), 0.25);
+  const double deviation = std::max(std::sqrt(variance), 0.25);
   return ColumnScale{.centre = median + mean * *unit, .spread = deviation * *unit};
 }
 
-/// Largest magnitude 1, but for wild values, and 0 stays 0. Nothing for an empty column.
+/// Largest magnitude 1, outliers aside, and 0 stays 0. Nothing for an empty column.
 inline std::optional<ColumnScale> magnitude_scale(std::span<const double> non_zeros) {
   const auto unit = typical_deviation(non_zeros, 0, 0);
   if (!unit) {
     return std::nullopt;
   }
-  const double largest = as_array(non_zeros).abs().maxCoeff();
-  return ColumnScale{.spread = std::clamp(largest, *unit, wild_deviations * *unit)};
+  double largest = 0;
+  for (const double x : non_zeros) {
+    largest = std::max(largest, std::abs(x));
+  }
+  return ColumnScale{.spread = std::clamp(largest, *unit, outlier_deviations * *unit)};
 }
 
 }  // namespace hashcrbm::detail

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/core/features.hpp>
 #include <hashcrbm/scaling/column_scale.hpp>
+#include <hashcrbm/scaling/columns.hpp>
 #include <limits>
+#include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// Brings features of any magnitude and offset to the scale that training expects, and leaves out
 /// the constant ones. What it does depends on the values, never on how they are stored.
@@ -24,20 +26,22 @@ class FeatureScaler {
  public:
   FeatureScaler() = default;
 
-  explicit FeatureScaler(const Features<double>& X) : target_(detail::to_size(X.cols()), dropped) {
-    detail::require(X.rows() > 0, "FeatureScaler: X has no rows");
-    const Features<double> columns = X.transposed();
-    dense_ = 4 * static_cast<double>(columns.values().size()) >=
-             static_cast<double>(X.rows()) * static_cast<double>(X.cols());
+  explicit FeatureScaler(const FeatureView& X) : target_(to_size(X.cols()), dropped) {
+    require(X.rows() > 0, "FeatureScaler: X has no rows");
+    const std::vector<std::size_t> non_zeros = non_zeros_by_column(X);
+    dense_ = is_dense(X, non_zeros);
     const auto is_centred = [&](Id column) {
-      return dense_ || 2 * columns.row(column).size() > detail::to_size(X.rows());
+      return dense_ || 2 * non_zeros[column] > to_size(X.rows());
     };
+    std::vector<std::optional<ColumnScale>> scales(target_.size());
+    for_each_column(X, non_zeros, [&](Id column, std::span<const double> values) {
+      scales[column] =
+          is_centred(column) ? standard_scale(values, X.rows()) : magnitude_scale(values);
+    });
     for (const bool centred : {true, false}) {
       for (Id column = 0; column < target_.size(); ++column) {
         if (is_centred(column) == centred) {
-          const auto values = columns.row(column).values;
-          keep(column, centred ? detail::standard_scale(values, X.rows())
-                               : detail::magnitude_scale(values));
+          keep(column, scales[column]);
         }
       }
       centred_ = centred ? static_cast<Id>(scales_.size()) : centred_;
@@ -50,11 +54,11 @@ class FeatureScaler {
   }
 
   /// A scaler that changes nothing.
-  static FeatureScaler identity(const Features<double>& X) {
+  static FeatureScaler identity(const FeatureView& X) {
     FeatureScaler scaler;
     scaler.identity_ = true;
-    scaler.target_ = detail::first_ids(detail::to_size(X.cols()));
-    scaler.dense_ = 4 * (detail::as_array(X.values()) != 0).count() >= X.rows() * X.cols();
+    scaler.target_ = first_ids(to_size(X.cols()));
+    scaler.dense_ = is_dense(X, non_zeros_by_column(X));
     return scaler;
   }
 
@@ -74,9 +78,9 @@ class FeatureScaler {
   void append(FeatureRow<double> row, Features<Scalar>& scaled) const {
     if (identity_) {
       for (std::size_t i = 0; i < row.size(); ++i) {
-        detail::require(std::abs(row.values[i]) <= double{std::numeric_limits<Scalar>::max()},
-                        "column ", row.columns[i], " holds ", row.values[i],
-                        ", which overflows a float: turn on scale_features");
+        require(std::abs(row.values[i]) <= double{std::numeric_limits<Scalar>::max()}, "column ",
+                row.columns[i], " holds ", row.values[i],
+                ", which overflows a float: turn on scale_features");
         scaled.add(row.columns[i], row.values[i]);
       }
     } else {
@@ -87,13 +91,18 @@ class FeatureScaler {
   }
 
   template <Real Scalar>
-  [[nodiscard]] Features<Scalar> transform(const Features<double>& X) const {
-    detail::require(X.cols() == inputs(), "FeatureScaler::transform: X has ", X.cols(),
-                    " columns, but the scaler was fitted on ", inputs());
+  [[nodiscard]] Features<Scalar> transform(const FeatureView& X) const {
+    require(X.cols() == inputs(), "FeatureScaler::transform: X has ", X.cols(),
+            " columns, but the scaler was fitted on ", inputs());
     Features<Scalar> scaled = empty_output<Scalar>();
-    scaled.reserve(dense_ ? detail::to_size(X.rows() * outputs()) : X.values().size());
+    std::size_t entries = to_size(X.rows()) * (dense_ ? to_size(outputs()) : centred_);
+    if (!dense_) {
+      X.for_each_non_zero([&](Id, Id, double) { ++entries; });
+    }
+    scaled.reserve(entries);
+    FeatureView::Scratch scratch;
     for (Index row = 0; row < X.rows(); ++row) {
-      append(X.row(row), scaled);
+      append(X.row(row, scratch), scaled);
     }
     return scaled;
   }
@@ -108,7 +117,12 @@ class FeatureScaler {
   static constexpr Id dropped = std::numeric_limits<Id>::max();
   static constexpr double row_length = 6;
 
-  void keep(Id column, const std::optional<detail::ColumnScale>& scale) {
+  static bool is_dense(const FeatureView& X, const std::vector<std::size_t>& non_zeros) {
+    return 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
+           static_cast<double>(X.rows()) * static_cast<double>(X.cols());
+  }
+
+  void keep(Id column, const std::optional<ColumnScale>& scale) {
     if (scale) {
       target_[column] = static_cast<Id>(scales_.size());
       scales_.push_back(*scale);
@@ -143,7 +157,8 @@ class FeatureScaler {
         }
       }
     };
-    // A share of the mean keeps some trace of the row's own length, which may be all it has.
+    // Adding a tenth of the mean lets the result still vary with the row's length, which may be
+    // all that tells two rows apart.
     double square = mean_square_ / 10;
     for_each_value([&](Id, double value) { square += value * value; });
     const double factor = square > 0 ? row_length / std::sqrt(square) : 0;
@@ -165,10 +180,10 @@ class FeatureScaler {
 
   bool identity_ = false;
   bool dense_ = false;
-  std::vector<Id> target_;                   // The output column of each input column.
-  std::vector<detail::ColumnScale> scales_;  // By output column.
-  Id centred_ = 0;                           // How many output columns are standardised.
-  double mean_square_ = 0;                   // Of the length of a row's other columns.
+  std::vector<Id> target_;           // The output column of each input column.
+  std::vector<ColumnScale> scales_;  // By output column.
+  Id centred_ = 0;                   // How many output columns are standardised.
+  double mean_square_ = 0;           // Of the length of a row's other columns.
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

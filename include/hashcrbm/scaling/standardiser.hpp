@@ -9,20 +9,21 @@ namespace hashcrbm::detail {
 /// Brings columns to mean 0 and variance 1, and back. Unlike `FeatureScaler` it loses nothing, as
 /// the values of Gaussian visible units must not. A constant column is only centred, and whatever
 /// a model makes of it comes back as that constant: it has no unit in which noise would be small.
+template <Real Number>
 struct Standardiser {
-  RowVector<double> mean;
-  RowVector<double> deviation;  ///< 0 for a constant column.
+  RowVector<Number> mean;
+  RowVector<Number> deviation;  ///< 0 for a constant column.
 
   static Standardiser identity(Index columns) {
-    return {RowVector<double>::Zero(columns), RowVector<double>::Ones(columns)};
+    return {RowVector<Number>::Zero(columns), RowVector<Number>::Ones(columns)};
   }
 
-  static Standardiser of(const Matrix<double>& X) {
-    Standardiser scale{X.colwise().mean(), RowVector<double>(X.cols())};
-    const Matrix<double> centred = X.rowwise() - scale.mean;
+  static Standardiser of(const Matrix<Number>& X) {
+    Standardiser scale{X.colwise().mean(), RowVector<Number>(X.cols())};
+    const Matrix<Number> centred = X.rowwise() - scale.mean;
     for (Index column = 0; column < X.cols(); ++column) {
-      const double spread =
-          centred.col(column).stableNorm() / std::sqrt(static_cast<double>(X.rows()));
+      const Number spread =
+          centred.col(column).stableNorm() / std::sqrt(static_cast<Number>(X.rows()));
       scale.deviation(column) = spread > 1e-13 * std::abs(scale.mean(column)) ? spread : 0;
     }
     require(scale.mean.allFinite() && scale.deviation.allFinite(),
@@ -31,15 +32,15 @@ struct Standardiser {
   }
 
   /// What `apply` divides each column by.
-  [[nodiscard]] RowVector<double> divisors() const {
-    return (deviation.array() > 0).select(deviation, 1.0);
+  [[nodiscard]] RowVector<Number> divisors() const {
+    return (deviation.array() > 0).select(deviation, Number{1});
   }
 
-  [[nodiscard]] Matrix<double> apply(const Matrix<double>& X) const {
+  [[nodiscard]] Matrix<Number> apply(const Matrix<Number>& X) const {
     return (X.rowwise() - mean).array().rowwise() / divisors().array();
   }
 
-  [[nodiscard]] Matrix<double> undo(const Matrix<double>& Z) const {
+  [[nodiscard]] Matrix<Number> undo(const Matrix<Number>& Z) const {
     return (Z.array().rowwise() * deviation.array()).rowwise() + mean.array();
   }
 

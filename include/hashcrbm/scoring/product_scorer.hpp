@@ -23,13 +23,11 @@ namespace hashcrbm {
 /// fails the check keeps c itself and is scored by softplus, so any weights give exact results.
 template <Real Scalar>
 class ProductScorer {
-  using Row = Eigen::Array<Scalar, 1, Eigen::Dynamic>;
-
  public:
   struct Query {
-    Row a;
-    Row on;   ///< σ(a), padded with 0.
-    Row off;  ///< σ(−a), padded with 1.
+    Buffer<Scalar> a;
+    Buffer<Scalar> on;   ///< σ(a), padded with 0.
+    Buffer<Scalar> off;  ///< σ(−a), padded with 1.
     Buffer<double> products;
   };
 
@@ -39,21 +37,23 @@ class ProductScorer {
   void set_coupling(const Matrix<Scalar>& coupling) {
     hidden_ = coupling.cols();
     const Index padded = (hidden_ + width - 1) / width * width;
-    table_.resize(Eigen::NoChange, padded);
+    table_.resize(table_.rows(), padded);
     coupling_.resize(coupling.rows(), padded);
-    coupling_.leftCols(hidden_) = coupling;
-    coupling_.rightCols(padded - hidden_).setZero();
-    exp_coupling_ = coupling_.array().min(unit_limit).max(-unit_limit).exp();
-    label_reach_.resize(coupling.rows());
+    exp_coupling_.resize(coupling.rows(), padded);
+    label_bound_.resize(detail::to_size(coupling.rows()));
     for (Index label = 0; label < coupling.rows(); ++label) {
-      label_reach_(label) = reach(detail::row_span(coupling_, label));
+      const std::span<Scalar> row = detail::row_span(coupling_, label);
+      std::fill(std::copy_n(detail::row_span(coupling, label).begin(), hidden_, row.begin()),
+                row.end(), Scalar{0});
+      exponentiate(row, detail::row_span(exp_coupling_, label));
+      label_bound_[detail::to_size(label)] = max_log_product(row);
     }
   }
 
   void cache(Id id, Ids labels) {
     Scalar bound = 0;
     for (const Id label : labels) {
-      bound += label_reach_(label);
+      bound += label_bound_[label];
     }
     if (bound <= unit_limit) {
       multiply_labels(id, labels);
@@ -63,11 +63,15 @@ class ProductScorer {
   }
 
   void prepare(std::span<const Scalar> a, Query& query) const {
-    query.a = detail::as_array(a);
-    query.on.setZero(table_.cols());
-    query.off.setOnes(table_.cols());
-    query.on.head(hidden_) = detail::sigmoid(query.a);
-    query.off.head(hidden_) = detail::sigmoid(-query.a);
+    query.a.assign(a.begin(), a.end());
+    query.on.assign(detail::to_size(table_.cols()), 0);
+    query.off.assign(query.on.size(), 1);
+    for (const bool on : {true, false}) {
+      const Lanes sign = on ? 1 : -1;
+      detail::map_lanes(
+          std::span((on ? query.on : query.off).data(), a.size()),
+          [&](Lanes x) { return detail::sigmoid(sign * x); }, a.data());
+    }
   }
 
   void hidden_terms(Query& query, Ids ids, std::span<Scalar> terms) const {
@@ -79,39 +83,29 @@ class ProductScorer {
     for (; i < ids.size(); ++i) {
       multiply(query, &ids[i], &query.products[i], std::make_index_sequence<1>{});
     }
-    auto products = detail::as_array(query.products);
-    products = products.log();
-    detail::as_array(terms) = products.template cast<Scalar>();
+    detail::map_lanes<double>(
+        query.products, [](detail::Lanes<double> x) { return x.log(); }, query.products.data());
     for (i = 0; i < ids.size(); ++i) {
-      if (extreme_[ids[i]] != 0) [[unlikely]] {
-        terms[i] = (detail::softplus(query.a + cached(ids[i])) - detail::softplus(query.a)).sum();
-      }
+      terms[i] = extreme_[ids[i]] == 0 ? static_cast<Scalar>(query.products[i])
+                                       : extreme_term(query, ids[i]);
     }
   }
 
   /// σ(a + c) is the share of a factor that its second term makes up.
   void add_gradient(const Query& query, Id id, Scalar weight, std::span<Scalar> by_a,
                     std::span<Scalar> by_c) const {
-    if (extreme_[id] != 0) [[unlikely]] {
-      add_extreme_gradient(query, id, weight, by_a, by_c);
-      return;
-    }
-    const Scalar* const on = query.on.data();
-    const Scalar* const off = query.off.data();
-    const Scalar* const exp_c = table_.data() + id * table_.cols();
-    const std::size_t hidden = by_a.size();
-    std::size_t j = 0;
-    for (; j + width <= hidden; j += width) {
-      const Block share = Block::Map(on + j) * Block::Map(exp_c + j);
-      const Block means = weight * (share / (Block::Map(off + j) + share));
-      Block::Map(&by_a[j]) += means;
-      Block::Map(&by_c[j]) += means;
-    }
-    for (; j < hidden; ++j) {
-      const Scalar share = on[j] * exp_c[j];
-      const Scalar mean = weight * (share / (off[j] + share));
-      by_a[j] += mean;
-      by_c[j] += mean;
+    const Scalar* const cached = detail::row_span(table_, id).data();
+    for (std::size_t j = 0; j < by_a.size(); j += Lanes::size) {
+      const std::size_t left = by_a.size() - j;
+      Lanes means;
+      if (extreme_[id] == 0) [[likely]] {
+        const Lanes share = Lanes::load(&query.on[j]) * Lanes::load(cached + j);
+        means = weight * (share / (Lanes::load(&query.off[j]) + share));
+      } else {
+        means = weight * detail::sigmoid(Lanes::load(&query.a[j], left) + Lanes::load(cached + j));
+      }
+      (Lanes::load(&by_a[j], left) + means).store(&by_a[j], left);
+      (Lanes::load(&by_c[j], left) + means).store(&by_c[j], left);
     }
   }
 
@@ -123,21 +117,32 @@ class ProductScorer {
   /// σ stops at e⁻⁸⁰ in float. Times e⁶⁰, that is still lost in rounding next to 1.
   static constexpr Scalar unit_limit = 60;
 
-  using Lanes = Eigen::Array<Scalar, 1, lanes>;
+  using Lanes = detail::Lanes<Scalar>;
   using Block = Eigen::Array<Scalar, 1, width>;
 
-  [[nodiscard]] auto cached(Id id) const { return table_.row(id).head(hidden_).array(); }
+  static void exponentiate(std::span<const Scalar> c, std::span<Scalar> exp_c) {
+    detail::map_lanes(
+        exp_c, [](Lanes x) { return x.min(unit_limit).max(-unit_limit).exp(); }, c.data());
+  }
 
   /// How far from 0 the logarithm of any lane's product can get, for the drive `c`.
-  static Scalar reach(std::span<const Scalar> c) {
-    Lanes rise = Lanes::Zero();
-    Lanes fall = Lanes::Zero();
-    for (std::size_t j = 0; j < c.size(); j += lanes) {
-      const Lanes part = Lanes::Map(&c[j]);
-      rise += part.max(Scalar{0});
-      fall -= part.min(Scalar{0});
+  static Scalar max_log_product(std::span<const Scalar> c) {
+    std::array<Scalar, std::size_t{width}> rise{};
+    std::array<Scalar, std::size_t{width}> fall{};
+    for (std::size_t j = 0; j < c.size(); j += Lanes::size) {
+      const Lanes part = Lanes::load(&c[j]);
+      (Lanes::load(&rise[j % width]) + part.max(0)).store(&rise[j % width]);
+      (Lanes::load(&fall[j % width]) - part.min(0)).store(&fall[j % width]);
     }
-    return rise.max(fall).maxCoeff();
+    Scalar furthest = 0;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      // A block wider than the lanes is folded once.
+      const auto folded = [&](const auto& sums) {
+        return width > lanes ? sums[lane] + sums[(lane + lanes) % width] : sums[lane];
+      };
+      furthest = std::max({furthest, folded(rise), folded(fall)});
+    }
+    return furthest;
   }
 
   /// e^c is the product of the labels' rows of e^W, which spares an exponential for each unit.
@@ -159,18 +164,22 @@ class ProductScorer {
   void exponentiate_drive(Id id, Ids labels) {
     const std::span<Scalar> c = detail::row_span(table_, id);
     detail::sum_rows(coupling_, labels, c);
-    auto row = table_.row(id).array();
-    extreme_[id] = reach(c) > lane_limit || row.abs().maxCoeff() > unit_limit;
+    const auto is_large = [](Scalar drive) { return std::abs(drive) > unit_limit; };
+    extreme_[id] = max_log_product(c) > lane_limit || std::any_of(c.begin(), c.end(), is_large);
     if (extreme_[id] == 0) {
-      row = row.exp();
+      exponentiate(c, c);
     }
   }
 
-  void add_extreme_gradient(const Query& query, Id id, Scalar weight, std::span<Scalar> by_a,
-                            std::span<Scalar> by_c) const {
-    const Row means = weight * detail::sigmoid(query.a + cached(id));
-    detail::as_array(by_a) += means;
-    detail::as_array(by_c) += means;
+  [[nodiscard]] Scalar extreme_term(const Query& query, Id id) const {
+    const auto softplus = [](Scalar x) {
+      return std::max(x, Scalar{0}) + std::log1p(std::exp(-std::abs(x)));
+    };
+    Scalar term = 0;
+    for (std::size_t j = 0; const Scalar a : query.a) {
+      term += softplus(a + detail::row_span(table_, id)[j++]) - softplus(a);
+    }
+    return term;
   }
 
   /// The products of several candidates in one pass, which loads σ(±a) once for all of them.
@@ -189,7 +198,7 @@ class ProductScorer {
   }
 
   static EIGEN_ALWAYS_INLINE double across_lanes(const Block& block) {
-    Lanes folded = block.template head<lanes>();
+    Eigen::Array<Scalar, 1, lanes> folded = block.template head<lanes>();
     if constexpr (width > lanes) {
       folded *= block.template tail<lanes>();
     }
@@ -201,7 +210,7 @@ class ProductScorer {
   Index hidden_ = 0;
   Matrix<Scalar> coupling_;  // Padded with 0 to whole blocks, as the next and the table are.
   Matrix<Scalar> exp_coupling_;
-  RowVector<Scalar> label_reach_;
+  Buffer<Scalar> label_bound_;         // The `max_log_product` of each label alone.
   Matrix<Scalar> table_;               // e^c for each label set, or c for an extreme one.
   std::vector<std::uint8_t> extreme_;  // Not vector<bool>, whose entries threads cannot share.
 };

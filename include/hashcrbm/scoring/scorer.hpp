@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <hashcrbm/core/id_lists.hpp>
@@ -52,7 +53,10 @@ void score(const S& scorer, const LabelSets& sets, Index hidden,
     scores.resize(candidates.size());
     scorer.prepare(activations.first(detail::to_size(hidden)), query);
   }
-  const std::size_t slices = inputs.size() <= 1 ? 1 : inputs.front().candidates.size() / 64 + 1;
+  // The inputs have about equally many candidates, so the first one's set the number of slices.
+  constexpr std::size_t slice_size = 64;
+  const std::size_t slices =
+      inputs.size() <= 1 ? 1 : inputs.front().candidates.size() / slice_size + 1;
   for (std::size_t slice = 0; slice < slices; ++slice) {
     for (auto& [candidates, activations, scores, query] : inputs) {
       const std::size_t size = candidates.size();
@@ -79,11 +83,14 @@ template <Real Scalar>
 Scalar softmax(std::span<Scalar> scores) {
   // Denormal probabilities would be slow, and are no different from these in any sum.
   constexpr Scalar floor = std::same_as<Scalar, float> ? -60 : -600;
-  auto p = detail::as_array(scores);
-  const Scalar top = p.maxCoeff();
-  p = (p - top).max(floor).exp();
-  const Scalar total = p.sum();
-  p /= total;
+  using Lanes = detail::Lanes<Scalar>;
+  Scalar top = scores.front();
+  for (const Scalar score : scores) {
+    top = std::max(top, score);
+  }
+  detail::map_lanes(scores, [&](Lanes x) { return (x - top).max(floor).exp(); }, scores.data());
+  const Scalar total = detail::sum_of<Scalar>(scores);
+  detail::map_lanes(scores, [&](Lanes x) { return x / total; }, scores.data());
   return top + std::log(total);
 }
 

@@ -17,7 +17,7 @@ namespace hashcrbm {
 ///
 /// `build` may reorder the codes. The store keeps them and lends them to `find`, so a directory
 /// needs no copy to recognise an absent code. A `Serializable` directory is saved with the model;
-/// any other is built again on loading, and must then arrive at the same order.
+/// any other is built again on loading.
 template <class D, int Bits>
 concept BucketDirectory = CodeWidth<Bits> && std::semiregular<D> &&
                           requires(D& directory, const D& built, std::span<Code<Bits>> codes,
@@ -34,7 +34,7 @@ class DirectDirectory {
   template <int Bits>
     requires(Bits != Dynamic && Bits <= 24)
   void build(std::span<Code<Bits>> codes) {
-    std::ranges::sort(codes);
+    std::sort(codes.begin(), codes.end());
     blocks_.assign((std::size_t{1} << unsigned{Bits}) / 32 + 1, Block{});
     for (Id bucket = 0; const Code<Bits>& code : codes) {
       Block& block = blocks_[code.words[0] / 32];
@@ -111,7 +111,9 @@ class HashDirectory {
   static std::uint32_t tag(std::uint64_t digest) {
     return static_cast<std::uint32_t>(digest >> 32U);
   }
-  [[nodiscard]] std::size_t wrap(std::uint64_t at) const { return at & (slots_.size() - 1); }
+  [[nodiscard]] std::size_t wrap(std::uint64_t at) const {
+    return static_cast<std::size_t>(at) & (slots_.size() - 1);
+  }
 
   std::vector<Slot> slots_;
 };

@@ -5,6 +5,7 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/core/id_set.hpp>
+#include <hashcrbm/hashtron/hashtron_directory.hpp>
 #include <hashcrbm/store/bucket_directory.hpp>
 #include <span>
 #include <utility>
@@ -21,7 +22,7 @@ struct Ball {
 
   /// One more shell of a large store can hold many times what was asked for. Its lookups end once
   /// the ball holds this many ids, and those that flip only later, finer bits come first.
-  [[nodiscard]] std::size_t ample() const {
+  [[nodiscard]] std::size_t candidate_limit() const {
     return 2 * detail::to_size(std::max(min_candidates, 256));
   }
 
@@ -49,8 +50,8 @@ class HammingBallStore {
                       " bits");
       entries.emplace_back(codes[i], ids[i]);
     }
-    std::ranges::sort(entries);
-    entries.erase(std::ranges::unique(entries).begin(), entries.end());
+    std::sort(entries.begin(), entries.end());
+    entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
     fill_buckets(entries);
   }
 
@@ -78,7 +79,8 @@ class HammingBallStore {
         scan(centre, radius, ball, found);
         return;
       }
-      look_up_shell(centre, radius, 0, radius > ball.radius ? ball.ample() : SIZE_MAX, found);
+      look_up_shell(centre, radius, 0, radius > ball.radius ? ball.candidate_limit() : SIZE_MAX,
+                    found);
       shell_size *= (bits_ - radius) / (radius + 1.0);
     }
   }
@@ -114,13 +116,10 @@ class HammingBallStore {
     }
     if constexpr (Serializable<Directory>) {
       archive(self.directory_);
+    } else if constexpr (A::loading) {
+      self.rebuild_directory(archive);
     } else {
       archive.expect("directory", "a plain table");
-      if constexpr (A::loading) {
-        const std::vector saved = self.codes_;
-        self.directory_.build(std::span(self.codes_));
-        archive.require(self.codes_ == saved, "the buckets are out of order");
-      }
     }
     if constexpr (A::loading) {
       for (Id bucket = 0; bucket < self.codes_.size(); ++bucket) {
@@ -142,7 +141,7 @@ class HammingBallStore {
     std::vector<Id> bucket;
     for (const Code<Bits>& code : codes_) {
       bucket.clear();
-      auto entry = std::ranges::lower_bound(entries, std::pair(code, Id{0}));
+      auto entry = std::lower_bound(entries.begin(), entries.end(), std::pair(code, Id{0}));
       for (; entry != entries.end() && entry->first == code; ++entry) {
         bucket.push_back(entry->second);
       }
@@ -151,10 +150,31 @@ class HammingBallStore {
     list_ids();
   }
 
+  /// A plain table can stand in for either of the library's directories, whatever order that left
+  /// the buckets in.
+  void rebuild_directory(ArchiveReader& archive) {
+    if (archive.upcoming_name() == "HashtronDirectory") {
+      HashtronDirectory unused;
+      archive(unused);
+    } else {
+      archive.expect("directory", "a plain table");
+    }
+    const std::vector<Code<Bits>> saved = codes_;
+    directory_.build(std::span(codes_));
+    std::vector<Id> saved_bucket(saved.size());
+    for (Id bucket = 0; bucket < saved.size(); ++bucket) {
+      saved_bucket[find(saved[bucket]).value_or(0)] = bucket;
+    }
+    const IdLists saved_buckets = std::exchange(buckets_, {});
+    for (const Id bucket : saved_bucket) {
+      buckets_.push_back(saved_buckets[bucket]);
+    }
+  }
+
   void list_ids() {
     ids_.assign(buckets_.joined().begin(), buckets_.joined().end());
-    std::ranges::sort(ids_);
-    ids_.erase(std::ranges::unique(ids_).begin(), ids_.end());
+    std::sort(ids_.data(), ids_.data() + ids_.size());
+    ids_.erase(std::unique(ids_.begin(), ids_.end()), ids_.end());
   }
 
   [[nodiscard]] std::optional<Id> find(const Code<Bits>& code) const {
@@ -162,8 +182,8 @@ class HammingBallStore {
   }
 
   /// Collects the buckets reached from `code` by `flips` more flips, among bits `first` and up,
-  /// until `found` holds `ample` ids.
-  void look_up_shell(Code<Bits> code, int flips, int first, std::size_t ample, IdSet& found) const {
+  /// until `found` holds `limit` ids.
+  void look_up_shell(Code<Bits> code, int flips, int first, std::size_t limit, IdSet& found) const {
     if (flips == 0) {
       if (const std::optional<Id> bucket = find(code)) {
         found.insert(buckets_[*bucket]);
@@ -181,14 +201,14 @@ class HammingBallStore {
         hits[count] = bucket.value_or(0);
         count += static_cast<std::size_t>(bucket.has_value());
       }
-      for (std::size_t i = 0; i < count && found.size() < ample; ++i) {
+      for (std::size_t i = 0; i < count && found.size() < limit; ++i) {
         found.insert(buckets_[hits[i]]);
       }
       return;
     }
-    for (int bit = bits_ - flips; bit >= first && found.size() < ample; --bit) {
+    for (int bit = bits_ - flips; bit >= first && found.size() < limit; --bit) {
       code.flip(bit);
-      look_up_shell(code, flips - 1, bit + 1, ample, found);
+      look_up_shell(code, flips - 1, bit + 1, limit, found);
       code.flip(bit);
     }
   }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <hashcrbm/options/sampling_options.hpp>
 #include <hashcrbm/sampling/mean_field.hpp>
-#include <hashcrbm/training/trainable_rbm.hpp>
+#include <hashcrbm/training/backpropagation.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// The objective of CD, PCD and CD-PercLoss: F(v, u) − F(v̂, u), for a sampled v̂ that is held
 /// constant. If v̂ were an exact sample, its gradient would be that of −log p(v | u) on average.
@@ -32,8 +32,8 @@ class Contrastive {
                        Matrix<Scalar>& coupling, ThreadPool& pool) {
     const Index count = std::ssize(rows);
     if (trainer_ == Trainer::pcd) {
-      persistent_.resize(std::max(
-          persistent_.size(), rbm.inputs() > 0 ? detail::to_size(visible_->rows()) : rows.size()));
+      persistent_.resize(
+          std::max(persistent_.size(), rbm.inputs() > 0 ? to_size(visible_->rows()) : rows.size()));
     }
     // With v̂ and −v stacked in one matrix, and the hidden means in another, one product gives Wᵛʰ's
     // gradient.
@@ -43,13 +43,12 @@ class Contrastive {
     const std::uint64_t seed = random_.bits();
     pool.for_ranges(count, 64, [&](Index begin, Index end) {
       const Index size = end - begin;
-      const Ids some = rows.subspan(detail::to_size(begin), detail::to_size(size));
+      const Ids some = rows.subspan(to_size(begin), to_size(size));
       auto delta = activations.middleRows(begin, size);
       Random random(seed, static_cast<std::uint64_t>(begin));
       const GibbsChains<Scalar> data(rbm, inference_.kind, delta,
                                      visible_->select(some).to_dense());
-      const GibbsChains<Scalar> model =
-          contrast(rbm, delta, data, some, detail::to_size(begin), random);
+      const GibbsChains<Scalar> model = contrast(rbm, delta, data, some, to_size(begin), random);
 
       losses.segment(begin, size) = data.free_energy() - model.free_energy();
       states_.middleRows(begin, size) = model.visible();
@@ -63,8 +62,7 @@ class Contrastive {
     coupling.resize(rbm.visible(), rbm.hidden());
     pool.for_ranges(rbm.visible(), 112, [&](Index begin, Index end) {
       Matrix<Scalar> sum = Matrix<Scalar>::Zero(end - begin, rbm.hidden());
-      detail::add_state_product<Scalar>(states_.middleCols(begin, end - begin).transpose(), hidden_,
-                                        sum);
+      add_state_product<Scalar>(states_.middleCols(begin, end - begin).transpose(), hidden_, sum);
       coupling.middleRows(begin, end - begin) = sum;
     });
     return static_cast<double>(losses.sum());
@@ -79,8 +77,7 @@ class Contrastive {
     Vector<Scalar> errors(std::ssize(held_out_));
     for_activations(
         rbm, X.select(held_out_), pool, [&](Index first, const Matrix<Scalar>& activations) {
-          const Ids rows =
-              Ids(held_out_).subspan(detail::to_size(first), detail::to_size(activations.rows()));
+          const Ids rows = Ids(held_out_).subspan(to_size(first), to_size(activations.rows()));
           const Matrix<Scalar> error =
               inference_(rbm, activations) - visible_->select(rows).to_dense();
           errors.segment(first, error.rows()) = error.rowwise().squaredNorm();
@@ -101,7 +98,7 @@ class Contrastive {
     }
     // Each input has a distribution, and so a chain, of its own. With no input, any chain will do.
     const auto saved = [&](Index i) -> RowVector<Scalar>& {
-      return persistent_[rbm.inputs() > 0 ? rows[detail::to_size(i)] : first + detail::to_size(i)];
+      return persistent_[rbm.inputs() > 0 ? rows[to_size(i)] : first + to_size(i)];
     };
     GibbsChains<Scalar> chains = data;
     if (trainer_ == Trainer::pcd) {
@@ -133,4 +130,4 @@ class Contrastive {
   Matrix<Scalar> hidden_;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
@@ -9,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// The scaled inputs, their labels and the distinct label sets.
 template <Real Scalar>
@@ -53,11 +52,11 @@ template <Real Scalar, Retriever<Scalar> R>
 Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::vector<Id> held_out,
                R retriever, const RetrievalOptions& options, ThreadPool& pool) {
   std::vector<Id> stored_sets(training.size());
-  std::ranges::transform(training, stored_sets.begin(),
-                         [&](Id row) { return data.set_of_row[row]; });
+  std::transform(training.begin(), training.end(), stored_sets.begin(),
+                 [&](Id row) { return data.set_of_row[row]; });
   retriever.fit(StoredRows<Scalar>{data.X.select(training), stored_sets, data.sets}, options);
 
-  detail::DistinctLists supports;
+  DistinctLists supports;
   std::vector<Id> support_of_row(data.set_of_row.size());
   std::vector<IdSet> found(256);
   const auto retrieve = [&](Ids rows, bool with_own_set) {
@@ -70,7 +69,7 @@ Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::
         }
       });
       for (std::size_t i = 0; i < block.size(); ++i) {
-        support_of_row[block[i]] = supports.insert(detail::checked_support(found[i], data.sets));
+        support_of_row[block[i]] = supports.insert(checked_support(found[i], data.sets));
       }
     }
   };
@@ -82,17 +81,4 @@ Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::
           .support_of_row = std::move(support_of_row)};
 }
 
-/// `make_fold` with its data and retriever bound, so that training is compiled once for all
-/// retrievers and code widths.
-using FoldMaker =
-    std::function<Fold(std::vector<Id> training, std::vector<Id> held_out, ThreadPool& pool)>;
-
-template <Real Scalar, Retriever<Scalar> R>
-FoldMaker fold_maker(const TrainingData<Scalar>& data, const R& retriever,
-                     const RetrievalOptions& options) {
-  return [&, options](std::vector<Id> training, std::vector<Id> held_out, ThreadPool& pool) {
-    return make_fold(data, std::move(training), std::move(held_out), retriever, options, pool);
-  };
-}
-
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

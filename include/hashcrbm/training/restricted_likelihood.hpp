@@ -5,15 +5,15 @@
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/decision/posterior.hpp>
 #include <hashcrbm/report/held_out.hpp>
-#include <hashcrbm/scoring/scorer.hpp>
+#include <hashcrbm/scoring/any_scorer.hpp>
+#include <hashcrbm/training/backpropagation.hpp>
 #include <hashcrbm/training/fold.hpp>
 #include <hashcrbm/training/thinning.hpp>
-#include <hashcrbm/training/trainable_rbm.hpp>
 #include <limits>
 #include <optional>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// The paper's objective: −log p(v | u), with p normalised over the support V(u) alone. Its
 /// gradient needs no sampling,
@@ -25,22 +25,23 @@ namespace hashcrbm {
 /// A row with unknown labels contributes the total probability of the candidates that agree with
 /// its known ones. [z = v] then becomes the posterior among those candidates.
 ///
-/// Most candidates are so improbable that their terms cost far more than they add. With a `grain`,
-/// those below that probability are thinned out at random. The loss stays exact, and the gradient
+/// Most candidates are so improbable that their terms cost far more than they add. Those below
+/// `thinning_threshold` are thinned out at random. The loss stays exact, and the gradient
 /// is exact on average.
 ///
 /// `data` and `fold` must outlive it.
-template <Real Scalar, Scorer<Scalar> S>
+template <Real Scalar>
 class RestrictedLikelihood {
  public:
   /// The noise that this adds to a row's gradient is a small part of that between rows.
-  static constexpr Scalar usual_grain = Scalar{1} / 32;
+  static constexpr Scalar usual_thinning_threshold = Scalar{1} / 32;
 
-  RestrictedLikelihood(const TrainingData<Scalar>& data, const Fold& fold, Scalar grain = 0)
+  RestrictedLikelihood(const TrainingData<Scalar>& data, const Fold& fold,
+                       Scalar thinning_threshold = 0, const ScorerType<Scalar>* scorer = nullptr)
       : data_(&data),
         fold_(&fold),
-        scorer_(data.sets.size()),
-        grain_(std::max(grain, std::numeric_limits<Scalar>::epsilon())) {}
+        scorer_(data.sets.size(), scorer),
+        thinning_threshold_(std::max(thinning_threshold, std::numeric_limits<Scalar>::epsilon())) {}
 
   /// With many label sets, rows picked at random have no candidates in common, and each would fill
   /// its own part of the table. So a few rows that have the same support stay together.
@@ -59,14 +60,13 @@ class RestrictedLikelihood {
     // The parts and the order of their sum depend on the batch alone, not on the threads.
     parts_.resize((rows.size() + part_rows - 1) / part_rows);
     pool.for_ranges(std::ssize(rows), part_rows, [&](Index begin, Index end) {
-      Part& part = parts_[detail::to_size(begin) / part_rows];
+      Part& part = parts_[to_size(begin) / part_rows];
       const Ids some(rows.begin() + begin, rows.begin() + end);
       score_rows(some, activations, begin, rbm.hidden(), part.rows);
       part.loss = 0;
       part.coupling.setZero(rbm.visible(), rbm.hidden());
       for (Index i = 0; const Id row : some) {
-        differentiate_row(row, part.rows[detail::to_size(i)],
-                          detail::row_span(activations, begin + i), part);
+        differentiate_row(row, part.rows[to_size(i)], row_span(activations, begin + i), part);
         ++i;
       }
     });
@@ -86,7 +86,8 @@ class RestrictedLikelihood {
     if (fold_->held_out.empty()) {
       return std::nullopt;
     }
-    return detail::brier_score(held_out_marginals(rbm, X, pool), data_->Y, fold_->held_out);
+    const Matrix<Scalar> p = held_out_marginals(rbm, X, pool);
+    return brier_score(entries_of(p), data_->Y, fold_->held_out);
   }
 
   /// The label probabilities of each held-out row.
@@ -98,26 +99,27 @@ class RestrictedLikelihood {
     pool.for_ranges(p.rows(), 2 * part_rows, [&](Index begin, Index end) {
       const Ids some(rows.begin() + begin, rows.begin() + end);
       Matrix<Scalar> activations = rbm.bias.replicate(end - begin, 1);
-      detail::add_product(X.select(some), rbm.input_weights, activations, 0, end - begin);
-      std::vector<Scoring<Scalar, S>> scored;
+      add_product(X.select(some), rbm.input_weights, activations, 0, end - begin);
+      std::vector<Scored> scored;
       score_rows(some, activations, 0, rbm.hidden(), scored);
-      for (Index i = begin; Scoring<Scalar, S> & row : scored) {
+      for (Index i = begin; Scored & row : scored) {
         softmax<Scalar>(row.scores);
-        Posterior<Scalar>{&data_->sets, row.candidates, row.scores}.marginals(
-            detail::row_span(p, i++));
+        Posterior<Scalar>{&data_->sets, row.candidates, row.scores}.marginals(row_span(p, i++));
       }
     });
     return p;
   }
 
  private:
+  using Scored = Scoring<Scalar, AnyScorer<Scalar>>;
+
   static constexpr std::size_t part_rows = 32;
 
   /// A few rows of the batch: one thread's work.
   struct alignas(64) Part {
     double loss = 0;
     Matrix<Scalar> coupling;
-    std::vector<Scoring<Scalar, S>> rows;
+    std::vector<Scored> rows;
     std::vector<Id> agreeing;
     Buffer<Scalar> targets;  // The posterior among the agreeing candidates.
     Buffer<Scalar> by_drive;
@@ -146,7 +148,7 @@ class RestrictedLikelihood {
     }
     needed_.clear();
     if (total > 8 * data_->sets.size()) {
-      needed_.insert(detail::first_ids(data_->sets.size()));
+      needed_.insert(first_ids(data_->sets.size()));
     } else {
       for (const Id support : supports_.unsorted()) {
         needed_.insert(fold_->supports[support]);
@@ -157,20 +159,21 @@ class RestrictedLikelihood {
 
   /// The activations of `rows` are those from row `first` on.
   void score_rows(Ids rows, const Matrix<Scalar>& activations, Index first, Index hidden,
-                  std::vector<Scoring<Scalar, S>>& scored) const {
+                  std::vector<Scored>& scored) const {
     scored.resize(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       scored[i].candidates = fold_->candidates(rows[i]);
-      scored[i].activations = detail::row_span(activations, first++);
+      scored[i].activations = row_span(activations, first++);
     }
     score(scorer_, data_->sets, hidden, std::span(scored));
   }
 
   /// Lists the candidates that agree with the row's known labels, and their scores.
-  void find_agreeing(Id row, const Scoring<Scalar, S>& scored, Part& part) const {
+  void find_agreeing(Id row, const Scored& scored, Part& part) const {
     const Ids candidates = scored.candidates;
-    const auto own = detail::to_size(std::ranges::lower_bound(candidates, data_->set_of_row[row]) -
-                                     candidates.begin());
+    const auto own =
+        to_size(std::lower_bound(candidates.begin(), candidates.end(), data_->set_of_row[row]) -
+                candidates.begin());
     // Any others have more labels than the row's own set, and so come after it.
     const std::size_t end = data_->Y.unknown(row).empty() ? own + 1 : candidates.size();
     part.agreeing.clear();
@@ -185,39 +188,36 @@ class RestrictedLikelihood {
 
   /// Adds the row's loss and its derivative by the coupling to `part`, and writes its derivative by
   /// the activations to `delta`.
-  void differentiate_row(Id row, Scoring<Scalar, S>& scored, std::span<Scalar> delta,
-                         Part& part) const {
+  void differentiate_row(Id row, Scored& scored, std::span<Scalar> delta, Part& part) const {
     find_agreeing(row, scored, part);
     part.loss +=
         static_cast<double>(softmax<Scalar>(scored.scores) - softmax<Scalar>(part.targets));
 
-    const std::size_t hidden = detail::to_size(part.coupling.cols());
-    std::ranges::fill(delta, Scalar{0});
+    const std::size_t hidden = to_size(part.coupling.cols());
+    std::fill(delta.begin(), delta.end(), Scalar{0});
     const auto add_term = [&](Id set, Scalar weight) {
       part.by_drive.assign(hidden, 0);
       scorer_.add_gradient(scored.query, set, weight, delta.first(hidden), part.by_drive);
       for (const Id label : data_->sets[set]) {
         delta[hidden + label] += weight;
-        part.coupling.row(label).array() += detail::as_array(part.by_drive);
+        part.coupling.row(label).array() += as_array(part.by_drive);
       }
     };
     const auto offset = static_cast<Scalar>(Random(batches_, row).uniform());
-    detail::for_each_thinned<Scalar>(scored.scores, grain_, offset, [&](std::size_t i, Scalar p) {
-      add_term(scored.candidates[i], p);
-    });
-    detail::for_each_thinned<Scalar>(part.targets, grain_, offset, [&](std::size_t i, Scalar p) {
-      add_term(part.agreeing[i], -p);
-    });
+    for_each_thinned<Scalar>(scored.scores, thinning_threshold_, offset,
+                             [&](std::size_t i, Scalar p) { add_term(scored.candidates[i], p); });
+    for_each_thinned<Scalar>(part.targets, thinning_threshold_, offset,
+                             [&](std::size_t i, Scalar p) { add_term(part.agreeing[i], -p); });
   }
 
   const TrainingData<Scalar>* data_;
   const Fold* fold_;
-  S scorer_;
-  Scalar grain_;
+  AnyScorer<Scalar> scorer_;
+  Scalar thinning_threshold_;
   std::uint64_t batches_ = 0;
   IdSet supports_;
   IdSet needed_;
   std::vector<Part> parts_;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -1,114 +1,152 @@
 #pragma once
 
-#include <concepts>
-#include <hashcrbm/core/features.hpp>
-#include <hashcrbm/core/id_set.hpp>
-#include <hashcrbm/core/random.hpp>
-#include <hashcrbm/core/thread_pool.hpp>
-#include <hashcrbm/energy/conditional_rbm.hpp>
-#include <optional>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <hashcrbm/descent/learner.hpp>
+#include <hashcrbm/training/backpropagation.hpp>
+#include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
-/// The mean gradient of a loss over a mini-batch, laid out like `ConditionalRBM`.
+/// Small random weights that give each visible unit its frequency.
 template <Real Scalar>
-struct Gradient {
-  std::vector<Id> inputs;        ///< The inputs that occur in the batch. The others' gradient is 0.
-  Matrix<Scalar> input_weights;  ///< A row for each of `inputs`, then perhaps spare ones.
-  RowVector<Scalar> bias;
-  Matrix<Scalar> coupling;
-};
+ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, std::span<const double> frequencies,
+                                   Random& random, double coupling_size = 0.1) {
+  auto rbm = ConditionalRBM<Scalar>::zero(inputs, std::ssize(frequencies), hidden);
+  const auto draw = [&](double deviation) {
+    return static_cast<Scalar>(deviation * random.centred());
+  };
+  for (Index input = 0; input < inputs; ++input) {
+    std::generate_n(&rbm.input_weights(input, 0), hidden, [&] { return draw(0.01); });
+  }
+  std::generate_n(rbm.coupling.data(), rbm.coupling.size(), [&] { return draw(coupling_size); });
 
-/// A loss on the training rows, as a function of their activations and of the coupling.
-///
-/// `differentiate` is given the activations [a b] of `rows`. It overwrites each row of them with
-/// the derivative of that row's loss, sets `coupling` to the sum of the derivatives by Wᵛʰ, and
-/// returns the sum of the losses.
-///
-/// `shuffle` orders the rows for an epoch.
-///
-/// `held_out_score` judges weights on the rows of `X` that it holds out, if any. Lower is better.
-template <class O, class Scalar>
-concept Objective =
-    Real<Scalar> &&
-    requires(O& objective, const ConditionalRBM<Scalar>& rbm, Ids rows, Matrix<Scalar>& activations,
-             Matrix<Scalar>& coupling, const Features<Scalar>& X, ThreadPool& pool,
-             std::vector<Id>& order, Random& random) {
-      objective.shuffle(order, random);
-      { objective.differentiate(rbm, rows, activations, coupling, pool) } -> std::same_as<double>;
-      { objective.held_out_score(rbm, X, pool) } -> std::same_as<std::optional<double>>;
-    };
+  for (Index label = 0; const double frequency : frequencies) {
+    // Hidden units start half on, so each label gets half its row of the coupling as well.
+    rbm.bias(hidden + label) = static_cast<Scalar>(std::log(frequency / (1 - frequency))) -
+                               as_array(row_span(rbm.coupling, label)).sum() / 2;
+    ++label;
+  }
+  return rbm;
+}
 
-/// Takes a batch forward to its activations, and an objective's derivatives back to the weights.
-template <Real Scalar>
-class Backpropagation {
+/// A conditional RBM in training under an `Objective`, with dropout on its inputs. `X` must outlive
+/// it.
+///
+/// For adaptive descent its hidden units are centred: the optimiser sees the weights of the energy
+/// −vWᵛʰ(h − ½) − v·b′, where b′ = bᵛ + ½ Σⱼ Wᵛʰⱼ. Otherwise Wᵛʰ would spend its steps on being a
+/// second visible bias.
+template <Real Number, Objective<Number> O>
+class TrainableRBM {
  public:
-  /// Returns the mean loss of `rows`, whose inputs are `batch`, and writes its gradient.
-  template <Objective<Scalar> O>
-  double operator()(O& objective, const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& batch,
-                    Ids rows, Gradient<Scalar>& gradient, ThreadPool& pool) {
-    activations_ = rbm.bias.replicate(batch.rows(), 1);
-    pool.for_ranges(batch.rows(), batch.is_dense() ? 64 : 16, [&](Index begin, Index end) {
-      detail::add_product(batch, rbm.input_weights, activations_, begin, end);
-    });
-    const double loss = objective.differentiate(rbm, rows, activations_, gradient.coupling, pool);
+  using Scalar = Number;
+  using Weights = ConditionalRBM<Scalar>;
 
-    const auto count = static_cast<Scalar>(batch.rows());
-    Matrix<Scalar>& delta = activations_;
-    delta /= count;
-    gradient.coupling /= count;
-    gradient.bias.setZero(delta.cols());
-    for (Index row = 0; row < delta.rows(); ++row) {
-      gradient.bias += delta.row(row);
+  TrainableRBM(const Features<Scalar>& X, O objective, Weights start, const Setting& setting)
+      : features_(&X),
+        objective_(std::move(objective)),
+        setting_(setting),
+        centre_(setting.descent == Descent::adaptive ? Scalar{0.5} : Scalar{0}),
+        current_{.rbm = std::move(start), .centred_bias = {}},
+        batch_(X.cols(), X.storage()) {
+    shift_bias(current_.rbm.bias, current_.rbm.coupling, centre_, current_.centred_bias);
+    average_ = current_;
+  }
+
+  void shuffle(std::vector<Id>& rows, Random& random) { objective_.shuffle(rows, random); }
+
+  double differentiate(Ids rows, Random& random, ThreadPool& pool) {
+    batch_.clear();
+    for (const Id row : rows) {
+      batch_.push_back(setting_.dropout > 0 ? dropped_out(features_->row(row), random)
+                                            : features_->row(row));
     }
-    if (batch.is_dense()) {
-      dense_input_gradient(batch, delta, gradient, pool);
-    } else {
-      sparse_input_gradient(batch, delta, gradient, pool);
+    const Weights& rbm = uncentred(current_);
+    const double loss = backpropagate_(objective_, rbm, batch_, rows, gradient_, pool);
+    for (Index unit = 0; unit < rbm.visible(); ++unit) {
+      as_array(row_span(gradient_.coupling, unit)) -= centre_ * gradient_.bias(rbm.hidden() + unit);
     }
-    return loss / static_cast<double>(count);
+    return loss;
+  }
+
+  std::array<ParameterBlock<Scalar>, 3> blocks() {
+    const std::size_t units = to_size(current_.rbm.bias.size());
+    return {{{.values = entries_of(current_.rbm.input_weights),
+              .average = entries_of(average_.rbm.input_weights),
+              .width = units,
+              .gradient = entries_of(gradient_.input_weights),
+              .rows = Ids(gradient_.inputs),
+              .rate = setting_.input_rate},
+             {.values = entries_of(current_.centred_bias),
+              .average = entries_of(average_.centred_bias),
+              .width = units,
+              .gradient = entries_of(gradient_.bias),
+              .decays = false},
+             {.values = entries_of(current_.rbm.coupling),
+              .average = entries_of(average_.rbm.coupling),
+              .width = to_size(current_.rbm.hidden()),
+              .gradient = entries_of(gradient_.coupling),
+              .rate = setting_.descent == Descent::adaptive ? 3.0 : 1.0}}};
+  }
+
+  const Weights& result() { return uncentred(average_); }
+
+  std::optional<double> held_out_score(ThreadPool& pool) {
+    return objective_.held_out_score(result(), *features_, pool);
   }
 
  private:
-  static void dense_input_gradient(const Features<Scalar>& batch, const Matrix<Scalar>& delta,
-                                   Gradient<Scalar>& gradient, ThreadPool& pool) {
-    gradient.inputs = detail::first_ids(detail::to_size(batch.cols()));
-    gradient.input_weights.resize(batch.cols(), delta.cols());
-    pool.for_ranges(batch.cols(), 192, [&](Index begin, Index end) {
-      gradient.input_weights.middleRows(begin, end - begin).noalias() =
-          detail::as_matrix(batch).middleCols(begin, end - begin).transpose() * delta;
-    });
+  struct Centred {
+    Weights rbm;  // Its bias is stale until `uncentred` sets it.
+    RowVector<Scalar> centred_bias;
+  };
+
+  /// Writes `bias`, with `share` of each visible unit's coupling added.
+  static void shift_bias(const RowVector<Scalar>& bias, const Matrix<Scalar>& coupling,
+                         Scalar share, RowVector<Scalar>& shifted) {
+    shifted = bias;
+    for (Index unit = 0; unit < coupling.rows(); ++unit) {
+      shifted(coupling.cols() + unit) += share * as_array(row_span(coupling, unit)).sum();
+    }
   }
 
-  /// Costs in proportion to the batch's entries, however many features there are.
-  void sparse_input_gradient(const Features<Scalar>& batch, const Matrix<Scalar>& delta,
-                             Gradient<Scalar>& gradient, ThreadPool& pool) {
-    occurring_.clear();
-    for (Index row = 0; row < batch.rows(); ++row) {
-      occurring_.insert(batch.row(row).columns);
-    }
-    const Ids inputs = occurring_.sorted();
-    gradient.inputs.assign(inputs.begin(), inputs.end());
-    position_.resize(detail::to_size(batch.cols()));
-    for (Id i = 0; i < inputs.size(); ++i) {
-      position_[inputs[i]] = i;
-    }
-    const auto count = static_cast<Index>(inputs.size());
-    const Features<Scalar> by_input =
-        batch.transposed(count, [&](Id column) { return position_[column]; });
-    if (gradient.input_weights.rows() < count) {
-      gradient.input_weights.resize(count + count / 4, delta.cols());
-    }
-    pool.for_ranges(count, 128, [&](Index begin, Index end) {
-      gradient.input_weights.middleRows(begin, end - begin).setZero();
-      detail::add_product(by_input, delta, gradient.input_weights, begin, end);
-    });
+  const Weights& uncentred(Centred& weights) const {
+    shift_bias(weights.centred_bias, weights.rbm.coupling, -centre_, weights.rbm.bias);
+    return weights.rbm;
   }
 
-  Matrix<Scalar> activations_;
-  IdSet occurring_;
-  std::vector<Id> position_;
+  /// Hides a random share of the row, and scales up the rest to keep its expectation.
+  FeatureRow<Scalar> dropped_out(FeatureRow<Scalar> row, Random& random) {
+    const auto threshold = static_cast<std::uint64_t>(setting_.dropout * 0x1p16);
+    const auto gain = static_cast<Scalar>(1 / (1 - setting_.dropout));
+    const bool dense = batch_.is_dense();
+    columns_.resize(row.size());
+    values_.resize(row.size());
+    std::size_t size = 0;
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      bits = i % 4 == 0 ? random.bits() : bits >> 16U;
+      const bool kept = (bits & 0xFFFFU) >= threshold;
+      columns_[size] = row.columns[i];
+      values_[size] = row.values[i] * gain * static_cast<Scalar>(kept);
+      size += static_cast<std::size_t>(kept) | static_cast<std::size_t>(dense);
+    }
+    return {Ids(columns_).first(size), std::span(values_).first(size)};
+  }
+
+  const Features<Scalar>* features_;
+  O objective_;
+  Setting setting_;
+  Scalar centre_;
+  Centred current_;
+  Centred average_;
+  Backpropagation<Scalar> backpropagate_;
+  Gradient<Scalar> gradient_;
+  Features<Scalar> batch_;
+  std::vector<Id> columns_;
+  std::vector<Scalar> values_;
 };
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <hashcrbm/decision/posterior.hpp>
-#include <hashcrbm/prediction/ensemble.hpp>
+#include <hashcrbm/kernel/kernel_map.hpp>
+#include <hashcrbm/kernel/neighbour_vote.hpp>
 #include <hashcrbm/report/held_out.hpp>
 #include <hashcrbm/training/fold.hpp>
+#include <hashcrbm/tuning/policy.hpp>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,8 +17,11 @@ namespace hashcrbm::detail {
 /// Builds up a model on the held-out rows: it starts from the best setting's label probabilities
 /// and mixes in whatever improves them. Rows are those of one fold after another.
 template <Real Scalar>
-class Choice {
+class Blend {
  public:
+  /// Of each label, one row after another.
+  using Probabilities = std::vector<Scalar>;
+
   /// Which of several alternatives was mixed in, and at what share.
   struct Mixed {
     std::size_t which = 0;
@@ -24,23 +29,23 @@ class Choice {
   };
 
   /// `data` and `folds` must outlive it.
-  Choice(const TrainingData<Scalar>& data, std::span<const Fold> folds, Matrix<Scalar> best)
+  Blend(const TrainingData<Scalar>& data, std::span<const Fold> folds, Probabilities best)
       : data_(&data), folds_(folds), p_(std::move(best)) {
     for (const Fold& fold : folds) {
       rows_.insert(rows_.end(), fold.held_out.begin(), fold.held_out.end());
     }
   }
 
-  /// Mixes in one of `others` if that is clearly better. An empty matrix is passed over.
-  std::optional<Mixed> mix_in(const std::vector<Matrix<Scalar>>& others) {
-    constexpr double gain_worth_its_cost = 0.002;
-    double best = brier_score(p_, data_->Y, rows_) * (1 - gain_worth_its_cost);
+  /// Mixes in one of `others` if that is clearly better. An empty one is passed over.
+  std::optional<Mixed> mix_in(const std::vector<Probabilities>& others) {
+    double best = brier_score<Scalar>(p_, data_->Y, rows_) * (1 - tuning_policy.min_blend_gain);
     std::optional<Mixed> mixed;
     for (std::size_t which = 0; which < others.size(); ++which) {
       for (const double share : {0.125, 0.25, 0.375, 0.5}) {
-        const double score = others[which].size() == 0
-                                 ? best
-                                 : brier_score(mixture(others[which], share), data_->Y, rows_);
+        const double score =
+            others[which].empty()
+                ? best
+                : brier_score<Scalar>(mixture(others[which], share), data_->Y, rows_);
         if (score < best) {
           best = score;
           mixed = {which, share};
@@ -56,7 +61,7 @@ class Choice {
   /// Mixes in the neighbours' vote if that is clearly better. Row i must be landmark i.
   NeighbourVote add_vote(const KernelMap<Scalar>& kernel, ThreadPool& pool) {
     const std::vector<double> sharpness{7, 14, 28};
-    std::vector<Matrix<Scalar>> votes(sharpness.size());
+    std::vector<Probabilities> votes(sharpness.size());
     NeighbourVote vote{.share = 1, .set_of_landmark = data_->set_of_row};
     pool.for_each(votes.size(), [&](std::size_t i) {
       NeighbourVote alone = vote;
@@ -79,28 +84,36 @@ class Choice {
       smoothing.strength = strength;
       loss_and_strength.emplace_back(scores(smoothing).log_loss, strength);
     }
-    return std::ranges::min(loss_and_strength).second;
+    return std::min_element(loss_and_strength.begin(), loss_and_strength.end())->second;
   }
 
   [[nodiscard]] HeldOutScores scores(const Smoothing& smoothing) const {
-    Matrix<Scalar> p = p_;
-    for (Index row = 0; row < p.rows(); ++row) {
-      smoothing.apply(row_span(p, row));
+    Probabilities p = p_;
+    for (Index row = 0; row < std::ssize(rows_); ++row) {
+      smoothing.apply(row_of(p, row));
     }
-    return held_out_scores(p, data_->Y, rows_);
+    return held_out_scores<Scalar>(p, data_->Y, rows_);
   }
 
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
 
  private:
-  [[nodiscard]] Matrix<Scalar> mixture(const Matrix<Scalar>& other, double share) const {
-    return p_ + static_cast<Scalar>(share) * (other - p_);
+  [[nodiscard]] Probabilities mixture(const Probabilities& other, double share) const {
+    Probabilities p = p_;
+    for (std::size_t i = 0; i < p.size(); ++i) {
+      p[i] += static_cast<Scalar>(share) * (other[i] - p[i]);
+    }
+    return p;
+  }
+
+  [[nodiscard]] std::span<Scalar> row_of(Probabilities& p, Index row) const {
+    return {p.data() + row * data_->Y.cols(), to_size(data_->Y.cols())};
   }
 
   /// Where no neighbour has a candidate, the vote leaves the probabilities as they are.
-  [[nodiscard]] Matrix<Scalar> predictions_of(const NeighbourVote& vote,
-                                              const KernelMap<Scalar>& kernel) const {
-    Matrix<Scalar> p = p_;
+  [[nodiscard]] Probabilities predictions_of(const NeighbourVote& vote,
+                                             const KernelMap<Scalar>& kernel) const {
+    Probabilities p = p_;
     Buffer<Scalar> similarities(to_size(kernel.size()));
     Buffer<Scalar> votes;
     Index i = 0;
@@ -113,7 +126,7 @@ class Choice {
         votes.assign(fold.candidates(row).size(), 0);
         vote.mix_into<Scalar>(votes, fold.candidates(row), similarities);
         if (std::ranges::max(votes) > 0) {
-          Posterior<Scalar>{&data_->sets, fold.candidates(row), votes}.marginals(row_span(p, i));
+          Posterior<Scalar>{&data_->sets, fold.candidates(row), votes}.marginals(row_of(p, i));
         }
         ++i;
       }
@@ -124,7 +137,7 @@ class Choice {
   const TrainingData<Scalar>* data_;
   std::span<const Fold> folds_;
   std::vector<Id> rows_;
-  Matrix<Scalar> p_;
+  Probabilities p_;
 };
 
 }  // namespace hashcrbm::detail

@@ -4,10 +4,12 @@
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/options/options.hpp>
+#include <hashcrbm/options/sampling_options.hpp>
+#include <hashcrbm/tuning/policy.hpp>
 #include <utility>
 #include <vector>
 
-namespace hashcrbm {
+namespace hashcrbm::detail {
 
 /// What a fit will try, given the options and the size of the data.
 struct Plan {
@@ -15,27 +17,21 @@ struct Plan {
   std::size_t race_folds = 1;  ///< On how many of those folds the settings compete.
   std::size_t parts = 0;       ///< A fold holds out one of this many parts of the rows. 0: none.
   std::size_t landmarks = 0;   ///< For `Inputs::kernel`.
-  std::vector<Setting> settings;
+  int max_epochs = 1;
+  std::vector<Setting> settings = {};
 };
 
-namespace detail {
-
-/// Below this, what held-out rows say is chance, and the model cannot spare them.
-inline constexpr std::size_t rows_to_hold_out = 30;
-/// About as many as a fold ever needs to hold out.
-inline constexpr std::size_t held_out_limit = 4000;
-
-/// With few rows, a model gains most from averaging and a choice needs every held-out row there
-/// is. With many, one fold's are plenty.
-inline void plan_folds(const Options& options, std::size_t rows, Plan& plan) {
-  if (!options.early_stopping || rows < rows_to_hold_out) {
-    return;
+/// A plan with up to `folds` folds, and no settings yet.
+inline Plan plan_folds(std::size_t rows, std::size_t folds, bool early_stopping, int max_epochs) {
+  const TuningPolicy& policy = tuning_policy;
+  Plan plan{.max_epochs = max_epochs};
+  if (early_stopping && rows >= policy.min_rows_to_hold_out) {
+    plan.folds = std::min(rows, folds);
+    plan.race_folds = rows <= policy.max_rows_to_race_all_folds ? plan.folds : 1;
+    plan.parts = std::max({plan.folds == 1 ? policy.parts_of_one_fold : policy.min_parts_of_folds,
+                           plan.folds, rows / policy.max_held_out_rows});
   }
-  const int by_size = rows <= 10'000 ? 5 : 1 + 2 * static_cast<int>(rows <= 50'000);
-  plan.folds = std::min(rows, to_size(options.folds.value_or(options.tune ? by_size : 1)));
-  plan.race_folds = rows <= 3000 ? plan.folds : 1;
-  const std::size_t least_parts = plan.folds == 1 ? 10 : 5;
-  plan.parts = std::max({least_parts, plan.folds, rows / held_out_limit});
+  return plan;
 }
 
 /// No one regulariser serves: dropout helps redundant features and ruins decisive ones. The first
@@ -62,40 +58,65 @@ inline std::vector<Setting> usual_settings(Descent descent, bool with_features, 
   return settings;
 }
 
-}  // namespace detail
-
+/// For a `HashCRBM`.
 template <Real Scalar>
 Plan make_plan(const Options& options, const Features<Scalar>& X) {
-  const std::size_t rows = detail::to_size(X.rows());
-  Plan plan;
-  detail::plan_folds(options, rows, plan);
+  const TuningPolicy& policy = tuning_policy;
+  const std::size_t rows = to_size(X.rows());
+  const int usual_folds = rows <= policy.max_rows_for_five_folds    ? 5
+                          : rows <= policy.max_rows_for_three_folds ? 3
+                                                                    : 1;
+  Plan plan = plan_folds(rows, to_size(options.folds.value_or(options.tune ? usual_folds : 1)),
+                         options.early_stopping, options.max_epochs);
 
-  // A kernel pays while its landmarks, which are stored densely, are a fair share of the rows.
-  constexpr std::size_t landmark_entries = 1U << 24U;
-  plan.landmarks = std::clamp<std::size_t>(landmark_entries / detail::to_size(X.cols() + 1), 1,
-                                           rows <= 2048 ? rows : 1024);
-  const bool kernel_pays =
-      rows <= (X.is_dense() ? 30'000 : 3000) && plan.landmarks >= std::min<std::size_t>(rows, 256);
+  plan.landmarks = std::clamp<std::size_t>(
+      policy.max_landmark_entries / to_size(X.cols() + 1), 1,
+      rows <= policy.max_rows_all_landmarks ? rows : policy.usual_landmarks);
+  const bool kernel_pays = rows <= (X.is_dense() ? policy.max_dense_rows_for_kernel
+                                                 : policy.max_sparse_rows_for_kernel) &&
+                           plan.landmarks >= std::min(rows, policy.min_landmarks);
   const bool with_kernel = options.inputs ? options.inputs == Inputs::kernel : kernel_pays;
 
-  // An epoch needs no more than some thousand steps, and larger ones share more of their work.
-  const std::size_t most_rows = std::clamp<std::size_t>(rows / 4096, 64, 256);
-  const auto batch_size = static_cast<int>(std::clamp<std::size_t>(rows / 8, 2, most_rows));
+  const auto batch_size = static_cast<int>(
+      std::clamp<std::size_t>(rows / policy.min_steps_per_epoch, 2,
+                              std::clamp(rows / policy.max_steps_per_epoch, policy.usual_batch_size,
+                                         policy.max_batch_size)));
   for (Setting setting :
-       detail::usual_settings(options.descent, options.inputs != Inputs::kernel, with_kernel)) {
+       usual_settings(options.descent, options.inputs != Inputs::kernel, with_kernel)) {
     setting.learning_rate = options.learning_rate.value_or(setting.learning_rate);
     setting.dropout = options.dropout.value_or(setting.dropout);
     setting.weight_decay = options.weight_decay.value_or(setting.weight_decay);
     setting.batch_size = options.batch_size.value_or(batch_size);
-    if (std::ranges::find(plan.settings, setting) == plan.settings.end()) {
+    if (std::count(plan.settings.begin(), plan.settings.end(), setting) == 0) {
       plan.settings.push_back(setting);
     }
   }
   if (!options.tune || plan.parts == 0) {
-    const auto kernel = std::ranges::find(plan.settings, Inputs::kernel, &Setting::inputs);
-    plan.settings = {X.is_dense() && rows < 100 && kernel != plan.settings.end()
-                         ? *kernel
-                         : plan.settings.front()};
+    const Inputs wanted = with_kernel && X.is_dense() && rows < policy.max_rows_for_untried_kernel
+                              ? Inputs::kernel
+                              : plan.settings.front().inputs;
+    std::erase_if(plan.settings, [&](const Setting& setting) { return setting.inputs != wanted; });
+    plan.settings.resize(1);
+  }
+  return plan;
+}
+
+inline int sampling_batch_size(const SamplingOptions& options, std::size_t rows) {
+  return options.batch_size.value_or(static_cast<int>(std::clamp<std::size_t>(rows / 16, 32, 128)));
+}
+
+/// For a model that is trained by sampling. Only the dropout is ever chosen.
+inline Plan make_plan(const SamplingOptions& options, std::size_t rows, bool chooses_dropout) {
+  Plan plan = plan_folds(rows, 1, options.early_stopping, options.max_epochs.value_or(200));
+  for (const double dropout : {0.0, 0.2, 0.5}) {
+    plan.settings.push_back({.learning_rate = options.learning_rate.value_or(0.002),
+                             .input_rate = options.input_rate,
+                             .dropout = options.dropout.value_or(dropout),
+                             .weight_decay = options.weight_decay.value_or(0.1),
+                             .batch_size = sampling_batch_size(options, rows)});
+    if (!chooses_dropout || options.dropout || plan.parts == 0) {
+      break;
+    }
   }
   return plan;
 }
@@ -104,7 +125,7 @@ Plan make_plan(const Options& options, const Features<Scalar>& X) {
 inline std::pair<std::vector<Id>, std::vector<Id>> split_rows(std::size_t rows, std::size_t parts,
                                                               std::size_t fold,
                                                               std::uint64_t seed) {
-  std::vector<Id> order = detail::first_ids(rows);
+  std::vector<Id> order = first_ids(rows);
   Random(seed).shuffle(order);
   std::vector<Id> training;
   std::vector<Id> held_out;
@@ -114,4 +135,4 @@ inline std::pair<std::vector<Id>, std::vector<Id>> split_rows(std::size_t rows, 
   return {std::move(training), std::move(held_out)};
 }
 
-}  // namespace hashcrbm
+}  // namespace hashcrbm::detail
