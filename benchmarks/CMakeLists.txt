@@ -16,6 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT MSVC)
     add_executable(bench_score_${name} EXCLUDE_FROM_ALL bench_score.cpp)
     target_link_libraries(bench_score_${name} PRIVATE hashcrbm::hashcrbm benchmark::benchmark_main)
     target_compile_options(bench_score_${name} PRIVATE -march=${architecture})
+    set_target_properties(bench_score_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endforeach()
 endif()
 

@@ -41,7 +41,15 @@ if(route STREQUAL "archive")
   set(ENV{PKG_CONFIG_PATH} "${prefix}/share/pkgconfig:${found_eigen}/../../pkgconfig")
   run("${pkg_config}" --cflags hashcrbm)
   separate_arguments(flags UNIX_COMMAND "${output}")
-  run("${compiler}" -std=c++20 ${flags} -E -o preprocessed "${CMAKE_CURRENT_LIST_DIR}/main.cpp")
+  set(installed_source "${prefix}/share/hashcrbm/shared_float.cpp")
+  foreach(file IN ITEMS "${CMAKE_CURRENT_LIST_DIR}/main.cpp" "${installed_source}")
+    run("${compiler}" -std=c++20 ${flags} -E -o preprocessed "${file}")
+  endforeach()
+
+  # The main build has compiled the same source from the same headers, so the consumer links that.
+  run("${CMAKE_COMMAND}" -E compare_files "${installed_source}" "${engine_source}")
+  file(WRITE "${installed_source}" "")
+  list(APPEND origin "-DCMAKE_CXX_STANDARD_LIBRARIES=\"${engine}\"")
 else()
   # A new repository of the present files works from an archive and sees uncommitted changes.
   foreach(entry IN ITEMS CMakeLists.txt LICENSE benchmarks cmake examples include tests)
@@ -59,7 +67,10 @@ else()
   set(expected_sources 1)
 endif()
 
-run(${configure} -S "${CMAKE_CURRENT_LIST_DIR}" -B build "${origin}" --no-warn-unused-cli
+# The flags go in a file, so that the check below sees only those that come from the library.
+file(WRITE "${scratch}/flags" "${compiler_flags}\n")
+run(${configure} -S "${CMAKE_CURRENT_LIST_DIR}" -B build ${origin} --no-warn-unused-cli
+  "-DCMAKE_CXX_FLAGS=\"@${scratch}/flags\""
   -DCMAKE_BUILD_TYPE=None -DCMAKE_EXPORT_COMPILE_COMMANDS=ON)
 
 # Only these generators write compile_commands.json.
