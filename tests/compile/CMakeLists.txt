@@ -3,7 +3,7 @@
 # Every ```cpp block of the manual, in one file. A block that starts with `class` or `struct`, or has
 # a main, gets a namespace of its own. Any other is the body of a function.
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
-list(FILTER pages EXCLUDE REGEX "/api\\.md$")  # It is made from the headers.
+list(FILTER pages EXCLUDE REGEX "/api\\.md$")  # It lists names, not programs.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(includes "#include \"compile/sample_names.hpp\"\n")
 set(samples "")
@@ -37,12 +37,15 @@ endif()
 # Runs the compiler's checks on `source`, with any further flags.
 function(add_compile_test name source)
   set(folders "$<TARGET_PROPERTY:hashcrbm,INTERFACE_INCLUDE_DIRECTORIES>")
-  add_test(NAME compile/${name} COMMAND_EXPAND_LISTS COMMAND "${CMAKE_CXX_COMPILER}"
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
+  add_test(NAME compile/${name} COMMAND_EXPAND_LISTS COMMAND "${CMAKE_CXX_COMPILER}" ${flags}
     -std=c++20 -fsyntax-only "-I$<JOIN:${folders},;-I>" "-I${PROJECT_SOURCE_DIR}/tests"
     -DHASHCRBM_SHARED_FLOAT -DHASHCRBM_SHARED_DOUBLE ${ARGN} "${source}")
 endfunction()
 
-add_compile_test(samples "${CMAKE_CURRENT_BINARY_DIR}/samples.cpp")
+# The released samples instantiate much the same templates, so they share the translation unit.
+add_compile_test(samples "${CMAKE_CURRENT_BINARY_DIR}/samples.cpp"
+  -include "${CMAKE_CURRENT_SOURCE_DIR}/released_samples.cpp")
 
 set(source "${CMAKE_CURRENT_SOURCE_DIR}/wrong_arguments.cpp")
 add_compile_test(wrong_arguments "${source}" -DWRONG)
