@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        job: [release, lint, clang, sanitize, thread, eigen5, workflow]
+        job: [release, lint, clang, sanitize, thread, eigen5, libcxx, aarch64, arm32, mingw, workflow]
     steps:
       - uses: actions/checkout@v4
       - if: matrix.job == 'eigen5' || matrix.job == 'workflow'
