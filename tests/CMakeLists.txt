@@ -12,7 +12,7 @@ hashcrbm_add_program(test_all ${sources})
 set_target_properties(test_all PROPERTIES UNITY_BUILD_BATCH_SIZE ${half})
 hashcrbm_link_engine(test_all double)
 target_link_libraries(test_all PRIVATE Catch2::Catch2 nlohmann_json::nlohmann_json
-  $<TARGET_NAME_IF_EXISTS:hashcrbm_io>)
+  $<TARGET_NAME_IF_EXISTS:hashcrbm::files> $<TARGET_NAME_IF_EXISTS:hashcrbm_io>)
 target_include_directories(test_all PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(test_all PRIVATE HASHCRBM_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
