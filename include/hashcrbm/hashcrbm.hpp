@@ -1,5 +1,11 @@
 #pragma once
 
+// windows.h defines these as macros. They are put back at the end.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/data/make_table.hpp>
 #include <hashcrbm/evaluation/cross_validate.hpp>
@@ -20,3 +26,6 @@
 #include <hashcrbm/retrieval/shortlist_retriever.hpp>
 #include <hashcrbm/scoring/softplus_scorer.hpp>
 #include <hashcrbm/version.hpp>
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")

@@ -175,11 +175,11 @@ class ProductScorer {
     const auto softplus = [](Scalar x) {
       return std::max(x, Scalar{0}) + std::log1p(std::exp(-std::abs(x)));
     };
-    Scalar term = 0;
+    double term = 0;
     for (std::size_t j = 0; const Scalar a : query.a) {
-      term += softplus(a + detail::row_span(table_, id)[j++]) - softplus(a);
+      term += double{softplus(a + detail::row_span(table_, id)[j++])} - softplus(a);
     }
-    return term;
+    return static_cast<Scalar>(term);
   }
 
   /// The products of several candidates in one pass, which loads σ(±a) once for all of them.
