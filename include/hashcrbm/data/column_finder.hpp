@@ -1,12 +1,12 @@
 #pragma once
 
+#include <hashcrbm/data/name_index.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <optional>
-#include <span>
 #include <string>
-#include <unordered_map>
+#include <vector>
 
 namespace hashcrbm::detail {
 
@@ -15,11 +15,10 @@ namespace hashcrbm::detail {
 class ColumnFinder {
  public:
   /// `names` are all that may be looked for.
-  ColumnFinder(const Table& table, std::span<const std::string> names) : table_(&table) {
+  ColumnFinder(const Table& table, const std::vector<std::string>& names)
+      : table_(&table), in_table_(table.columns().size()), expected_(table.columns().size()) {
     for (Id column = 0; column < table.columns().size(); ++column) {
-      Namesakes& namesakes = by_lower_case_[lower_case(table.columns()[column].name)];
-      ++namesakes.in_table;
-      namesakes.column = column;
+      ++in_table_[by_lower_case_.insert(lower_case(table.columns()[column].name), column)];
     }
     for (const std::string& name : names) {
       expect(name);
@@ -44,23 +43,22 @@ class ColumnFinder {
     if (const auto exact = table_->find(name)) {
       return exact;
     }
-    const auto found = by_lower_case_.find(lower_case(name));
-    const bool is_clear =
-        found != by_lower_case_.end() && found->second.in_table == 1 && found->second.expected == 1;
-    return is_clear ? std::optional(found->second.column) : std::nullopt;
+    const auto column = by_lower_case_.find(lower_case(name));
+    return column && in_table_[*column] == 1 && expected_[*column] == 1 ? column : std::nullopt;
   }
 
  private:
-  struct Namesakes {
-    Id in_table = 0;
-    Id expected = 0;
-    Id column = 0;
-  };
-
-  void expect(const std::string& name) { ++by_lower_case_[lower_case(name)].expected; }
+  void expect(const std::string& name) {
+    if (const auto column = by_lower_case_.find(lower_case(name))) {
+      ++expected_[*column];
+    }
+  }
 
   const Table* table_;
-  std::unordered_map<std::string, Namesakes> by_lower_case_;
+  NameIndex by_lower_case_;  // The first column of each name.
+  // By that column: how many of the table's names, and of those expected, differ only in case.
+  std::vector<Id> in_table_;
+  std::vector<Id> expected_;
 };
 
 }  // namespace hashcrbm::detail

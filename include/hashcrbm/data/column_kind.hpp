@@ -8,8 +8,6 @@
 // What a column is for, where its file does not say.
 namespace hashcrbm::detail {
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// "id", "user_id", "userId", "index", or the nameless column of row numbers that pandas and R
 /// write.
 inline bool is_identifier_name(std::string_view name) {
@@ -42,20 +40,22 @@ inline bool looks_like_number(std::string_view text) {
   }
   text.remove_prefix(text.starts_with('-') ? 1 : 0);
   text.remove_suffix(text.ends_with('-') ? 1 : 0);
-  const auto belongs = [](char c) {
-    // Bytes above 127 are those of currency signs, narrow spaces and the true minus.
-    return is_digit(c) || static_cast<unsigned char>(c) > 127 ||
-           std::string_view(" ,.'_$%()").find(c) != std::string_view::npos;
-  };
-  const auto foreign =
-      std::ranges::count_if(text, [](char c) { return static_cast<unsigned char>(c) > 127; });
-  const auto digits = std::ranges::count_if(text, is_digit);
   const std::size_t exponent = text.find_first_of("eE");
   const bool has_exponent =
       exponent != std::string_view::npos && parse_number(text.substr(exponent + 1));
-  return digits > 0 && foreign <= 3 + digits &&
-         std::ranges::all_of(text.substr(0, has_exponent ? exponent : text.size()), belongs) &&
-         !looks_like_date(text);
+  std::size_t digits = 0;
+  std::size_t non_ascii = 0;  // The bytes of currency signs, narrow spaces and the true minus.
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (is_digit(text[i])) {
+      ++digits;
+    } else if (static_cast<unsigned char>(text[i]) > 127) {
+      ++non_ascii;
+    } else if ((!has_exponent || i < exponent) &&
+               std::string_view(" ,.'_$%()").find(text[i]) == std::string_view::npos) {
+      return false;
+    }
+  }
+  return digits > 0 && non_ascii <= 3 + digits && !looks_like_date(text);
 }
 
 /// Throws at the first cell of a nominal column that is neither missing nor a number.

@@ -25,7 +25,8 @@ class ColumnMatch {
 
   [[nodiscard]] bool has(const std::string& name) const { return finder_.find(name).has_value(); }
 
-  /// The table's column for the next wanted one. Wanted columns are numbered from 0.
+  /// Asks for the column called `name`, and returns it. Wanted columns are numbered from 0, in the
+  /// order of these calls.
   const Column& want(const std::string& name) {
     const auto column = finder_.find(name);
     if (!column) {
@@ -41,8 +42,8 @@ class ColumnMatch {
     return table_->columns()[*column];
   }
 
-  /// Has the column that was wanted last visited where it is 0 as well. A nominal column's 0 is
-  /// its first value, which may well mean something.
+  /// Makes `for_each_cell` visit the last wanted column even where it is 0. A table does not store
+  /// zeros, but a nominal column's 0 is its first value, which may have a feature.
   void visit_zeros() {
     with_zeros_.push_back(static_cast<Id>(columns_.size() - 1));
     wanted_as_[columns_.back()] = unwanted;

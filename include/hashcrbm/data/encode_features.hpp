@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/data/column_match.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
+#include <hashcrbm/data/value_index.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -22,7 +22,7 @@ class InputEncoder {
         column_(&column),
         first_(first_feature),
         known_(input.values),
-        folded_(lower_cased(input.values)) {
+        in_lower_case_(lower_cased(input.values)) {
     for (Id i = 0; i < input.fill.size(); ++i) {
       if (input.fill[i] != 0) {
         fill_.push_back({first_ + i, input.fill[i]});
@@ -33,7 +33,9 @@ class InputEncoder {
   /// Adds the cell's non-zero features. False if it is a word where a number is needed.
   bool append(double cell, std::vector<Cell>& features) const {
     if (is_missing(cell)) {
-      features.insert(features.end(), fill_.begin(), fill_.end());
+      for (const Cell feature : fill_) {
+        features.push_back(feature);
+      }
       return true;
     }
     return column_->type == ColumnType::nominal
@@ -60,11 +62,14 @@ class InputEncoder {
   static std::optional<double> number(double value) { return value; }
   static std::optional<double> number(std::string_view name) {
     const auto parsed = parse_number(name);
-    return parsed ? parsed : std::optional<double>(parse_flag(name));
+    const auto yes = parsed ? std::nullopt : parse_flag(name);
+    return yes ? std::optional<double>(*yes ? 1.0 : 0.0) : parsed;
   }
 
   static std::vector<std::string> lower_cased(std::vector<std::string> values) {
-    std::ranges::transform(values, values.begin(), lower_case);
+    for (std::string& value : values) {
+      value = lower_case(value);
+    }
     return values;
   }
 
@@ -73,7 +78,7 @@ class InputEncoder {
   /// A word that training did not see may be one that it did, in another case.
   [[nodiscard]] std::optional<Id> find(std::string_view name) const {
     const auto exact = known_.find(name);
-    return exact ? exact : folded_.find(lower_case(std::string(name)));
+    return exact ? exact : in_lower_case_.find(lower_case(std::string(name)));
   }
 
   /// A nominal value that training did not see sets no feature.
@@ -99,7 +104,7 @@ class InputEncoder {
   const Column* column_;
   Id first_;
   ValueIndex known_;
-  ValueIndex folded_;
+  ValueIndex in_lower_case_;
   std::vector<Cell> fill_;
 };
 
@@ -127,7 +132,7 @@ inline Features<double> encode_features(const Table& table, const Schema& schema
   // A sparse entry takes 12 bytes and a dense one 8.
   const std::size_t entries = table.rows() * feature_count;
   const bool dense = 3 * table.stored_cells() >= 2 * entries;
-  Features<double> X(feature_count, dense ? Storage::dense : Storage::sparse);
+  Features<double> X(static_cast<Index>(feature_count), dense ? Storage::dense : Storage::sparse);
   X.reserve(dense ? entries : table.stored_cells());
 
   std::vector<Cell> features;
@@ -139,7 +144,7 @@ inline Features<double> encode_features(const Table& table, const Schema& schema
                            detail::cell_text(table.columns()[cell.column], cell.value));
       }
     });
-    if (numbered.count > 0) {  // An index that training did not reach has no weight to meet.
+    if (numbered.count > 0) {  // Indices outside the training file's range are ignored.
       table.for_each_stored(row, [&](Cell cell) {
         const auto named = static_cast<Id>(table.columns().size());
         if (cell.column >= named && numbered.contains(cell.column - named)) {
@@ -147,9 +152,7 @@ inline Features<double> encode_features(const Table& table, const Schema& schema
         }
       });
     }
-    if (!std::ranges::is_sorted(features, {}, &Cell::column)) {
-      std::ranges::sort(features, {}, &Cell::column);
-    }
+    detail::sort_by_column(features);
     for (const Cell feature : features) {
       X.add(feature.column, feature.value);
     }

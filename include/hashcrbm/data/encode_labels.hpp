@@ -1,18 +1,17 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <hashcrbm/core/id_set.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/data/column_match.hpp>
+#include <hashcrbm/data/name_index.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/tags.hpp>
 #include <hashcrbm/data/text.hpp>
+#include <hashcrbm/data/value_index.hpp>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace hashcrbm {
@@ -21,9 +20,10 @@ namespace detail {
 /// Says whether the cells of one label's column are on.
 class LabelEncoder {
  public:
-  LabelEncoder(const std::optional<LabelWords>& words, const Column& column) : column_(&column) {
+  LabelEncoder(const std::optional<LabelWords>& words, const Column& column)
+      : column_(&column), has_words_(words.has_value()) {
     if (words) {
-      words_.emplace(std::array{words->off, words->on});
+      words_ = ValueIndex({words->off, words->on});
       allowed_ = excerpt(words->off) + " or " + excerpt(words->on);
     }
   }
@@ -36,10 +36,10 @@ class LabelEncoder {
   /// Nothing if the cell is neither on nor off.
   [[nodiscard]] std::optional<bool> is_on(double cell) const {
     if (column_->type == ColumnType::numeric) {
-      return words_ ? is_second(words_->find(cell)) : as_flag(cell);
+      return has_words_ ? is_second(words_.find(cell)) : as_flag(cell);
     }
     const std::string& name = column_->values[static_cast<Id>(cell)];
-    return words_ ? is_second(words_->find(name)) : parse_flag(name);
+    return has_words_ ? is_second(words_.find(name)) : parse_flag(name);
   }
 
   /// The values that `is_on` knows, for a message.
@@ -51,7 +51,8 @@ class LabelEncoder {
   }
 
   const Column* column_;
-  std::optional<ValueIndex> words_;  // Off is at 0 and on at 1.
+  bool has_words_;
+  ValueIndex words_;  // Off is at 0 and on at 1.
   std::string allowed_ = "0 or 1";
 };
 
@@ -59,9 +60,9 @@ class LabelEncoder {
 /// label of `schema`.
 inline Labels encode_tags(const Table& table, const Schema& schema, const TagColumn& tags,
                           std::size_t& unseen) {
-  std::unordered_map<std::string_view, Id> label_of;
+  NameIndex label_of;
   for (const std::string& name : schema.label_names()) {
-    label_of.emplace(name, static_cast<Id>(label_of.size()));
+    label_of.insert(name, label_of.size());
   }
   const std::optional<Id> column_id = ColumnFinder(table, schema).find(tags.name);
   const std::vector<Id> all = first_ids(schema.label_names().size());
@@ -78,8 +79,8 @@ inline Labels encode_tags(const Table& table, const Schema& schema, const TagCol
         column.type == ColumnType::nominal ? column.values[static_cast<Id>(cell)] : message(cell);
     on.clear();
     for (const std::string_view tag : split_tags(list, tags.separator)) {
-      if (const auto label = label_of.find(tag); label != label_of.end()) {
-        on.insert(label->second);
+      if (const auto label = label_of.find(tag)) {
+        on.insert(*label);
       } else {
         ++unseen;
       }
@@ -127,20 +128,21 @@ inline Labels encode_labels(const Table& table, const Schema& schema,
     }
     present.push_back(label);
     encoders.emplace_back(schema.label_words(label), match.want(name));
-    if (encoders.back().is_on(0) != false) {
+    if (encoders.back().is_on(0).value_or(true)) {
       match.visit_zeros();
     }
   }
 
   Labels Y(std::ssize(schema.label_names()));
-  std::vector<Id> on;
-  std::vector<Id> unknown;
+  IdSet on;
+  IdSet unknown;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     on.clear();
-    unknown = absent;
+    unknown.clear();
+    unknown.insert(absent);
     match.for_each_cell(row, [&](Id wanted, Cell cell) {
       if (encoders[wanted].is_unknown(cell.value)) {
-        unknown.push_back(present[wanted]);
+        unknown.insert(present[wanted]);
         return;
       }
       const std::optional<bool> is_on = encoders[wanted].is_on(cell.value);
@@ -150,12 +152,10 @@ inline Labels encode_labels(const Table& table, const Schema& schema,
                            detail::cell_text(table.columns()[cell.column], cell.value));
       }
       if (*is_on) {
-        on.push_back(present[wanted]);
+        on.insert(present[wanted]);
       }
     });
-    std::ranges::sort(on);
-    std::ranges::sort(unknown);
-    Y.push_back(on, unknown);
+    Y.push_back(on.sorted(), unknown.sorted());
   }
   return Y;
 }

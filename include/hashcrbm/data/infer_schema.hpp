@@ -7,7 +7,6 @@
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/tags.hpp>
 #include <hashcrbm/data/text.hpp>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -23,24 +22,23 @@ struct KnownCells {
 
 inline std::vector<KnownCells> known_cells(const Table& table) {
   std::vector<KnownCells> columns(table.columns().size(), {.zeros = table.rows(), .others = {}});
-  const auto for_each_named = [&](auto visit) {
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      table.for_each_stored(row, [&](Cell cell) {
-        if (cell.column < columns.size()) {
-          visit(columns[cell.column], cell.value);
-        }
-      });
-    }
-  };
-  for_each_named([](KnownCells& column, double /*value*/) { --column.zeros; });
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    table.for_each_stored(row, [&](Cell cell) {
+      if (cell.column < columns.size()) {
+        --columns[cell.column].zeros;
+      }
+    });
+  }
   for (KnownCells& column : columns) {
     column.others.reserve(table.rows() - column.zeros);
   }
-  for_each_named([](KnownCells& column, double value) {
-    if (!Cell::is_missing(value)) {
-      column.others.push_back(value);
-    }
-  });
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    table.for_each_stored(row, [&](Cell cell) {
+      if (cell.column < columns.size() && !Cell::is_missing(cell.value)) {
+        columns[cell.column].others.push_back(cell.value);
+      }
+    });
+  }
   return columns;
 }
 
@@ -51,42 +49,51 @@ inline bool is_identifier(const Column& column, const KnownCells& cells) {
     return false;
   }
   std::vector<double> values = cells.others;
-  std::ranges::sort(values);
+  std::sort(values.data(), values.data() + values.size());
+  std::size_t repeats = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] != std::floor(values[i])) {
+      return false;
+    }
+    repeats += i > 0 && values[i] == values[i - 1] ? 1U : 0U;
+  }
   // Rows that were sampled with repeats, or joined, repeat a few identifiers.
-  const std::size_t repeats = std::ranges::unique(values).size();
-  return 10 * repeats <= values.size() &&
-         std::ranges::all_of(values, [](double x) { return x == std::floor(x); });
+  return 10 * repeats <= values.size();
 }
 
-/// The lower median, which a wild value cannot move, or 0 if no cell is known.
+/// The lower median, which outliers cannot move, or 0 if no cell is known.
 inline double median_cell(KnownCells cells) {
   std::vector<double>& others = cells.others;
   if (others.empty()) {
     return 0;
   }
-  const auto negative = to_size(std::ranges::count_if(others, [](double x) { return x < 0; }));
+  std::size_t negative = 0;
+  for (const double value : others) {
+    negative += value < 0 ? 1U : 0U;
+  }
   std::size_t rank = (cells.zeros + others.size() - 1) / 2;
   if (rank >= negative + cells.zeros) {
     rank -= cells.zeros;
   } else if (rank >= negative) {
     return 0;
   }
-  std::ranges::nth_element(others, others.begin() + static_cast<std::ptrdiff_t>(rank));
+  std::nth_element(others.data(), others.data() + rank, others.data() + others.size());
   return others[rank];
 }
 
-/// Letters from both t/f and y/n are codes for something else, such as "f" and "n" for two colours.
+/// Whether every value spells yes or no. A column that mixes t or f with y or n does not: its
+/// letters are codes for something else, such as "f" and "n" for two colours.
 inline bool is_flag_column(const Column& column) {
-  const auto has_letter = [&](std::string_view yes, std::string_view no) {
-    return std::ranges::any_of(column.values, [&](const std::string& value) {
-      return is_word(value, yes) || is_word(value, no);
-    });
-  };
-  const auto is_flag = [&](const std::string& value) {
-    return parse_flag(value) || (!column.declared && is_missing_word(value));
-  };
-  return std::ranges::all_of(column.values, is_flag) &&
-         (!has_letter("t", "f") || !has_letter("y", "n"));
+  bool has_t_or_f = false;
+  bool has_y_or_n = false;
+  for (const std::string& value : column.values) {
+    if (!parse_flag(value) && (column.declared || !is_missing_word(value))) {
+      return false;
+    }
+    has_t_or_f = has_t_or_f || is_any_word(value, {"t", "f"});
+    has_y_or_n = has_y_or_n || is_any_word(value, {"y", "n"});
+  }
+  return !has_t_or_f || !has_y_or_n;
 }
 
 /// `counts` has the rows of each value. Nothing if all of them are missing.
@@ -107,8 +114,8 @@ inline std::optional<InputColumn> flag_input(const Column& column,
 }
 
 /// Whether at least half of the rows that have a value pass `test`.
-inline bool is_usual(const Column& column, const std::vector<std::size_t>& counts,
-                     bool (*test)(std::string_view)) {
+inline bool holds_mostly(const Column& column, const std::vector<std::size_t>& counts,
+                         bool (*test)(std::string_view)) {
   std::size_t passed = 0;
   std::size_t tested = 0;
   for (std::size_t value = 0; value < counts.size(); ++value) {
@@ -132,22 +139,29 @@ inline std::optional<InputColumn> nominal_input(const Table& table, Id column_id
   }
 
   // In fewer rows, the values of an ordinary column may all differ by chance.
-  constexpr std::size_t rows_to_tell = 20;
+  constexpr std::size_t min_rows_for_identifiers = 20;
   const std::size_t known = cells.zeros + cells.others.size();
-  if (!column.declared && is_usual(column, counts, looks_like_number)) {
+  if (!column.declared && holds_mostly(column, counts, looks_like_number)) {
     fail_at_word(table, column_id);
   }
-  const std::size_t unique = to_size(std::ranges::count(counts, 1U));
-  if (known == 0 || (5 * unique > 4 * known && known >= rows_to_tell) ||
-      (!column.declared && is_usual(column, counts, looks_like_date))) {
+  std::size_t unique = 0;
+  std::size_t mode = 0;
+  for (std::size_t value = 0; value < counts.size(); ++value) {
+    unique += counts[value] == 1 ? 1U : 0U;
+    mode = counts[value] > counts[mode] ? value : mode;
+  }
+  if (known == 0 || (5 * unique > 4 * known && known >= min_rows_for_identifiers) ||
+      (!column.declared && holds_mostly(column, counts, looks_like_date))) {
     return std::nullopt;
   }
-  const std::size_t mode = to_size(std::ranges::max_element(counts) - counts.begin());
-  // The other values imply the majority's, and a feature for it would make sparse data dense.
-  // One that another value spells in another case would be taken for that value.
-  const auto namesakes =
-      std::ranges::count(column.values, lower_case(column.values[mode]), lower_case);
-  const bool mode_is_implied = 2 * counts[mode] > known && counts[mode] < known && namesakes == 1;
+  // A value that most rows have gets no feature: the others imply it, and it would make sparse data
+  // dense. It keeps its feature if another value differs only in case, or it would be read as that.
+  const std::string mode_in_lower_case = lower_case(column.values[mode]);
+  std::size_t spellings = 0;
+  for (const std::string& value : column.values) {
+    spellings += is_word(value, mode_in_lower_case) ? 1U : 0U;
+  }
+  const bool mode_is_implied = 2 * counts[mode] > known && counts[mode] < known && spellings == 1;
   InputColumn input{.name = column.name, .encoding = Encoding::one_hot, .fill = {}};
   for (std::size_t value = 0; value < counts.size(); ++value) {
     if (counts[value] > 0 && (value != mode || !mode_is_implied)) {
@@ -170,7 +184,8 @@ inline std::optional<InputColumn> infer_input(const Table& table, Id column_id, 
   return nominal_input(table, column_id, cells);
 }
 
-/// Of two values that are not no and yes, the second is on, as in Weka, unless they say otherwise.
+/// For a label of two declared values other than no and yes. Of two numbers the larger is on. Of
+/// two words the second is, as in Weka, unless the first spells yes or the second no.
 inline std::optional<LabelWords> infer_label_words(const Column& column) {
   // Where no declaration gives the words an order, which one is on would be a guess.
   if (!column.declared || column.values.size() != 2 || is_flag_column(column)) {
@@ -178,9 +193,11 @@ inline std::optional<LabelWords> infer_label_words(const Column& column) {
   }
   const std::string& first = column.values.front();
   const std::string& second = column.values.back();
-  const bool first_is_on = parse_number(first) && parse_number(second)
-                               ? parse_number(first) > parse_number(second)
-                               : parse_flag(first) == true || parse_flag(second) == false;
+  const auto first_number = parse_number(first);
+  const auto second_number = parse_number(second);
+  const bool first_is_on = first_number && second_number ? *first_number > *second_number
+                                                         : parse_flag(first).value_or(false) ||
+                                                               !parse_flag(second).value_or(true);
   return first_is_on ? LabelWords{.off = second, .on = first}
                      : LabelWords{.off = first, .on = second};
 }
@@ -199,8 +216,10 @@ inline Schema infer_schema(const Table& table, const LabelSelection& labels) {
   if (table.rows() == 0) {
     table.fail("it has no rows");
   }
-  const std::size_t label_columns =
-      detail::to_size(std::count(is_label.begin(), is_label.end(), true));
+  std::size_t label_columns = 0;
+  for (const bool label : is_label) {
+    label_columns += label ? 1U : 0U;
+  }
   if (label_columns > max_labels) {
     table.fail("it has ", label_columns, " labels, and the limit is ", max_labels);
   }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <hashcrbm/data/column_finder.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -32,9 +34,11 @@ inline std::optional<LabelSelection> meka_labels(const Table& table) {
     std::string_view number = detail::trim(title.substr(at + 3));
     const bool from_end = number.starts_with('-');
     number = number.substr(from_end ? 1 : 0, number.find(' ') - (from_end ? 1 : 0));
-    const auto count = detail::parse_whole(number);
-    if (count > 0U && (at == 0 || title[at - 1] == ' ' || title[at - 1] == ':')) {
-      return from_end ? LabelSelection(LastColumns{*count}) : FirstColumns{*count};
+    const auto count = static_cast<std::size_t>(
+        std::min<std::uint64_t>(parse_whole(number).value_or(0), SIZE_MAX));
+    if (count > 0 && (at == 0 || title[at - 1] == ' ' || title[at - 1] == ':')) {
+      return from_end ? std::optional<LabelSelection>(std::in_place, LastColumns{count})
+                      : std::optional<LabelSelection>(std::in_place, FirstColumns{count});
     }
   }
   return std::nullopt;
@@ -47,20 +51,13 @@ inline std::vector<bool> mark_range(const Table& table, std::size_t count, bool 
   if (count > is_label.size()) {
     table.fail("it has ", is_label.size(), " columns, too few for ", count, " labels");
   }
-  const auto size = static_cast<std::ptrdiff_t>(count);
-  std::fill_n(from_end ? is_label.end() - size : is_label.begin(), size, true);
+  for (std::size_t i = 0; i < count; ++i) {
+    is_label[from_end ? is_label.size() - 1 - i : i] = true;
+  }
   return is_label;
 }
 
-inline std::vector<bool> mark_labels(const Table& table, FirstColumns first) {
-  return mark_range(table, first.count, false);
-}
-
-inline std::vector<bool> mark_labels(const Table& table, LastColumns last) {
-  return mark_range(table, last.count, true);
-}
-
-inline std::vector<bool> mark_labels(const Table& table, const NamedColumns& named) {
+inline std::vector<bool> mark_named(const Table& table, const NamedColumns& named) {
   std::vector<bool> is_label(table.columns().size());
   const ColumnFinder finder(table, named.names);
   for (const std::string& name : named.names) {
@@ -75,7 +72,13 @@ inline std::vector<bool> mark_labels(const Table& table, const NamedColumns& nam
 
 /// For each column, whether it is a label.
 inline std::vector<bool> label_mask(const Table& table, const LabelSelection& selection) {
-  return std::visit([&](const auto& chosen) { return mark_labels(table, chosen); }, selection);
+  if (const auto* const first = std::get_if<FirstColumns>(&selection)) {
+    return mark_range(table, first->count, false);
+  }
+  if (const auto* const last = std::get_if<LastColumns>(&selection)) {
+    return mark_range(table, last->count, true);
+  }
+  return mark_named(table, std::get<NamedColumns>(selection));
 }
 
 }  // namespace detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -51,8 +50,8 @@ inline double nominal_cell(Table& table, Id column, const Value& value) {
   }
   std::array<char, 32> digits{};
   char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value.number).ptr;
-  return Cell::is_missing(value.number) ? Cell::missing
-                                        : table.position_of(column, {digits.data(), end});
+  const std::string_view spelling(digits.data(), to_size(end - digits.data()));
+  return Cell::is_missing(value.number) ? Cell::missing : table.position_of(column, spelling);
 }
 
 }  // namespace detail
@@ -66,17 +65,21 @@ inline double nominal_cell(Table& table, Id column, const Value& value) {
 /// A column that holds a word is nominal, and any other numeric. Messages count rows as lines.
 inline Table make_table(const std::vector<std::string>& names,
                         const std::vector<std::vector<Value>>& rows) {
+  std::vector<bool> has_word(names.size());
   for (std::size_t line = 1; const std::vector<Value>& row : rows) {
     detail::require(row.size() == names.size(), "make_table: row ", line, " has ", row.size(),
                     " values, but there are ", names.size(), " names");
-    detail::require(std::ranges::none_of(row, [](const Value& x) { return std::isinf(x.number); }),
-                    "make_table: row ", line, " holds an infinite number");
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      detail::require(!std::isinf(row[i].number), "make_table: row ", line,
+                      " holds an infinite number");
+      has_word[i] = has_word[i] || row[i].word.has_value();
+    }
     ++line;
   }
   Table table("the table");
   for (Id i = 0; i < names.size(); ++i) {
     Column column{.name = names[i], .declared = false};
-    if (std::ranges::any_of(rows, [&](const auto& row) { return row[i].word.has_value(); })) {
+    if (has_word[i]) {
       column.type = ColumnType::nominal;
       column.values = {""};
     }

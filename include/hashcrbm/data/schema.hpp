@@ -30,8 +30,12 @@ struct InputColumn {
   }
 
   [[nodiscard]] bool is_consistent() const {
-    return encoding <= Encoding::one_hot && fill.size() == feature_count() &&
-           std::ranges::all_of(fill, [](double value) { return std::isfinite(value); });
+    for (const double value : fill) {
+      if (!std::isfinite(value)) {
+        return false;
+      }
+    }
+    return encoding <= Encoding::one_hot && fill.size() == feature_count();
   }
 
   static void fields(auto& self, Archive auto& archive) {

@@ -6,14 +6,15 @@
 #include <cstdint>
 #include <functional>
 #include <hashcrbm/core/error.hpp>
-#include <hashcrbm/core/id_lists.hpp>
+#include <hashcrbm/core/lists.hpp>
+#include <hashcrbm/data/name_index.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/text.hpp>
 #include <limits>
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -46,6 +47,20 @@ struct Cell {
   double value = 0;
 };
 
+namespace detail {
+
+inline void sort_by_column(std::span<Cell> cells) {
+  for (std::size_t i = 1; i < cells.size(); ++i) {
+    if (cells[i].column < cells[i - 1].column) {
+      std::sort(cells.data(), cells.data() + cells.size(),
+                [](Cell a, Cell b) { return a.column < b.column; });
+      return;
+    }
+  }
+}
+
+}  // namespace detail
+
 class Table;
 
 /// Has a reader hand over its rows as it goes, so that memory does not grow with the file. The
@@ -75,17 +90,20 @@ class Table {
   [[nodiscard]] const std::optional<Indices>& numbered() const { return numbered_; }
 
   /// The cell for a value of a nominal column that is not declared. A new value is added.
-  double position_of(Id column, const std::string& value) {
-    auto& positions = met_[column];
+  double position_of(Id column, std::string_view value) {
+    if (column >= value_positions_.size()) {
+      value_positions_.resize(column + 1);
+    }
+    detail::NameIndex& positions = value_positions_[column];
     std::vector<std::string>& values = columns_[column].values;
-    for (auto known = static_cast<Id>(positions.size()); known < values.size(); ++known) {
-      positions.emplace(values[known], known);
+    for (Id known = positions.size(); known < values.size(); ++known) {
+      positions.insert(values[known], known);
     }
-    const auto [found, is_new] = positions.try_emplace(value, static_cast<Id>(values.size()));
-    if (is_new) {
-      values.push_back(value);
+    const Id position = positions.insert(value, static_cast<Id>(values.size()));
+    if (position == values.size()) {
+      values.emplace_back(value);
     }
-    return found->second;
+    return position;
   }
 
   /// Adds a column, declared at `line`. In the rows so far it is 0.
@@ -94,32 +112,31 @@ class Table {
       fail_at(line, "there are more columns than the limit of ", max_columns);
     }
     if (column.type == ColumnType::nominal && column.values.empty()) {
-      fail_at(line, "the column ", detail::excerpt(column.name), " declares no values");
+      fail_at(line, "the column ", excerpt(column.name), " declares no values");
     }
-    if (!by_name_.emplace(column.name, static_cast<Id>(columns_.size())).second) {
-      fail_at(line, "there is already a column ", detail::excerpt(column.name));
+    if (by_name_.insert(column.name, static_cast<Id>(columns_.size())) != columns_.size()) {
+      fail_at(line, "there is already a column ", excerpt(column.name));
     }
     columns_.push_back(std::move(column));
   }
 
   /// Adds the row at `line`, and sorts `cells` on the way. Columns without a cell are 0.
   void add_row(std::span<Cell> cells, std::size_t line) {
-    if (!std::ranges::is_sorted(cells, {}, &Cell::column)) {
-      std::ranges::sort(cells, {}, &Cell::column);
-    }
-    detail::require(std::ranges::all_of(cells, [this](Cell cell) { return fits(cell); }), source_,
-                    ", line ", line, ": a cell does not fit the table's columns");
-    if (const auto twice = std::ranges::adjacent_find(cells, {}, &Cell::column);
-        twice != cells.end()) {
-      fail_at_cell(line, twice->column, "the row gives it twice");
+    detail::sort_by_column(cells);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      detail::require(fits(cells[i]), source_, ", line ", line,
+                      ": a cell does not fit the table's columns");
+      if (i > 0 && cells[i].column == cells[i - 1].column) {
+        fail_at_cell(line, cells[i].column, "the row gives it twice");
+      }
     }
     for (const Cell cell : cells) {
       if (cell.value != 0) {
-        cell_columns_.push_back(cell.column);
+        cell_columns_.add(cell.column);
         cell_values_.push_back(cell.value);
       }
     }
-    starts_.push_back(cell_values_.size());
+    cell_columns_.end_list();
     lines_.push_back(line);
     if (rows() == batches_.rows) {
       batches_.take(*this);
@@ -138,23 +155,23 @@ class Table {
   [[nodiscard]] std::size_t stored_cells() const { return cell_values_.size(); }
 
   [[nodiscard]] std::optional<Id> find(const std::string& name) const {
-    const auto found = by_name_.find(name);
-    return found != by_name_.end() ? std::optional(found->second) : std::nullopt;
+    return by_name_.find(name);
   }
 
   [[nodiscard]] double at(std::size_t row, Id column) const {
-    const Ids stored = Ids(cell_columns_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
-    const auto found = std::ranges::lower_bound(stored, column);
-    return found != stored.end() && *found == column
-               ? cell_values_[starts_[row] + detail::to_size(found - stored.begin())]
-               : 0;
+    const Id* const all = cell_columns_.joined().data();
+    const Id* const end = all + cell_columns_.start(row + 1);
+    const Id* const found = std::lower_bound(all + cell_columns_.start(row), end, column);
+    return found != end && *found == column ? cell_values_[detail::to_size(found - all)] : 0;
   }
 
   /// Calls `visit(cell)` for the cells of a row that are not 0, from left to right.
   template <std::invocable<Cell> Visit>
   void for_each_stored(std::size_t row, Visit visit) const {
-    for (std::size_t i = starts_[row]; i < starts_[row + 1]; ++i) {
-      visit(Cell{cell_columns_[i], cell_values_[i]});
+    const Ids columns = cell_columns_[row];
+    const double* const values = cell_values_.data() + cell_columns_.start(row);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      visit(Cell{columns[i], values[i]});
     }
   }
 
@@ -162,8 +179,9 @@ class Table {
   [[nodiscard]] Table select(Ids rows) const {
     Table selected(source_);
     selected.title_ = title_;
-    selected.columns_ = columns_;
-    selected.by_name_ = by_name_;
+    for (const Column& column : columns_) {
+      selected.add_column(column, 0);
+    }
     selected.numbered_ = numbered_;
     std::vector<Cell> cells;
     for (const Id row : rows) {
@@ -188,7 +206,7 @@ class Table {
       fail_at(line, "feature ", column - columns_.size(), ": ", cause...);
     }
     throw FileError(detail::message(source_, ", line ", line, ", column ", column + 1, " (",
-                                    detail::excerpt(columns_[column].name), "): ", cause...));
+                                    excerpt(columns_[column].name), "): ", cause...));
   }
 
  private:
@@ -199,12 +217,14 @@ class Table {
 
   void forget_rows() {
     lines_.clear();
-    starts_.resize(1);
     cell_columns_.clear();
     cell_values_.clear();
-    for (const auto& [column, positions] : std::exchange(met_, {})) {
-      columns_[column].values.resize(1);
+    for (std::size_t column = 0; column < value_positions_.size(); ++column) {
+      if (value_positions_[column].size() > 0) {
+        columns_[column].values.resize(1);
+      }
     }
+    value_positions_.clear();
   }
 
   [[nodiscard]] bool fits(Cell cell) const {
@@ -223,14 +243,13 @@ class Table {
   Batches batches_;
   std::string title_;
   std::optional<Indices> numbered_;
-  // For `position_of`, by column.
-  std::unordered_map<Id, std::unordered_map<std::string, Id>> met_;
+  std::vector<detail::NameIndex> value_positions_;  // For `position_of`, by column.
   std::vector<Column> columns_;
-  std::unordered_map<std::string, Id> by_name_;
+  detail::NameIndex by_name_;
   std::vector<std::size_t> lines_;
-  std::vector<std::size_t> starts_{0};
-  std::vector<Id> cell_columns_;
-  std::vector<double> cell_values_;
+  detail::Lists<Id> cell_columns_;  // A list for each row.
+  std::vector<double>
+      cell_values_;  // Apart from the columns, so that a cell takes 12 bytes, not 16.
 };
 
 }  // namespace hashcrbm

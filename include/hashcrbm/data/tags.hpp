@@ -1,13 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <hashcrbm/data/name_index.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
-#include <set>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 // One column that lists each row's labels by name.
@@ -47,35 +47,35 @@ inline std::vector<std::string_view> split_tags(std::string_view list,
 
 /// Whether a column that is the only one chosen lists tags. Otherwise it is one label.
 inline bool lists_tags(const Table& table, const Column& column) {
-  const auto is_one_value = [](const std::string& value) {
-    return is_missing_word(value) || parse_flag(value) || parse_number(value);
-  };
-  return table.numbered() ||
-         (!column.declared && !std::ranges::all_of(column.values, is_one_value));
+  if (table.numbered() || column.declared) {
+    return table.numbered().has_value();
+  }
+  for (const std::string& value : column.values) {
+    if (!is_missing_word(value) && !parse_flag(value) && !parse_number(value)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// The rarer a separator is within tags, the earlier it is tried. Blanks come last.
 inline std::string tag_separator(const Column& column) {
   for (const char* const separator : {"|", ";", ","}) {
-    if (std::ranges::any_of(column.values, [&](const std::string& list) {
-          return split_tags(list, separator).size() > 1;
-        })) {
-      return separator;
+    for (const std::string& list : column.values) {
+      if (split_tags(list, separator).size() > 1) {
+        return separator;
+      }
     }
   }
   return " ";
 }
 
 /// Numbers by value, then words by their bytes.
-struct TagOrder {
-  bool operator()(std::string_view a, std::string_view b) const {
-    const auto key = [](std::string_view tag) {
-      const auto number = parse_number(tag);
-      return std::tuple(!number, number.value_or(0), tag);
-    };
-    return key(a) < key(b);
-  }
-};
+inline bool tag_precedes(std::string_view a, std::string_view b) {
+  const double x = parse_number(a).value_or(HUGE_VAL);
+  const double y = parse_number(b).value_or(HUGE_VAL);
+  return x != y ? x < y : a.compare(b) < 0;
+}
 
 /// Adds a label to `schema` for each tag that occurs in a column.
 inline void infer_tags(const Table& table, Id column_id, Schema& schema) {
@@ -88,22 +88,29 @@ inline void infer_tags(const Table& table, Id column_id, Schema& schema) {
       occurs[static_cast<Id>(cell)] = true;
     }
   }
-  std::set<std::string, TagOrder> names;
+  NameIndex seen;
+  std::vector<std::string> names;
+  const auto add = [&](std::string_view tag) {
+    if (seen.insert(tag, seen.size()) == names.size()) {
+      names.emplace_back(tag);
+    }
+  };
   for (std::size_t value = 0; value < occurs.size(); ++value) {
     if (occurs[value]) {
       for (const std::string_view tag : split_tags(column.values[value], tags.separator)) {
-        names.emplace(tag);
+        add(tag);
       }
     }
   }
   const Numbered stated = table.numbered() ? table.numbered()->labels : Numbered{};
   for (Id label = stated.first; label < stated.first + stated.count; ++label) {
-    names.insert(std::to_string(label));
+    add(std::to_string(label));
   }
   if (names.empty() || names.size() > max_labels) {
     table.fail("its rows have ", names.size(), " different labels, and there must be from 1 to ",
                max_labels);
   }
+  std::sort(names.data(), names.data() + names.size(), tag_precedes);
   for (const std::string& name : names) {
     schema.add_label(name);
   }

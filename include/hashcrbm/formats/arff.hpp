@@ -1,9 +1,9 @@
 #pragma once
 
-#include <charconv>
 #include <filesystem>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
+#include <hashcrbm/data/value_index.hpp>
 #include <hashcrbm/formats/arff_scanner.hpp>
 #include <hashcrbm/formats/line_reader.hpp>
 #include <istream>
@@ -83,10 +83,10 @@ class ArffReader {
 
   ColumnType read_type(std::string_view name) {
     const std::string_view type = scan_.token(" \t%").text;
-    if (is_word(type, "numeric") || is_word(type, "real") || is_word(type, "integer")) {
+    if (is_any_word(type, {"numeric", "real", "integer"})) {
       return ColumnType::numeric;
     }
-    if (is_word(type, "string") || is_word(type, "date")) {
+    if (is_any_word(type, {"string", "date"})) {
       return ColumnType::text;
     }
     lines_.fail("the type of ", excerpt(name), " is ", excerpt(type),
@@ -155,14 +155,12 @@ class ArffReader {
 
   Id read_index() {
     const std::string_view text = scan_.token(" \t,}").text;
-    Id index = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-    if (error != std::errc{} || end != text.data() + text.size() ||
-        index >= table_.columns().size()) {
+    const auto index = text.find('.') == std::string_view::npos ? parse_whole(text) : std::nullopt;
+    if (!index || *index >= table_.columns().size()) {
       lines_.fail("a sparse index must be from 0 to ", table_.columns().size() - 1, ", but is ",
                   excerpt(text));
     }
-    return index;
+    return static_cast<Id>(*index);
   }
 
   void read_cell(Id column, std::string_view stops) {
@@ -196,7 +194,7 @@ class ArffReader {
 
   [[nodiscard]] double position(Id column, std::string_view text) const {
     if (const auto found = declared_[column].find(text)) {
-      return *found;
+      return static_cast<double>(*found);
     }
     fail(column, excerpt(text), " is not among the values that its @attribute declares");
   }
@@ -216,7 +214,7 @@ class ArffReader {
     }
   }
 
-  template <class... Parts>
+  template <Printable... Parts>
   [[noreturn]] void fail(Id column, const Parts&... cause) const {
     table_.fail_at_cell(lines_.number(), column, cause...);
   }

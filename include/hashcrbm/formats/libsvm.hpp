@@ -39,30 +39,25 @@ class LibsvmReader {
       if (rest_.empty() && lines_.line() != " ") {
         continue;
       }
-      if (rows_ > 0 || header_ || !read_header()) {
+      if (rows_ > 0 || stated_rows_ || !read_header()) {
         read_row();
       }
     }
-    if (header_ && header_->rows != rows_) {
-      table_.fail("its header gives ", header_->rows, " rows, but it has ", rows_);
+    if (stated_rows_ && *stated_rows_ != rows_) {
+      table_.fail("its header gives ", *stated_rows_, " rows, but it has ", rows_);
     }
     return std::move(table_);
   }
 
  private:
-  struct Header {
-    std::uint64_t rows = 0;
-    Id features = 0;
-    Id labels = 0;
-  };
-
   /// Which indices, of features or of labels, have occurred.
-  struct Seen {
+  struct IndexRange {
     bool zero = false;
     Id end = 0;
+    std::optional<Id> count;  ///< What the header gives, if there is one.
 
-    /// Under a header's `count`, they start at 1 if only that lets the last one fit.
-    [[nodiscard]] Numbered range(std::optional<Id> count) const {
+    /// They count from 1 unless a 0 has occurred, or the header's count also fits them from 0.
+    [[nodiscard]] Numbered range() const {
       const Id first = zero || end <= count.value_or(0) ? 0 : 1;
       return {.first = first, .count = count.value_or(end - first)};
     }
@@ -89,8 +84,9 @@ class LibsvmReader {
       lines_.fail("the header gives ", *features, " features and ", *labels,
                   " labels, but the limits are ", max_columns, " and ", max_labels);
     }
-    header_ = {
-        .rows = *rows, .features = static_cast<Id>(*features), .labels = static_cast<Id>(*labels)};
+    stated_rows_ = rows;
+    features_.count = static_cast<Id>(*features);
+    labels_.count = static_cast<Id>(*labels);
     return true;
   }
 
@@ -103,8 +99,7 @@ class LibsvmReader {
         fail(entry, "a feature must be index:value, not ", excerpt(entry));
       }
       if (entry.substr(0, colon) != "qid") {
-        const Id feature = index(entry.substr(0, colon), "feature", features_, max_columns,
-                                 stated(&Header::features));
+        const Id feature = index(entry.substr(0, colon), "feature", features_, max_columns);
         const auto value = parse_number(entry.substr(colon + 1));
         if (!value) {
           fail(entry, "the value in ", excerpt(entry), " is not a finite number");
@@ -112,9 +107,8 @@ class LibsvmReader {
         cells_.push_back({.column = feature + 1, .value = *value});
       }
     }
-    const auto labels = stated(&Header::labels);
-    table_.set_numbered({.features = features_.range(stated(&Header::features)),
-                         .labels = labels ? labels_.range(labels) : Numbered{}});
+    table_.set_numbered(
+        {.features = features_.range(), .labels = labels_.count ? labels_.range() : Numbered{}});
     table_.add_row(cells_, lines_.number());
     ++rows_;
   }
@@ -125,34 +119,28 @@ class LibsvmReader {
     constexpr std::string_view stops = ", \t";
     while (!rest_.empty() &&
            rest_.substr(0, rest_.find_first_of(stops)).find(':') == std::string_view::npos) {
-      const Id label =
-          index(next_token(stops), "label", labels_, UINT32_MAX - 1, stated(&Header::labels));
+      const Id label = index(next_token(stops), "label", labels_, UINT32_MAX - 1);
       list_ += std::to_string(label) + ',';
     }
     return table_.position_of(0, list_);
   }
 
-  [[nodiscard]] std::optional<Id> stated(Id Header::* count) const {
-    return header_ ? std::optional((*header_).*count) : std::nullopt;
-  }
-
-  Id index(std::string_view text, const char* what, Seen& seen, std::size_t limit,
-           std::optional<Id> count) const {
+  Id index(std::string_view text, const char* what, IndexRange& seen, std::size_t limit) const {
     const auto number = parse_whole(text);
     if (!number || *number > limit) {
       fail(text, "a ", what, " must be a whole number from 0 to the limit of ", limit, ", not ",
            excerpt(text));
     }
-    seen = {.zero = seen.zero || *number == 0,
-            .end = std::max(seen.end, static_cast<Id>(*number + 1))};
-    if (count && seen.end - (seen.zero ? 0 : 1) > *count) {
-      fail(text, "the ", what, "s go beyond the ", *count, " that the header gives");
+    seen.zero = seen.zero || *number == 0;
+    seen.end = std::max(seen.end, static_cast<Id>(*number + 1));
+    if (seen.count && seen.end - (seen.zero ? 0 : 1) > *seen.count) {
+      fail(text, "the ", what, "s go beyond the ", *seen.count, " that the header gives");
     }
     return static_cast<Id>(*number);
   }
 
   /// `place` is part of the line. The column is that of its first character.
-  template <class... Parts>
+  template <Printable... Parts>
   [[noreturn]] void fail(std::string_view place, const Parts&... cause) const {
     throw FileError(message(table_.source(), ", line ", lines_.number(), ", column ",
                             place.data() - lines_.line().data() + 1, ": ", cause...));
@@ -160,10 +148,10 @@ class LibsvmReader {
 
   LineReader lines_;
   Table table_;
-  std::optional<Header> header_;
+  std::optional<std::uint64_t> stated_rows_;  // By the header, if there is one.
   std::uint64_t rows_ = 0;
-  Seen features_;
-  Seen labels_;
+  IndexRange features_;
+  IndexRange labels_;
   std::string_view rest_;  // Of the current line.
   std::string list_;
   std::vector<Cell> cells_;

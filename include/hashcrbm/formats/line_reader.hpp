@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -51,9 +50,10 @@ class LineReader {
     ++number_;
     line_.clear();
     do {
-      const auto length = static_cast<std::size_t>(
-          std::ranges::find_if(unread_, [](char c) { return c == '\n' || c == '\r'; }) -
-          unread_.begin());
+      std::size_t length = 0;
+      while (length < unread_.size() && unread_[length] != '\n' && unread_[length] != '\r') {
+        ++length;
+      }
       if (line_.size() + length > max_line_length) {
         fail("it is longer than the limit of ", max_line_length, " bytes");
       }
@@ -71,7 +71,7 @@ class LineReader {
   [[nodiscard]] std::size_t number() const { return number_; }
 
   /// Throws `FileError` about the current line.
-  template <class... Parts>
+  template <Printable... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
     throw FileError(message(source_, ", line ", number_, ": ", cause...));
   }
