@@ -15,14 +15,12 @@ if(HASHCRBM_BUILD_CLI AND cli_sources)
   hashcrbm_require_cli11()
   hashcrbm_require_json()
   hashcrbm_require_pugixml()
-  hashcrbm_require_libcsv()
-  hashcrbm_require_zlib()
 
-  # The file formats that need more than the standard library.
+  # What the programs share: file arguments, pictures, and the formats that only they read.
   file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
   add_library(hashcrbm_io STATIC ${io_sources})
   target_include_directories(hashcrbm_io PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(hashcrbm_io PUBLIC hashcrbm_program libcsv::libcsv ZLIB::ZLIB
+  target_link_libraries(hashcrbm_io PUBLIC hashcrbm_program hashcrbm::files
     nlohmann_json::nlohmann_json)
 
   hashcrbm_add_program(hashcrbm_cli ${cli_sources})

@@ -1,11 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <concepts>
-#include <hashcrbm/core/error.hpp>
 #include <hashcrbm/version.hpp>
 #include <iostream>
 
 #include "commands.hpp"
+#include "io/text.hpp"
 
 namespace hashcrbm::cli {
 namespace {
@@ -154,8 +154,9 @@ void define(CLI::App& app, InfoCommand& info) {
 Command parse_command(int argc, const char* const* argv) {
   CLI::App app("Multi-label prediction with hashed conditional RBMs.", "hashcrbm");
   app.require_subcommand(0, 1);
+  app.footer("A file named - is standard input or output.");
   app.set_version_flag(
-      "--version", detail::message("hashcrbm ", HASHCRBM_VERSION_MAJOR, '.', HASHCRBM_VERSION_MINOR,
+      "--version", io::concatenate("hashcrbm ", HASHCRBM_VERSION_MAJOR, '.', HASHCRBM_VERSION_MINOR,
                                    '.', HASHCRBM_VERSION_PATCH));
   std::optional<Command> chosen;
   const auto add_command = [&](const char* name, auto& command, const char* help) {

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "evaluation_report.hpp"
+#include "io/file_arguments.hpp"
 #include "make_model.hpp"
 #include "progress_bar.hpp"
 
@@ -27,7 +28,8 @@ void run(const CrossValidateCommand& command) {
   const Model model = make_model(command.flags);
   const FoldOptions folds{.folds = command.folds.value_or(FoldOptions{}.folds),
                           .seed = command.flags.seed.value_or(0)};
-  const auto [table, labels] = read_labelled_table(command.data, command.labels);
+  InputFile file = io::open_input(command.data);
+  const auto [table, labels] = read_labelled_table(file, command.labels);
 
   // Only for the names and the messages: each fold infers its own.
   const Schema schema = infer_schema(table, labels);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <hashcrbm/data/dataset.hpp>
 #include <hashcrbm/data/label_selection.hpp>
+#include <hashcrbm/formats/input_file.hpp>
 #include <optional>
 #include <string>
 
@@ -15,8 +16,7 @@ struct LabelledTable {
 
 /// Reads a file and finds its labels: by `spec`, or else in a Mulan XML file beside it, or else by
 /// what the file itself says.
-LabelledTable read_labelled_table(const std::filesystem::path& path,
-                                  const std::optional<std::string>& spec);
+LabelledTable read_labelled_table(InputFile& file, const std::optional<std::string>& spec);
 
 /// Reads a file for a model that has `schema`.
 Table read_table_for(const std::filesystem::path& path, const Schema& schema,

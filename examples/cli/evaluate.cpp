@@ -4,10 +4,12 @@
 #include "data_files.hpp"
 #include "evaluation_report.hpp"
 #include "model.hpp"
+#include "output.hpp"
 
 namespace hashcrbm::cli {
 
 void run(const EvaluateCommand& command) {
+  check_inputs(command.model, command.data);
   const Model model = load_model(command.model, command.threads);
   const Evaluation result = evaluate_model(model, read_test_data(command.data, schema_of(model)));
   std::cout << evaluation_report(result, schema_of(model).label_names(), command.report);

@@ -3,26 +3,28 @@
 #include <concepts>
 #include <vector>
 
+#include "io/text.hpp"
 #include "names.hpp"
 #include "text_table.hpp"
 
 namespace hashcrbm::cli {
 namespace {
 
-using detail::message;
+using io::concatenate;
 
 std::string counted(std::integral auto count, const char* noun) {
-  return message(count, ' ', noun, count == 1 ? "" : "s");
+  return concatenate(count, ' ', noun, count == 1 ? "" : "s");
 }
 
 std::string data_sentences(const auto& model, const Labels& Y, double seconds) {
-  std::string text = message("Trained on ", counted(Y.rows(), "row"), " in ", decimal(seconds, 2),
-                             " s: ", counted(model.feature_count(), "feature"), ", ",
-                             counted(model.label_count(), "label"), ", ",
-                             counted(number_sets(Y).sets.size(), "distinct label set"), ".\n");
+  std::string text =
+      concatenate("Trained on ", counted(Y.rows(), "row"), " in ", decimal(seconds, 2),
+                  " s: ", counted(model.feature_count(), "feature"), ", ",
+                  counted(model.label_count(), "label"), ", ",
+                  counted(number_sets(Y).sets.size(), "distinct label set"), ".\n");
   if (Y.unknown_count() > 0) {
-    text += message("Unknown labels: ", Y.unknown_count(), " of ", Y.rows() * Y.cols(),
-                    ". An empty cell or a ? is unknown, not 0.\n");
+    text += concatenate("Unknown labels: ", Y.unknown_count(), " of ", Y.rows() * Y.cols(),
+                        ". An empty cell or a ? is unknown, not 0.\n");
   }
   return text;
 }
@@ -33,9 +35,9 @@ std::string trials_table(const FitReport& report) {
       {"Inputs", "Learning rate", "Dropout", "Weight decay", "Best epoch", "Brier", "Share"}};
   for (const TrialReport& trial : report.trials) {
     const Setting& setting = trial.setting;
-    rows.push_back({name_of(setting.inputs, inputs_names()), message(setting.learning_rate),
-                    message(setting.dropout), message(setting.weight_decay),
-                    message(trial.best_epoch, " of ", trial.epochs_run),
+    rows.push_back({name_of(setting.inputs, inputs_names()), concatenate(setting.learning_rate),
+                    concatenate(setting.dropout), concatenate(setting.weight_decay),
+                    concatenate(trial.best_epoch, " of ", trial.epochs_run),
                     trial.held_out_score ? decimal(*trial.held_out_score, 5) : "-",
                     trial.weight > 0 ? percent(trial.weight * (1 - report.vote_share)) : "-"});
   }
@@ -49,19 +51,19 @@ std::string choice_sentences(const HashModel& model) {
     text += "The nearest training rows' label sets have the other " + percent(report.vote_share) +
             ".\n";
   }
-  text += message("Kept ", counted(model.ensemble().members.size(), "model"), ". The smoothing is ",
-                  model.smoothing().strength, ".\n");
+  text += concatenate("Kept ", counted(model.ensemble().members.size(), "model"),
+                      ". The smoothing is ", model.smoothing().strength, ".\n");
   if (!report.held_out) {
     return text + "No rows were held out.\n";
   }
-  return text + message("On ", report.held_out_rows, " held-out rows: Hamming loss ",
-                        percent(report.held_out->hamming_loss), ", log loss ",
-                        decimal(report.held_out->log_loss, 4), ", Brier score ",
-                        decimal(report.held_out->brier, 5), ".\n");
+  return text + concatenate("On ", report.held_out_rows, " held-out rows: Hamming loss ",
+                            percent(report.held_out->hamming_loss), ", log loss ",
+                            decimal(report.held_out->log_loss, 4), ", Brier score ",
+                            decimal(report.held_out->brier, 5), ".\n");
 }
 
 std::string choice_sentences(const FullModel& model) {
-  return message(model.report().held_out_rows, " rows were held out.\n");
+  return concatenate(model.report().held_out_rows, " rows were held out.\n");
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
-#include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/files.hpp>
 #include <hashcrbm/model/model_file.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
 #include "data_files.hpp"
+#include "io/file_arguments.hpp"
 #include "model.hpp"
 #include "text_table.hpp"
 
@@ -21,8 +22,8 @@ void add_columns(const Schema& schema, Json& facts) {
   facts["left_out"] = schema.left_out();
 }
 
-Json describe_data(const InfoCommand& command) {
-  const auto [table, labels] = read_labelled_table(command.file, command.labels);
+Json describe_data(InputFile& file, const InfoCommand& command) {
+  const auto [table, labels] = read_labelled_table(file, command.labels);
   const auto [schema, X, Y] = make_dataset(table, infer_schema(table, labels));
   std::size_t ones = 0;
   for (Index row = 0; row < Y.rows(); ++row) {
@@ -50,9 +51,9 @@ void add_method(const HashModel& model, Json& facts) {
 
 void add_method(const FullModel& /*model*/, Json& facts) { facts["model"] = "FullCRBM"; }
 
-Json describe_model(const InfoCommand& command) {
+Json describe_model(InputFile& file, const InfoCommand& command) {
   if (command.labels) {
-    throw UsageError("--labels is for a data file, and " + command.file + " is a model");
+    throw UsageError("--labels is for a data file, and " + file.name() + " is a model");
   }
   Json facts;
   const auto describe = [&](const auto& model) {
@@ -65,18 +66,8 @@ Json describe_model(const InfoCommand& command) {
       add_columns(*schema, facts);
     }
   };
-  std::visit(describe, load_any_model(command.file));
+  std::visit(describe, load_any_model(file));
   return facts;
-}
-
-/// A model is read from a regular file only, since a look at a pipe would consume it.
-bool is_model(const std::filesystem::path& path) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent)) {
-    return false;
-  }
-  std::ifstream in(path, std::ios::binary);
-  return detail::read_at_most(in, detail::model_magic.size()) == detail::model_magic;
 }
 
 std::string as_text(const Json& value) {
@@ -89,7 +80,7 @@ std::string as_text(const Json& value) {
   constexpr std::size_t shown = 8;
   std::string text;
   for (std::size_t i = 0; i < std::min(shown, value.size()); ++i) {
-    text += (i > 0 ? ", " : "") + detail::excerpt(value[i].get<std::string>());
+    text += (i > 0 ? ", " : "") + excerpt(value[i].get<std::string>());
   }
   return text.empty() ? "none" : text + (value.size() > shown ? ", ..." : "");
 }
@@ -97,7 +88,9 @@ std::string as_text(const Json& value) {
 }  // namespace
 
 void run(const InfoCommand& command) {
-  const Json facts = is_model(command.file) ? describe_model(command) : describe_data(command);
+  InputFile file = io::open_input(command.file);
+  const Json facts =
+      holds_model(file) ? describe_model(file, command) : describe_data(file, command);
   if (command.json) {
     // JSON must be UTF-8, and a name in an old file may not be.
     std::cout << facts.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';

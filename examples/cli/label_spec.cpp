@@ -2,11 +2,12 @@
 
 #include <charconv>
 #include <filesystem>
-#include <hashcrbm/formats/line_reader.hpp>
+#include <iterator>
 #include <pugixml.hpp>
-#include <sstream>
 
 #include "commands.hpp"
+#include "io/file_arguments.hpp"
+#include "io/text.hpp"
 
 namespace hashcrbm::cli {
 namespace {
@@ -17,7 +18,7 @@ std::size_t count_after_colon(std::string_view spec) {
   if (std::from_chars(digits.data(), digits.data() + digits.size(), count).ptr !=
           digits.data() + digits.size() ||
       count == 0) {
-    throw UsageError(detail::message("--labels ", spec, ": the count must be a number from 1"));
+    throw UsageError(io::concatenate("--labels ", spec, ": the count must be a number from 1"));
   }
   return count;
 }
@@ -26,9 +27,12 @@ NamedColumns split_names(std::string_view spec) {
   NamedColumns labels;
   for (std::size_t start = 0; start <= spec.size();) {
     const std::size_t end = std::min(spec.find(',', start), spec.size());
-    if (labels.names.emplace_back(detail::trim(spec.substr(start, end - start))).empty()) {
+    const std::string_view name = spec.substr(start, end - start);
+    const std::size_t first = name.find_first_not_of(" \t");
+    if (first == std::string_view::npos) {
       throw UsageError("--labels has an empty name");
     }
+    labels.names.emplace_back(name.substr(first, name.find_last_not_of(" \t") + 1 - first));
     start = end + 1;
   }
   return labels;
@@ -38,13 +42,12 @@ NamedColumns split_names(std::string_view spec) {
 
 /// Mulan nests labels to give a hierarchy. Each is a column all the same.
 NamedColumns read_mulan_labels(const std::filesystem::path& path) {
-  std::ostringstream content;
-  content << detail::open_input(path).rdbuf();
-  const std::string text = content.str();
+  InputFile file(path);
+  const std::string text(std::istreambuf_iterator<char>(file.stream()), {});
   pugi::xml_document document;
   if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed) {
-    const std::string before = text.substr(0, detail::to_size(parsed.offset));
-    throw FileError(detail::message(path.string(), ", line ", std::ranges::count(before, '\n') + 1,
+    const std::string before = text.substr(0, static_cast<std::size_t>(parsed.offset));
+    throw FileError(io::concatenate(path.string(), ", line ", std::ranges::count(before, '\n') + 1,
                                     ": it is not XML: ", parsed.description()));
   }
   NamedColumns labels;
@@ -58,6 +61,9 @@ NamedColumns read_mulan_labels(const std::filesystem::path& path) {
 }
 
 std::optional<std::filesystem::path> find_xml_beside(const std::filesystem::path& data) {
+  if (io::is_standard_stream(data)) {
+    return std::nullopt;
+  }
   std::string name = data.filename().string();
   std::error_code absent;
   for (auto end = name.find_last_of("-_."); end != std::string::npos;
@@ -79,8 +85,8 @@ LabelSelection parse_label_spec(std::string_view spec) {
     return LastColumns{count_after_colon(spec)};
   }
   const std::filesystem::path path = spec;
-  return detail::is_word(path.extension().string(), ".xml") ? read_mulan_labels(path)
-                                                            : split_names(spec);
+  return io::to_lower(path.extension().string()) == ".xml" ? read_mulan_labels(path)
+                                                           : split_names(spec);
 }
 
 }  // namespace hashcrbm::cli

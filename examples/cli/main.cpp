@@ -7,18 +7,18 @@
 #include <variant>
 
 #include "commands.hpp"
-#include "output.hpp"
+#include "io/file_arguments.hpp"
 
 int main(int argc, char** argv) {
   namespace cli = hashcrbm::cli;
 #ifdef SIGPIPE
-  // A closed pipe or a file-size limit is then a failed write, with a message and no draft left.
+  // A closed pipe or a file-size limit is then a failed write, with a message.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 #endif
   try {
     std::visit([](const auto& command) { cli::run(command); }, cli::parse_command(argc, argv));
-    cli::flush_standard_output();
+    hashcrbm::io::flush_standard_output();
     return 0;
   } catch (const cli::UsageError& error) {
     std::cerr << "hashcrbm: " << error.what() << "\nRun with --help for the usage.\n";

@@ -3,6 +3,7 @@
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/model/model_file.hpp>
 
+#include "io/file_arguments.hpp"
 #include "make_model.hpp"
 
 namespace hashcrbm::cli {
@@ -30,14 +31,33 @@ void fit_model(Model& model, const Dataset& data, const ProgressCallback& on_pro
 }
 
 void save_model(const Model& model, const std::filesystem::path& path) {
-  std::visit([&](const auto& held) { save(held, path); }, model);
+  io::Output output(path);
+  try {
+    std::visit([&](const auto& held) { save(held, output.stream()); }, model);
+  } catch (const FileError&) {
+    output.check();  // Its message has the file's name and the cause.
+    throw;
+  }
+  output.commit();
 }
 
-Model load_any_model(const std::filesystem::path& path) { return load<EitherModel>(path).model; }
+Model load_any_model(InputFile& file) {
+  file.beginning();  // A file that cannot be read says so in its own words.
+  try {
+    Model model = load<EitherModel>(file.stream()).model;
+    if (file.stream().peek() != std::istream::traits_type::eof()) {
+      throw FileError("the model is damaged: bytes follow its end");
+    }
+    return model;
+  } catch (const Error& error) {
+    throw FileError(file.name() + ": " + error.what());
+  }
+}
 
 Model load_model(const std::filesystem::path& path, int threads) {
   check_options(Options{.threads = threads});
-  Model model = load_any_model(path);
+  InputFile file = io::open_input(path);
+  Model model = load_any_model(file);
   std::visit([&](auto& held) { held.set_threads(threads); }, model);
   return model;
 }

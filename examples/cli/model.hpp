@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <hashcrbm/evaluation/cross_validate.hpp>
+#include <hashcrbm/formats/input_file.hpp>
 #include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <optional>
@@ -22,7 +23,7 @@ void fit_model(Model& model, const Dataset& data, const ProgressCallback& on_pro
 
 void save_model(const Model& model, const std::filesystem::path& path);
 
-Model load_any_model(const std::filesystem::path& path);
+Model load_any_model(InputFile& file);
 
 Model load_model(const std::filesystem::path& path, int threads);
 

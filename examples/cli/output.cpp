@@ -1,11 +1,9 @@
 #include "output.hpp"
 
-#include <cerrno>
-#include <hashcrbm/files/output_file.hpp>
-#include <iostream>
 #include <system_error>
 
 #include "commands.hpp"
+#include "io/file_arguments.hpp"
 
 namespace hashcrbm::cli {
 
@@ -14,23 +12,21 @@ void check_output(const std::filesystem::path& output,
   if (output.empty()) {
     throw UsageError("--output needs a file name");
   }
-  std::error_code absent;
   for (const std::filesystem::path& input : inputs) {
-    if (std::filesystem::equivalent(output, input, absent)) {
+    if (io::is_same_file(input, output)) {
       throw UsageError("the output " + output.string() + " would replace the input " +
                        input.string());
     }
   }
-  // The trial is closed at once, so that an interrupted run leaves no draft behind. A pipe gets
-  // none, because its reader would take the closing for the end.
-  if (!std::filesystem::is_fifo(output, absent)) {
-    const OutputFile trial(output);
+  // A named pipe is not tried, because its reader would take the closing for the end.
+  if (std::error_code absent; !std::filesystem::is_fifo(output, absent)) {
+    const io::Output trial(output);
   }
 }
 
-void flush_standard_output() {
-  if (!std::cout.flush()) {
-    throw FileError("cannot write to standard output: " + std::generic_category().message(errno));
+void check_inputs(const std::filesystem::path& model, const std::filesystem::path& data) {
+  if (io::is_standard_stream(model) && io::is_standard_stream(data)) {
+    throw UsageError("MODEL and DATA cannot both be standard input");
   }
 }
 

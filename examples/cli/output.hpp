@@ -9,7 +9,7 @@ namespace hashcrbm::cli {
 void check_output(const std::filesystem::path& output,
                   std::initializer_list<std::filesystem::path> inputs);
 
-/// Throws `FileError` if anything written to standard output was lost.
-void flush_standard_output();
+/// Throws `UsageError` if both are to be read from standard input.
+void check_inputs(const std::filesystem::path& model, const std::filesystem::path& data);
 
 }  // namespace hashcrbm::cli

@@ -1,6 +1,3 @@
-#include <functional>
-#include <hashcrbm/files/output_file.hpp>
-#include <iostream>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -9,6 +6,7 @@
 #include "commands.hpp"
 #include "csv_lines.hpp"
 #include "data_files.hpp"
+#include "io/file_arguments.hpp"
 #include "model.hpp"
 #include "output.hpp"
 
@@ -37,16 +35,17 @@ std::string ranking_lines(std::size_t row, const std::vector<RankedSet>& ranking
 std::vector<std::string> predict_batch(const PredictCommand& command, const HashModel& model,
                                        const Schema& schema, const Table& batch,
                                        std::size_t first) {
-  const std::size_t label_count = detail::to_size(model.label_count());
+  const auto label_count = static_cast<std::size_t>(model.label_count());
   const auto known = command.given ? std::optional(known_labels(batch, schema)) : std::nullopt;
   std::vector<std::string> texts(batch.rows());
   for_each_posterior(
       model, encode_features(batch, schema), known,
       [&](Index row, const Posterior<float>& posterior) {
-        std::string& text = texts[detail::to_size(row)];
+        std::string& text = texts[static_cast<std::size_t>(row)];
         if (command.top) {
-          text = ranking_lines(first + detail::to_size(row),
-                               posterior.ranked(detail::to_size(*command.top)), label_count);
+          text =
+              ranking_lines(first + static_cast<std::size_t>(row),
+                            posterior.ranked(static_cast<std::size_t>(*command.top)), label_count);
         } else if (command.probabilities) {
           Buffer<float> probabilities(label_count);
           posterior.label_probabilities(probabilities);
@@ -74,21 +73,20 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Full
   if (command.probabilities) {
     const Matrix<float> p = predict_probabilities(model, X);
     for (Index row = 0; std::string & text : texts) {
-      text = numbers_line(detail::row_span(p, row++));
+      text = numbers_line({p.row(row++).data(), static_cast<std::size_t>(p.cols())});
     }
   } else {
     const Labels labels = predict_labels(model, X, command.decision.value_or(Decision::marginal));
     for (Index row = 0; std::string & text : texts) {
-      text = labels_line(labels.on(row++), detail::to_size(labels.cols()));
+      text = labels_line(labels.on(row++), static_cast<std::size_t>(labels.cols()));
     }
   }
   return texts;
 }
 
 /// Reads, predicts and writes a batch at a time, so that memory does not grow with the file.
-/// `check()` throws once `out` has failed.
-void write_predictions(const PredictCommand& command, const Model& model, std::ostream& out,
-                       const std::function<void()>& check) {
+void write_predictions(const PredictCommand& command, const Model& model, io::Output& output) {
+  std::ostream& out = output.stream();
   const Schema& schema = schema_of(model);
   std::size_t rows = 0;
   const auto write = [&](const Table& batch) {
@@ -98,27 +96,23 @@ void write_predictions(const PredictCommand& command, const Model& model, std::o
       out << (command.top ? "row,rank,probability," : "") << names_line(schema.label_names());
     }
     std::ranges::copy(texts, std::ostream_iterator<std::string>(out));
-    check();
+    output.check();
     rows += texts.size();
   };
-  const std::size_t batch_rows = detail::to_size(std::max(512, 4096 / command.top.value_or(1)));
+  const auto batch_rows = static_cast<std::size_t>(std::max(512, 4096 / command.top.value_or(1)));
   write(read_table_for(command.data, schema, {.rows = batch_rows, .take = write}));
 }
 
 }  // namespace
 
 void run(const PredictCommand& command) {
-  if (command.output) {
-    check_output(*command.output, {command.model, command.data});
-  }
+  const std::filesystem::path destination = command.output.value_or("-");
+  check_inputs(command.model, command.data);
+  check_output(destination, {command.model, command.data});
   const Model model = load_model(command.model, command.threads);
-  if (command.output) {
-    OutputFile file(*command.output);
-    write_predictions(command, model, file.stream(), [&] { file.check(); });
-    file.commit();
-  } else {
-    write_predictions(command, model, std::cout, flush_standard_output);
-  }
+  io::Output output(destination);
+  write_predictions(command, model, output);
+  output.commit();
 }
 
 }  // namespace hashcrbm::cli

@@ -7,6 +7,8 @@
 #include <iostream>
 #include <string>
 
+#include "io/text.hpp"
+
 namespace hashcrbm::cli {
 
 /// One line on standard error, redrawn after each epoch and wiped at the end. A log gets none.
@@ -28,7 +30,7 @@ class ProgressBar {
       const double done = std::clamp(progress.fraction, 0.0, 1.0);
       std::string bar(static_cast<std::size_t>(done * width), '#');
       bar.resize(width, '.');
-      std::cerr << detail::message(wipe_line, '[', bar, "] ", static_cast<int>(100 * done),
+      std::cerr << io::concatenate(wipe_line, '[', bar, "] ", static_cast<int>(100 * done),
                                    "%  epoch ", progress.epoch);
     }
     return Control::proceed;

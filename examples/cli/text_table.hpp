@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/core/error.hpp>
 #include <iomanip>
+#include <sstream>
 #include <string>
 #include <vector>
 

@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "fit_summary.hpp"
+#include "io/file_arguments.hpp"
 #include "label_spec.hpp"
 #include "make_model.hpp"
 #include "output.hpp"
@@ -31,7 +32,9 @@ void run(const TrainCommand& command) {
   std::cerr << fit_summary(model, data.Y, std::chrono::steady_clock::now() - start);
 
   save_model(model, command.model);
-  std::cerr << "Saved " << command.model << ".\n";
+  if (!io::is_standard_stream(command.model)) {
+    std::cerr << "Saved " << command.model << ".\n";
+  }
 }
 
 }  // namespace hashcrbm::cli

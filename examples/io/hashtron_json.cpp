@@ -7,19 +7,23 @@ namespace hashcrbm::io {
 namespace {
 
 std::vector<Delta> read_deltas(const nlohmann::json& steps) {
-  detail::require(steps.is_array(), "a program is a list of [salt, modulo] pairs");
-  detail::require(
-      steps.empty() || !steps.back().is_string(),
-      "it ends in a hex string, a \"quaternary\" filter, and only plain chains are supported");
+  if (!steps.is_array()) {
+    throw InvalidInput("a program is a list of [salt, modulo] pairs");
+  }
+  if (!steps.empty() && steps.back().is_string()) {
+    throw InvalidInput(
+        "it ends in a hex string, a \"quaternary\" filter, and only plain chains are supported");
+  }
   const auto is_integer = [](const nlohmann::json& number) {
     return number.is_number_unsigned() ? number.get<std::uint64_t>() <= INT64_MAX
                                        : number.is_number_integer();
   };
   std::vector<Delta> deltas;
   for (const nlohmann::json& step : steps) {
-    detail::require(
-        step.is_array() && step.size() == 2 && is_integer(step[0]) && is_integer(step[1]), "step ",
-        deltas.size() + 1, " is not a pair of 32-bit whole numbers");
+    if (!step.is_array() || step.size() != 2 || !is_integer(step[0]) || !is_integer(step[1])) {
+      throw InvalidInput("step " + std::to_string(deltas.size() + 1) +
+                         " is not a pair of 32-bit whole numbers");
+    }
     deltas.push_back({.salt = step[0], .modulo = step[1]});
   }
   return deltas;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <filesystem>
 #include <hashcrbm/core/types.hpp>
-#include <hashcrbm/model/model_file.hpp>
-
-#include "input_file.hpp"
+#include <hashcrbm/formats/input_file.hpp>
+#include <iterator>
+#include <string>
 
 namespace hashcrbm::io {
 
@@ -14,8 +16,8 @@ inline Matrix<std::uint8_t> read_binary_images(const std::filesystem::path& path
   InputFile file(path);
   const auto next_number = [&] {  // Big-endian.
     std::uint64_t number = 0;
-    for (const char byte : detail::read_at_most(file.stream(), 4)) {
-      number = number * 256 + static_cast<std::uint8_t>(byte);
+    for (int i = 0; i < 4; ++i) {
+      number = number * 256 + static_cast<std::uint8_t>(file.stream().get());
     }
     return number;
   };
@@ -27,10 +29,10 @@ inline Matrix<std::uint8_t> read_binary_images(const std::filesystem::path& path
       next_number() != side) {
     throw FileError(path.string() + ": it is not an IDX file of 28 by 28 images");
   }
-  const std::string pixels = detail::read_at_most(file.stream(), count * side * side + 1);
+  const std::string pixels(std::istreambuf_iterator<char>(file.stream()), {});
   if (pixels.size() != count * side * side) {
-    throw FileError(
-        detail::message(path.string(), ": its length is not that of ", count, " images"));
+    throw FileError(path.string() + ": its length is not that of " + std::to_string(count) +
+                    " images");
   }
   Matrix<std::uint8_t> images(static_cast<Index>(count), Index{side * side});
   std::ranges::transform(pixels, images.data(),

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "text.hpp"
+
 namespace hashcrbm::io {
 
 /// A picture that any browser opens: captions, black-and-white images and line plots.
@@ -29,7 +31,7 @@ class Svg {
             std::string_view anchor = "start") {
     std::string escaped;
     for (const char c : words) {
-      escaped += c == '<' || c == '&' ? detail::message("&#", int{c}, ';') : std::string(1, c);
+      escaped += c == '<' || c == '&' ? concatenate("&#", int{c}, ';') : std::string(1, c);
     }
     add(R"(<text x=")", x, R"(" y=")", y, R"(" fill=")", colour, R"(" text-anchor=")", anchor,
         R"(">)", escaped, "</text>");
@@ -44,7 +46,7 @@ class Svg {
       std::string path;
       for (Index pixel = 0; pixel < images.cols(); ++pixel) {
         path += 2 * images(i, pixel) > 1
-                    ? detail::message('M', pixel % side, ' ', pixel / side, "h1v1h-1z")
+                    ? concatenate('M', pixel % side, ' ', pixel / side, "h1v1h-1z")
                     : "";
       }
       add(R"(<g transform="translate()", x + static_cast<double>(i) * (size + 8), ' ', y,
@@ -70,7 +72,7 @@ class Svg {
     for (std::size_t i = 0; i < curves.size(); ++i) {
       std::string points;
       for (double at = 0; const double value : curves[i].y) {
-        points += detail::message(
+        points += concatenate(
             x + width * at++ / std::max(count - 1, 1.0), ',',
             y + height * (0.97 - 0.94 * (value - low) / std::max(high - low, 1e-9)), ' ');
       }
@@ -79,9 +81,9 @@ class Svg {
           R"("/>)");
       text(x + 190 * static_cast<double>(i), y - 6, curves[i].name, colour);
     }
-    text(x - 5, y + 0.03 * height + 5, detail::message(high), "black", "end");
-    text(x - 5, y + 0.97 * height + 5, detail::message(low), "black", "end");
-    text(x + width, y + height + 15, detail::message(x_title, ", 1 to ", count), "black", "end");
+    text(x - 5, y + 0.03 * height + 5, concatenate(high), "black", "end");
+    text(x - 5, y + 0.97 * height + 5, concatenate(low), "black", "end");
+    text(x + width, y + height + 15, concatenate(x_title, ", 1 to ", count), "black", "end");
   }
 
   void save(const std::filesystem::path& path) const {
@@ -91,9 +93,9 @@ class Svg {
   }
 
  private:
-  template <class... Parts>
+  template <Streamable... Parts>
   void add(const Parts&... parts) {
-    content_ += detail::message(parts..., '\n');
+    content_ += concatenate(parts..., '\n');
   }
 
   std::string content_;

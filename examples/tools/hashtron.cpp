@@ -2,77 +2,77 @@
 #include <CLI/CLI.hpp>
 #include <bit>
 #include <hashcrbm/data/text.hpp>
-#include <hashcrbm/files/output_file.hpp>
+#include <hashcrbm/formats/csv_rows.hpp>
 #include <hashcrbm/hashtron/learn_hashtron.hpp>
 #include <iostream>
 
-#include "io/csv_rows.hpp"
+#include "io/file_arguments.hpp"
 #include "io/hashtron_json.hpp"
-#include "io/input_file.hpp"
 #include "io/run_program.hpp"
+#include "io/text.hpp"
 
 namespace {
 
+using hashcrbm::CsvRow;
+using hashcrbm::excerpt;
 using hashcrbm::FileError;
 using hashcrbm::TruthTable;
-using hashcrbm::detail::excerpt;
-using hashcrbm::detail::message;
-using hashcrbm::io::Record;
+using hashcrbm::io::concatenate;
 
 std::optional<std::uint64_t> parse_up_to(std::string_view text, std::uint64_t limit) {
-  const auto value = hashcrbm::detail::parse_whole(text);
+  const auto value = hashcrbm::parse_whole(text);
   // In 1.000 the point may separate thousands.
   return value && *value <= limit && (*value == 0 || !text.ends_with(".000")) ? value
                                                                               : std::nullopt;
 }
 
 std::string not_a_number(std::string_view text, std::uint64_t limit) {
-  return message(excerpt(text), " is not a whole number from 0 to ", limit, " in plain digits");
+  return concatenate(excerpt(text), " is not a whole number from 0 to ", limit, " in plain digits");
 }
 
-std::size_t find_column(const Record& header, std::string_view name, const std::string& path) {
+std::size_t find_column(const CsvRow& header, std::string_view name, const std::string& path) {
   const auto is_it = [&](const std::string& field) {
-    return hashcrbm::detail::is_word(field, name);
+    return hashcrbm::io::to_lower(field) == name;
   };
   if (std::ranges::count_if(header.fields, is_it) != 1) {
     throw FileError(
-        message(path, ", line ", header.line, ": the header needs one column called ", name));
+        concatenate(path, ", line ", header.line, ": the header needs one column called ", name));
   }
   return static_cast<std::size_t>(std::ranges::find_if(header.fields, is_it) -
                                   header.fields.begin());
 }
 
-std::uint64_t read_number(const Record& record, std::size_t column, std::uint64_t limit,
+std::uint64_t read_number(const CsvRow& row, std::size_t column, std::uint64_t limit,
                           const std::string& path) {
-  if (const auto value = parse_up_to(record.fields[column], limit)) {
+  if (const auto value = parse_up_to(row.fields[column], limit)) {
     return *value;
   }
-  throw FileError(message(path, ", line ", record.line, ", column ", column + 1, ": ",
-                          not_a_number(record.fields[column], limit)));
+  throw FileError(concatenate(path, ", line ", row.line, ", column ", column + 1, ": ",
+                              not_a_number(row.fields[column], limit)));
 }
 
 // An output may also be a word for yes or no.
-std::uint64_t read_output(const Record& record, std::size_t column, const std::string& path) {
-  const std::string& text = record.fields[column];
-  if (const auto flag = hashcrbm::detail::parse_flag(text);
-      flag && !hashcrbm::detail::parse_number(text)) {
+std::uint64_t read_output(const CsvRow& row, std::size_t column, const std::string& path) {
+  const std::string& text = row.fields[column];
+  if (const auto flag = hashcrbm::parse_flag(text); flag && !hashcrbm::parse_number(text)) {
     return *flag ? 1 : 0;
   }
-  return read_number(record, column, UINT64_MAX, path);
+  return read_number(row, column, UINT64_MAX, path);
 }
 
 // Reads the columns `command` and `output`, in either order and among any others.
-std::vector<TruthTable::Row> read_rows(const std::string& path) {
+std::vector<TruthTable::Row> read_rows(const std::string& argument) {
   std::vector<TruthTable::Row> rows;
   std::vector<std::size_t> columns;
-  hashcrbm::io::InputFile file(path);
-  hashcrbm::io::read_csv_rows(file.stream(), path, [&](const Record& record, char /*delimiter*/) {
+  hashcrbm::InputFile file = hashcrbm::io::open_input(argument);
+  const std::string& path = file.name();
+  hashcrbm::read_csv_rows(file.stream(), path, [&](const CsvRow& row) {
     if (columns.empty()) {
-      columns = {find_column(record, "command", path), find_column(record, "output", path)};
+      columns = {find_column(row, "command", path), find_column(row, "output", path)};
     } else {
       rows.push_back(
-          {.command = static_cast<std::uint32_t>(read_number(record, columns[0], UINT32_MAX, path)),
-           .output = read_output(record, columns[1], path)});
+          {.command = static_cast<std::uint32_t>(read_number(row, columns[0], UINT32_MAX, path)),
+           .output = read_output(row, columns[1], path)});
     }
   });
   if (rows.empty()) {
@@ -83,7 +83,7 @@ std::vector<TruthTable::Row> read_rows(const std::string& path) {
 
 void learn(const std::string& table, const std::string& output, int bits,
            const hashcrbm::HashtronOptions& options) {
-  if (std::error_code absent; std::filesystem::equivalent(table, output, absent)) {
+  if (hashcrbm::io::is_same_file(table, output)) {
     throw CLI::ValidationError("--output", "it would replace the table");
   }
   const std::vector<TruthTable::Row> rows = read_rows(table);
@@ -91,11 +91,12 @@ void learn(const std::string& table, const std::string& output, int bits,
     bits = static_cast<int>(
         std::bit_width(std::ranges::max(rows, {}, &TruthTable::Row::output).output | 1U));
   }
-  hashcrbm::OutputFile file(output);  // A bad path is reported before the search, not after it.
+  hashcrbm::io::Output file(output);  // A bad path is reported before the search, not after it.
   const hashcrbm::Hashtron program = hashcrbm::learn_hashtron({rows, bits}, options);
   file.stream() << hashcrbm::io::to_json(program);
   file.commit();
-  std::cerr << "Saved " << program.steps().size() << " steps to " << output
+  std::cerr << "Saved " << program.steps().size() << " steps to "
+            << (hashcrbm::io::is_standard_stream(output) ? "standard output" : output)
             << ". Run it with --bits " << bits << ".\n";
 }
 
@@ -108,9 +109,9 @@ void run(const std::string& path, int bits, const std::vector<std::string>& argu
     }
     commands.push_back(static_cast<std::uint32_t>(*command));
   }
-  hashcrbm::io::InputFile file(path);
+  hashcrbm::InputFile file = hashcrbm::io::open_input(path);
   for (const std::uint64_t output :
-       hashcrbm::io::hashtron_from_json(file.stream(), path, bits)(commands)) {
+       hashcrbm::io::hashtron_from_json(file.stream(), file.name(), bits)(commands)) {
     std::cout << output << '\n';
   }
 }
@@ -127,6 +128,7 @@ int main(int argc, char** argv) {
         hashcrbm::HashtronOptions options;
         const CLI::Range widths(1, hashcrbm::max_output_bits);
         app.require_subcommand(1);
+        app.footer("A file named - is standard input or output.");
 
         CLI::App& learning = *app.add_subcommand("learn", "Learn a program from a table");
         learning.add_option("TABLE", table, "A CSV file with the columns command and output")

@@ -3,13 +3,12 @@
 #include <cstdlib>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/formats/csv.hpp>
 #include <hashcrbm/formats/libsvm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
 #include <map>
 #include <sstream>
-
-#include "io/csv_table.hpp"
 
 namespace {
 
@@ -34,7 +33,7 @@ void libsvm(std::istringstream& in) {
 
 void csv(std::istringstream& in) {
   const hashcrbm::LastColumns labels{1 + in.view().size() % 2};
-  use(hashcrbm::io::read_csv(in, "fuzz", labels), labels);
+  use(hashcrbm::read_csv(in, "fuzz", labels), labels);
 }
 
 // The checksum would stop nearly every change, so the fields are also read without it.

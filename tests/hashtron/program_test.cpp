@@ -171,4 +171,13 @@ TEST_CASE("hashtron tells bad usage from bad files") {
   check_failure(files, "run filter.json 1", 1, "quaternary");
 }
 
+TEST_CASE("hashtron takes a dash for standard input and output") {
+  const support::Program files;
+  files.write("t.csv", "command,output\n1,1\n2,0\n7,1\n");
+  files.write("p.json", run_hashtron(files, "learn - -o - <t.csv").out);
+  CHECK(run_hashtron(files, "run - 1 2 7 <p.json").out == "1\n0\n1\n");
+  check_failure(files, "run - 1 <t.csv", 1, "standard input: it is not JSON");
+  check_failure(files, "learn - -o t.csv <t.csv", 2, "would replace");
+}
+
 }  // namespace hashtron_program_test

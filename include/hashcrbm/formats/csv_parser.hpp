@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <hashcrbm/data/text.hpp>
@@ -9,38 +10,45 @@
 #include <string_view>
 #include <vector>
 
-namespace hashcrbm::io {
+namespace hashcrbm {
 
 /// One row of a CSV file. Quotes let it run over several lines.
-struct Record {
+struct CsvRow {
   std::size_t line = 0;  ///< Where it starts.
-  std::vector<std::string> fields;
+  char delimiter = ',';
+  std::vector<std::string> fields = {};
 };
 
+namespace detail {
+
+inline std::size_t filled_fields(const CsvRow& row) {
+  return row.fields.size() - static_cast<std::size_t>(std::ranges::count(row.fields, ""));
+}
+
 /// libcsv, fed a line at a time.
-class RecordParser {
+class CsvParser {
  public:
-  explicit RecordParser(char delimiter) : delimiter_(delimiter) {
+  explicit CsvParser(char delimiter) : row_{.delimiter = delimiter} {
     csv_init(&parser_, CSV_STRICT);
     csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
     csv_set_blk_size(&parser_, std::size_t{1} << 20U);
   }
 
-  RecordParser(const RecordParser&) = delete;
-  RecordParser& operator=(const RecordParser&) = delete;
-  ~RecordParser() { csv_free(&parser_); }
+  CsvParser(const CsvParser&) = delete;
+  CsvParser& operator=(const CsvParser&) = delete;
+  ~CsvParser() { csv_free(&parser_); }
 
   enum class Result : std::uint8_t {
     nothing,  ///< The line is empty.
     open,     ///< It ends inside quotes.
-    record,   ///< It completes `record()`.
+    row,      ///< It completes `row()`.
     stray_quote,
   };
 
   Result feed(std::string_view line, std::size_t number) {
     if (!open_) {
-      record_.line = number;
-      record_.fields.clear();
+      row_.line = number;
+      row_.fields.clear();
     }
     ended_ = false;
     line = with_plain_blanks(line);
@@ -48,19 +56,19 @@ class RecordParser {
     // swallow the rows that follow, and is refused.
     csv_set_opts(&parser_, open_ || has_quoted_value(line) ? CSV_STRICT : 0);
     for (const std::string_view bytes : {line, std::string_view("\n")}) {
-      if (csv_parse(&parser_, bytes.data(), bytes.size(), &end_field, &end_record, this) !=
+      if (csv_parse(&parser_, bytes.data(), bytes.size(), &end_field, &end_row, this) !=
           bytes.size()) {
         return Result::stray_quote;
       }
     }
     open_ = !ended_ && (open_ || line.find('"') != std::string_view::npos);
     if (ended_) {
-      return Result::record;
+      return Result::row;
     }
     return open_ ? Result::open : Result::nothing;
   }
 
-  [[nodiscard]] const Record& record() const { return record_; }
+  [[nodiscard]] const CsvRow& row() const { return row_; }
 
  private:
   [[nodiscard]] bool has_quoted_value(std::string_view line) const {
@@ -69,7 +77,7 @@ class RecordParser {
       if (c == '"' && starts_value) {
         return true;
       }
-      starts_value = c == delimiter_ || (starts_value && (c == ' ' || c == '\t'));
+      starts_value = c == row_.delimiter || (starts_value && (c == ' ' || c == '\t'));
     }
     return false;
   }
@@ -87,20 +95,20 @@ class RecordParser {
 
   // libcsv is C, and its callbacks have this form.
   static void end_field(void* text, std::size_t size, void* self) {
-    auto& fields = static_cast<RecordParser*>(self)->record_.fields;
-    fields.emplace_back(detail::trim({static_cast<const char*>(text), size}));
+    auto& fields = static_cast<CsvParser*>(self)->row_.fields;
+    fields.emplace_back(trim({static_cast<const char*>(text), size}));
   }
 
-  static void end_record(int /*terminator*/, void* self) {
-    static_cast<RecordParser*>(self)->ended_ = true;
+  static void end_row(int /*terminator*/, void* self) {
+    static_cast<CsvParser*>(self)->ended_ = true;
   }
 
-  char delimiter_;
   csv_parser parser_{};
-  Record record_;
+  CsvRow row_;
   std::string spaced_;
   bool open_ = false;
   bool ended_ = false;
 };
 
-}  // namespace hashcrbm::io
+}  // namespace detail
+}  // namespace hashcrbm

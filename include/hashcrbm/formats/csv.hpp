@@ -1,43 +1,52 @@
-#include "csv_table.hpp"
+#pragma once
 
 #include <algorithm>
+#include <hashcrbm/core/lists.hpp>
 #include <hashcrbm/data/column_kind.hpp>
+#include <hashcrbm/data/label_selection.hpp>
+#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/formats/csv_rows.hpp>
+#include <istream>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
-#include "csv_rows.hpp"
+namespace hashcrbm {
+namespace detail {
 
-namespace hashcrbm::io {
-namespace {
-
-std::optional<double> parse_with_comma(std::string_view text) {
+inline std::optional<double> parse_with_comma(std::string_view text) {
   std::string copy(text);
   std::ranges::replace(copy, ',', '.');
-  return text.find('.') == std::string_view::npos ? detail::parse_number(copy) : std::nullopt;
+  return text.find('.') == std::string_view::npos ? parse_number(copy) : std::nullopt;
 }
 
 /// Whether the mark in a number could just as well separate thousands: 1,234 but not 0,234 or 1,23.
-bool could_be_thousands(std::string_view text, char mark) {
+inline bool could_be_thousands(std::string_view text, char mark) {
   text.remove_prefix(std::min(text.find_first_not_of("+-"), text.size()));
   const std::size_t at = text.find(mark);
   return at >= 1 && at <= 3 && text.size() == at + 4 && text.front() != '0';
 }
 
-/// A row of data has a 0 or a 1 among its labels. So may a header, but its numbers count upwards.
-bool mixes_data_and_words(const std::vector<std::string>& fields) {
+/// Whether a first row that holds words is data all the same. Data has a 0 or a 1 among its labels.
+/// So may a header, but the numbers in a header are whole and rise from left to right.
+inline bool looks_like_data(const std::vector<std::string>& fields) {
   bool has_flag = false;
   bool has_fraction = false;
-  bool falls_back = false;
+  bool stops_rising = false;
   std::optional<double> last;
   for (const std::string& field : fields) {
-    if (const auto number = field.find(',') == std::string::npos ? detail::parse_number(field)
-                                                                 : parse_with_comma(field)) {
+    if (const auto number =
+            field.find(',') == std::string::npos ? parse_number(field) : parse_with_comma(field)) {
       has_flag |= field == "0" || field == "1";
-      has_fraction |= !detail::parse_whole(field);
-      falls_back |= last >= number;
+      has_fraction |= !parse_whole(field);
+      stops_rising |= last >= number;
       last = number;
     }
   }
-  return has_flag && (has_fraction || falls_back);
+  return has_flag && (has_fraction || stops_rising);
 }
 
 /// Keeps rows as text until all of a column has been seen, and so its type is known.
@@ -46,18 +55,17 @@ class CsvTable {
   CsvTable(std::string source, std::optional<LabelSelection> labels)
       : source_(std::move(source)), labels_(std::move(labels)) {}
 
-  void add(const Record& record, char delimiter) {
+  void add(const CsvRow& row) {
     if (names_.empty()) {
-      semicolons_ = delimiter == ';';
-      header_line_ = record.line;
-      if (read_header(record.fields)) {
+      semicolons_ = row.delimiter == ';';
+      header_line_ = row.line;
+      if (read_header(row.fields)) {
         return;
       }
     }
-    lines_.push_back(record.line);
-    for (const std::string& field : record.fields) {
-      text_ += field;
-      ends_.push_back(text_.size());
+    lines_.push_back(row.line);
+    for (const std::string& field : row.fields) {
+      fields_.push_back(field);
     }
   }
 
@@ -78,8 +86,7 @@ class CsvTable {
       }
       table.add_row(cells, lines_[row]);
     }
-    text_.clear();
-    ends_.resize(1);
+    fields_.clear();
     lines_.clear();
     return table;
   }
@@ -88,21 +95,18 @@ class CsvTable {
   /// False if the first row is data: it has only numbers, and not pandas' 0, 1, 2, ...
   bool read_header(const std::vector<std::string>& fields) {
     const auto is_value = [](const std::string& field) {
-      return detail::parse_flag(field) || detail::is_missing_word(field) ||
-             detail::looks_like_number(field);
+      return parse_flag(field) || is_missing_word(field) || looks_like_number(field);
     };
     const auto first =
         std::ranges::find_if(fields, [](const auto& field) { return !field.empty(); });
     const bool counts_up =
         fields.end() - first >= 3 && first[0] == "0" && first[1] == "1" && first[2] == "2";
-    const auto is_number = [](const std::string& field) {
-      return detail::looks_like_number(field);
-    };
+    const auto is_number = [](const std::string& field) { return looks_like_number(field); };
     const bool is_header = counts_up || !std::ranges::all_of(fields, is_value) ||
                            std::ranges::none_of(fields, is_number);
-    if (is_header && mixes_data_and_words(fields)) {
-      throw FileError(detail::message(source_, ", line ", header_line_,
-                                      ": it looks like data: put a row of column names above it"));
+    if (is_header && looks_like_data(fields)) {
+      throw FileError(message(source_, ", line ", header_line_,
+                              ": it looks like data: put a row of column names above it"));
     }
     for (const std::string& field : fields) {
       const std::string number = std::to_string(names_.size() + 1);
@@ -116,8 +120,8 @@ class CsvTable {
   }
 
   [[nodiscard]] std::string_view cell(std::size_t row, Id column) const {
-    const std::size_t at = row * names_.size() + column;
-    return std::string_view(text_).substr(ends_[at], ends_[at + 1] - ends_[at]);
+    const std::span<const char> text = fields_[row * names_.size() + column];
+    return {text.data(), text.size()};
   }
 
   [[nodiscard]] bool is_sole_label(Id column) const {
@@ -131,14 +135,13 @@ class CsvTable {
       return last->count == 1 && column + 1 == names_.size();
     }
     const std::vector<std::string>& names = std::get<NamedColumns>(*labels_).names;
-    if (names.size() != 1 ||
-        detail::lower_case(names.front()) != detail::lower_case(names_[column])) {
+    if (names.size() != 1 || lower_case(names.front()) != lower_case(names_[column])) {
       return false;
     }
     return names.front() == names_[column] || std::ranges::count(names_, names.front()) == 0;
   }
 
-  /// The only label column may list tags, unless it has "0,0", which is a number and no list.
+  /// A sole label column may list tags, as in "3,17". One that has "0,0" holds decimal numbers.
   void find_list_column() {
     list_column_.reset();
     for (Id column = 0; column < names_.size(); ++column) {
@@ -151,8 +154,8 @@ class CsvTable {
     }
   }
 
-  /// A file has decimal commas if one number can mean nothing else. Between semicolons, which are
-  /// used for their sake, any number with a comma shows it.
+  /// A file has decimal commas if one number can mean nothing else. A semicolon is the delimiter
+  /// where the comma is the decimal mark, so in such a file any number with a comma shows it.
   void find_decimal_comma() {
     for (Id column = 0; column < names_.size() && !decimal_comma_; ++column) {
       bool shows_it = false;
@@ -162,7 +165,7 @@ class CsvTable {
         const std::string_view text = cell(row, column);
         const bool is_number = text.find('.') == std::string_view::npos && parse_with_comma(text);
         numbers += is_number ? 1U : 0U;
-        others += is_number || detail::is_missing_word(text) ? 0U : 1U;
+        others += is_number || is_missing_word(text) ? 0U : 1U;
         shows_it |= is_number && text.find(',') != std::string_view::npos &&
                     (semicolons_ || !could_be_thousands(text, ','));
       }
@@ -173,12 +176,12 @@ class CsvTable {
   /// Beside decimal commas, a point is a decimal one only where it can mean nothing else.
   [[nodiscard]] std::optional<double> number(std::string_view text) const {
     if (!decimal_comma_) {
-      return detail::parse_number(text);
+      return parse_number(text);
     }
     if (text.find(',') != std::string_view::npos) {
       return parse_with_comma(text);
     }
-    return could_be_thousands(text, '.') ? std::nullopt : detail::parse_number(text);
+    return could_be_thousands(text, '.') ? std::nullopt : parse_number(text);
   }
 
   [[nodiscard]] Column describe(Id column) const {
@@ -187,12 +190,12 @@ class CsvTable {
       const std::string_view text = cell(row, column);
       const bool is_number = number(text).has_value();
       has_number |= is_number;
-      if (!is_number && detail::parse_number(text) && column != list_column_) {
-        throw FileError(detail::message(
-            source_, ", line ", lines_[row], ", column ", column + 1, ": beside decimal commas, ",
-            detail::excerpt(text), " has no single reading: write it with no thousands separator"));
+      if (!is_number && parse_number(text) && column != list_column_) {
+        throw FileError(message(source_, ", line ", lines_[row], ", column ", column + 1,
+                                ": beside decimal commas, ", excerpt(text),
+                                " has no single reading: write it with no thousands separator"));
       }
-      if (!is_number && !detail::is_missing_word(text)) {
+      if (!is_number && !is_missing_word(text)) {
         has_number = false;
         break;
       }
@@ -209,7 +212,7 @@ class CsvTable {
     }
     // An empty list of tags is no tags, and not unknown ones.
     if (column == list_column_) {
-      return text == "?" ? Cell::missing : table.position_of(column, std::string(text));
+      return text == "?" ? Cell::missing : table.position_of(column, text);
     }
     if (text.empty() || text == "?") {
       return Cell::missing;
@@ -229,18 +232,22 @@ class CsvTable {
   std::optional<Id> list_column_;
   bool semicolons_ = false;
   bool decimal_comma_ = false;
-  std::string text_;  // Every field, end to end.
-  std::vector<std::size_t> ends_{0};
+  Lists<char> fields_;  // Row after row.
   std::vector<std::size_t> lines_;
 };
 
-}  // namespace
+}  // namespace detail
 
-Table read_csv(std::istream& in, const std::string& source,
-               const std::optional<LabelSelection>& labels, const Batches& batches) {
-  CsvTable table(source, labels);
-  read_csv_rows(in, source, [&](const Record& record, char delimiter) {
-    table.add(record, delimiter);
+/// Reads CSV or TSV. A column is numeric if all that it holds are numbers, and otherwise nominal.
+///
+/// If `labels` chooses a single column, that one is kept as written: "3,17" there is two tags, not
+/// a number with a decimal comma. Throws `FileError`. `source` is what messages call the stream.
+inline Table read_csv(std::istream& in, const std::string& source,
+                      const std::optional<LabelSelection>& labels = std::nullopt,
+                      const Batches& batches = {}) {
+  detail::CsvTable table(source, labels);
+  read_csv_rows(in, source, [&](const CsvRow& row) {
+    table.add(row);
     if (batches.rows > 0 && table.rows() == batches.rows) {
       batches.take(table.take());
     }
@@ -248,4 +255,4 @@ Table read_csv(std::istream& in, const std::string& source,
   return table.take();
 }
 
-}  // namespace hashcrbm::io
+}  // namespace hashcrbm

@@ -1,0 +1,26 @@
+# What <hashcrbm/files.hpp> needs. The build and an installed copy both read this file.
+
+# Makes libcsv::libcsv and ZLIB::ZLIB where they are installed, and lists the others in `missing`.
+function(hashcrbm_find_file_libraries missing)
+  set(absent "")
+  if(NOT TARGET libcsv::libcsv)
+    find_path(LIBCSV_INCLUDE_DIR csv.h)  # libcsv has no CMake files.
+    find_library(LIBCSV_LIBRARY csv)
+    mark_as_advanced(LIBCSV_INCLUDE_DIR LIBCSV_LIBRARY)
+    if(LIBCSV_INCLUDE_DIR AND LIBCSV_LIBRARY)
+      add_library(libcsv::libcsv INTERFACE IMPORTED)
+      target_include_directories(libcsv::libcsv INTERFACE "${LIBCSV_INCLUDE_DIR}")
+      target_link_libraries(libcsv::libcsv INTERFACE "${LIBCSV_LIBRARY}")
+    else()
+      list(APPEND absent "libcsv (Debian: libcsv-dev)")
+    endif()
+  endif()
+  if(NOT TARGET ZLIB::ZLIB)
+    find_package(ZLIB QUIET)
+  endif()
+  if(NOT TARGET ZLIB::ZLIB)
+    list(APPEND absent "zlib (Debian: zlib1g-dev)")
+  endif()
+  list(JOIN absent " and " absent)
+  set(${missing} "${absent}" PARENT_SCOPE)
+endfunction()
