@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <cstdint>
 #include <filesystem>
 #include <hashcrbm/data/table.hpp>
 #include <hashcrbm/data/text.hpp>
@@ -155,12 +157,14 @@ class ArffReader {
 
   Id read_index() {
     const std::string_view text = scan_.token(" \t,}").text;
-    const auto index = text.find('.') == std::string_view::npos ? parse_whole(text) : std::nullopt;
-    if (!index || *index >= table_.columns().size()) {
+    std::uint64_t index = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
+    if (error != std::errc{} || end != text.data() + text.size() ||
+        index >= table_.columns().size()) {
       lines_.fail("a sparse index must be from 0 to ", table_.columns().size() - 1, ", but is ",
                   excerpt(text));
     }
-    return static_cast<Id>(*index);
+    return static_cast<Id>(index);
   }
 
   void read_cell(Id column, std::string_view stops) {
@@ -193,6 +197,13 @@ class ArffReader {
   }
 
   [[nodiscard]] double position(Id column, std::string_view text) const {
+    // Most nominal columns are {0,1}, and two comparisons are faster than a hash.
+    const std::vector<std::string>& values = table_.columns()[column].values;
+    for (std::size_t i = 0; i < 2 && i < values.size(); ++i) {
+      if (text == values[i]) {
+        return static_cast<double>(i);
+      }
+    }
     if (const auto found = declared_[column].find(text)) {
       return static_cast<double>(*found);
     }
