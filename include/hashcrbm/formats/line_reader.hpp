@@ -18,12 +18,13 @@ inline constexpr std::size_t max_line_length = std::size_t{1} << 28U;
 namespace detail {
 
 inline std::ifstream open_input(const std::filesystem::path& path) {
+  std::error_code ignored;  // A folder opens like a file, and libc++ then reads it as empty.
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
   errno = 0;
   std::ifstream in(path, std::ios::binary);
-  in.peek();  // A folder opens, and fails only when it is read.
-  if (in.fail()) {
-    throw FileError(
-        message("cannot read ", path.string(), ": ", std::generic_category().message(errno)));
+  if (is_folder || in.fail()) {
+    throw FileError(message("cannot read ", path.string(), ": ",
+                            std::generic_category().message(is_folder ? EISDIR : errno)));
   }
   return in;
 }
