@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -19,12 +18,13 @@ inline constexpr std::size_t max_line_length = std::size_t{1} << 28U;
 namespace detail {
 
 inline std::ifstream open_input(const std::filesystem::path& path) {
+  std::error_code ignored;  // A folder opens like a file, and libc++ then reads it as empty.
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
   errno = 0;
   std::ifstream in(path, std::ios::binary);
-  in.peek();  // A folder opens, and fails only when it is read.
-  if (in.fail()) {
-    throw FileError(
-        message("cannot read ", path.string(), ": ", std::generic_category().message(errno)));
+  if (is_folder || in.fail()) {
+    throw FileError(message("cannot read ", path.string(), ": ",
+                            std::generic_category().message(is_folder ? EISDIR : errno)));
   }
   return in;
 }
@@ -51,9 +51,10 @@ class LineReader {
     ++number_;
     line_.clear();
     do {
-      const auto length = static_cast<std::size_t>(
-          std::ranges::find_if(unread_, [](char c) { return c == '\n' || c == '\r'; }) -
-          unread_.begin());
+      std::size_t length = 0;
+      while (length < unread_.size() && unread_[length] != '\n' && unread_[length] != '\r') {
+        ++length;
+      }
       if (line_.size() + length > max_line_length) {
         fail("it is longer than the limit of ", max_line_length, " bytes");
       }
@@ -71,7 +72,7 @@ class LineReader {
   [[nodiscard]] std::size_t number() const { return number_; }
 
   /// Throws `FileError` about the current line.
-  template <class... Parts>
+  template <Printable... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
     throw FileError(message(source_, ", line ", number_, ": ", cause...));
   }
