@@ -36,7 +36,7 @@ target_include_directories(hashcrbm INTERFACE
 target_link_libraries(hashcrbm INTERFACE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 
 # Linking hashcrbm::shared_float in place of hashcrbm::hashcrbm adds one source file that compiles
-# the training, so that the program's own files do not. See instances.hpp.
+# the engine, so that the program's own files do not. See instances.hpp.
 foreach(scalar IN ITEMS float double)
   file(CONFIGURE OUTPUT shared_${scalar}.cpp
     CONTENT "#include <hashcrbm/instances.hpp>\nHASHCRBM_INSTANCES(template, ${scalar})\n")

@@ -5,9 +5,9 @@ set(bundled_eigen_dir "${CMAKE_INSTALL_DATADIR}/hashcrbm/eigen")
 
 configure_package_config_file(cmake/hashcrbm-config.cmake.in hashcrbm-config.cmake
   INSTALL_DESTINATION "${package_dir}" PATH_VARS bundled_eigen_dir)
-# Before 1.0, a minor release may break the interface.
+# A program that asks for an earlier release keeps working. docs/changelog.md has the exceptions.
 write_basic_package_version_file(hashcrbm-config-version.cmake
-  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/hashcrbm TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)

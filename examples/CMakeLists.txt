@@ -27,7 +27,6 @@ if(HASHCRBM_BUILD_CLI AND cli_sources)
   set_target_properties(hashcrbm_cli PROPERTIES OUTPUT_NAME hashcrbm)
   target_link_libraries(hashcrbm_cli PRIVATE
     hashcrbm_io CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
-  target_precompile_headers(hashcrbm_cli PRIVATE <Eigen/Core> <Eigen/SparseCore> <filesystem>)
 
   # Each tools/NAME.cpp is a program NAME that takes arguments.
   file(GLOB tools CONFIGURE_DEPENDS tools/*.cpp)

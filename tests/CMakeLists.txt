@@ -4,7 +4,7 @@ hashcrbm_require_json()
 # The files FOLDER/*_test.cpp make one program, in two translation units for two cores.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
 if(NOT TARGET hashcrbm_cli)
-  list(FILTER sources EXCLUDE REGEX "^cli/|/program_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "^cli/|program_test\\.cpp$")
 endif()
 list(LENGTH sources count)
 math(EXPR half "(${count} + 1) / 2")
@@ -28,18 +28,14 @@ if(Catch2_FOUND AND Catch2_VERSION VERSION_LESS 3)
   set(catch_arguments --warn NoTests)
 endif()
 
-# Each test case is a test FOLDER/NAME of ctest. Catch2 tags a case with the stem of its file, so
-# where two folders have a file of the same name, the first folder lists the cases of both.
+# Each test case is a test FOLDER/NAME of ctest. Catch2 tags a case with the stem of its file, so no
+# two files may have the same name.
 set(folders "")
-set(stems "")
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET source STEM stem)
-  if(NOT stem IN_LIST stems)
-    list(APPEND stems ${stem})
-    list(APPEND folders ${folder})
-    list(APPEND tags_${folder} "[#${stem}]")
-  endif()
+  list(APPEND folders ${folder})
+  list(APPEND tags_${folder} "[#${stem}]")
 endforeach()
 list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)

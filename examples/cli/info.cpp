@@ -41,10 +41,9 @@ Json describe_data(InputFile& file, const InfoCommand& command) {
 void add_method(const HashModel& model, Json& facts) {
   facts["model"] = "HashCRBM";
   facts["distinct_label_sets"] = model.label_sets().size();
-  const auto& retriever = model.retriever().held;
-  facts["retriever"] = retrieval_names()[retriever.index()].first;
-  if (const auto* const hash = std::get_if<ChosenRetriever::Hash>(&retriever)) {
-    facts["code_bits"] = hash->code_bits();
+  facts["retriever"] = name_of(model.options().retriever, retrieval_names());
+  if (model.options().retriever == Retrieval::hash) {
+    facts["code_bits"] = model.retriever().code_bits();
   }
   facts["models_averaged"] = model.ensemble().members.size();
 }
@@ -55,10 +54,11 @@ Json describe_model(InputFile& file, const InfoCommand& command) {
   if (command.labels) {
     throw UsageError("--labels is for a data file, and " + file.name() + " is a model");
   }
+  const ModelFile saved = read_model_file(file);
   Json facts;
   const auto describe = [&](const auto& model) {
     add_method(model, facts);
-    facts["format_version"] = model_format_version;
+    facts["format_version"] = saved.format_version();
     facts["hidden_units"] = model.options().hidden_units;
     facts["features"] = model.feature_count();
     facts["labels"] = model.label_count();
@@ -66,7 +66,7 @@ Json describe_model(InputFile& file, const InfoCommand& command) {
       add_columns(*schema, facts);
     }
   };
-  std::visit(describe, load_any_model(file));
+  std::visit(describe, load_any_model(saved));
   return facts;
 }
 

@@ -42,21 +42,16 @@ HashModel make_hash_model(const OptionFlags& flags) {
   apply(options.inputs, flags.inputs);
   apply(options.smoothing, flags.smoothing);
   apply(options.descent, flags.descent);
+  apply(options.retriever, flags.retrieval);
 
-  ChosenRetriever retriever;
-  if (flags.retrieval == Retrieval::shortlist) {
-    retriever.held = ShortlistRetriever<float>{};
-    if (flags.min_candidates == 0) {
-      throw UsageError("--min-candidates is the length of the shortlist, and must be at least 1");
-    }
-  } else if (flags.retrieval == Retrieval::all) {
-    retriever.held = ExhaustiveRetriever{};
+  if (options.retriever == Retrieval::shortlist && flags.min_candidates == 0) {
+    throw UsageError("--min-candidates is the length of the shortlist, and must be at least 1");
   }
-  if (retriever.held.index() > 0 &&
+  if (options.retriever != Retrieval::hash &&
       (flags.code_bits || flags.radius || flags.ranges || flags.paper)) {
     throw UsageError("--bits, --radius, --ranges and --paper are for --retriever hash");
   }
-  return HashModel(completed(options, flags), retriever);
+  return HashModel(completed(options, flags));
 }
 
 FullModel make_full_model(const OptionFlags& flags, Trainer trainer) {

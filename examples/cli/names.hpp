@@ -13,11 +13,11 @@ enum class Decision : std::uint8_t;
 enum class Descent : std::uint8_t;
 enum class Inputs : std::uint8_t;
 enum class Ranges : std::uint8_t;
+enum class Retrieval : std::uint8_t;
 
 namespace cli {
 
 enum class Method : std::uint8_t { hash, cd, pcd, percloss };
-enum class Retrieval : std::uint8_t { hash, shortlist, all };
 
 /// What the program calls the values of an enumeration.
 template <class Enum>

@@ -38,27 +38,26 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Hash
   const auto label_count = static_cast<std::size_t>(model.label_count());
   const auto known = command.given ? std::optional(known_labels(batch, schema)) : std::nullopt;
   std::vector<std::string> texts(batch.rows());
-  for_each_posterior(
-      model, encode_features(batch, schema), known,
-      [&](Index row, const Posterior<float>& posterior) {
-        std::string& text = texts[static_cast<std::size_t>(row)];
-        if (command.top) {
-          text =
-              ranking_lines(first + static_cast<std::size_t>(row),
-                            posterior.ranked(static_cast<std::size_t>(*command.top)), label_count);
-        } else if (command.probabilities) {
-          Buffer<float> probabilities(label_count);
-          posterior.label_probabilities(probabilities);
-          if (known) {
-            known->overwrite<float>(row, probabilities);
-          }
-          text = numbers_line(probabilities);
-        } else {
-          const Decision decision = command.decision.value_or(Decision::marginal);
-          Decider<float> decide;
-          text = labels_line(decide(posterior, model.label_count(), decision), label_count);
-        }
-      });
+  const auto write = [&](Index row, const Posterior<float>& posterior) {
+    std::string& text = texts[static_cast<std::size_t>(row)];
+    if (command.top) {
+      text = ranking_lines(first + static_cast<std::size_t>(row),
+                           posterior.ranked(static_cast<std::size_t>(*command.top)), label_count);
+    } else if (command.probabilities) {
+      Buffer<float> probabilities(label_count);
+      posterior.label_probabilities(probabilities);
+      if (known) {
+        known->overwrite<float>(row, probabilities);
+      }
+      text = numbers_line(probabilities);
+    } else {
+      const Decision decision = command.decision.value_or(Decision::marginal);
+      Decider<float> decide;
+      text = labels_line(decide(posterior, model.label_count(), decision), label_count);
+    }
+  };
+  const Features<double> X = encode_features(batch, schema);
+  known ? model.for_each_posterior(X, *known, write) : model.for_each_posterior(X, write);
   return texts;
 }
 
@@ -71,12 +70,12 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Full
   const Features<double> X = encode_features(batch, schema);
   std::vector<std::string> texts(batch.rows());
   if (command.probabilities) {
-    const Matrix<float> p = predict_probabilities(model, X);
+    const Matrix<float> p = model.predict_proba(X);
     for (Index row = 0; std::string & text : texts) {
       text = numbers_line({p.row(row++).data(), static_cast<std::size_t>(p.cols())});
     }
   } else {
-    const Labels labels = predict_labels(model, X, command.decision.value_or(Decision::marginal));
+    const Labels labels = model.predict(X, command.decision.value_or(Decision::marginal));
     for (Index row = 0; std::string & text : texts) {
       text = labels_line(labels.on(row++), static_cast<std::size_t>(labels.cols()));
     }

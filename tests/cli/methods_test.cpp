@@ -31,6 +31,9 @@ TEST_CASE("models of format version 1 predict as they did when they were saved")
   const auto now = numbers_below_header(
       program.succeed("predict --proba " + version_1(name + ".model") + " " + version_1("rows.csv"))
           .out);
+  CHECK(nlohmann::json::parse(
+            program.succeed("info --json " + version_1(name + ".model")).out)["format_version"] ==
+        1);
   REQUIRE(then.size() == 120);
   REQUIRE(now.size() == then.size());
   for (std::size_t i = 0; i < now.size(); ++i) {
@@ -55,6 +58,7 @@ TEST_CASE("every method and retriever learns, saves, predicts and is described")
   const std::string training = " rows.csv --labels last:2 --hidden-units 8 " + flags;
   program.succeed("train -o m" + training);
   CHECK(nlohmann::json::parse(program.succeed("info m --json").out)[key] == value);
+  CHECK(nlohmann::json::parse(program.succeed("info m --json").out)["format_version"] == 2);
   CHECK(program.succeed("predict m rows.csv").out.starts_with("right,up\n1,1\n1,0\n0,1\n0,0\n"));
   for (const std::string& command :
        {std::string("evaluate m rows.csv"), "cv --folds 2" + training}) {

@@ -282,7 +282,7 @@ TEST_CASE_METHOD(Workspace, "other flags override the paper's options, in any or
 
 TEST_CASE_METHOD(Workspace, "help goes to standard output") {
   CHECK_THAT(succeed("--help").out, contains("evaluate"));
-  CHECK(succeed("--version").out == "hashcrbm 0.1.0\n");
+  CHECK(succeed("--version").out == "hashcrbm 0.2.0\n");
   CHECK_THAT(succeed("train --help").out, contains("--hidden-units"));
 }
 

@@ -8,12 +8,12 @@
 #include "support/catch.hpp"
 #include "support/synthetic.hpp"
 
+namespace sampling_test {
+
 using namespace hashcrbm;
 using namespace hashcrbm::detail;
 using oracle::Model;
 using oracle::State;
-
-namespace sampling_test {
 
 Model random_model(Index inputs, Index visible, Index hidden, double deviation = 1) {
   Random random(7);

@@ -52,6 +52,9 @@ concept Serializable = requires(T& value, ArchiveWriter& writer, ArchiveReader& 
 
 namespace detail {
 
+/// What every model file begins with.
+inline constexpr std::string_view model_magic = "HashCRBM";
+
 template <class T>
 concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/formats/arff.hpp>
 #include <hashcrbm/formats/csv.hpp>
 #include <hashcrbm/formats/input_file.hpp>
@@ -14,7 +15,9 @@
 namespace hashcrbm {
 
 /// Whether a file that has not been read yet starts as a saved model does.
-inline bool holds_model(InputFile& file) { return file.beginning().starts_with("HashCRBM"); }
+inline bool holds_model(InputFile& file) {
+  return file.beginning().starts_with(detail::model_magic);
+}
 
 namespace detail {
 

@@ -21,8 +21,6 @@ concept SavedModel = Serializable<M> && std::default_initializable<M>;
 
 namespace detail {
 
-inline constexpr std::string_view model_magic = "HashCRBM";
-
 /// The CRC-32 of zlib and PNG.
 inline std::uint32_t crc32(std::string_view bytes) {
   static constexpr auto table = [] {
@@ -75,7 +73,13 @@ inline void write_model(std::string_view body, std::ostream& out) {
 /// holds before choosing the type to load it as. Throws `FileError`.
 class ModelFile {
  public:
+  /// Reads one model, and leaves the stream at its end.
   EIGEN_DONT_INLINE explicit ModelFile(std::istream& in) { read(in); }
+
+  /// Reads a stream that must hold one model and no more. `name` is what messages call it.
+  EIGEN_DONT_INLINE ModelFile(std::istream& in, const std::string& name) : place_(name + ": ") {
+    read_whole(in);
+  }
 
   EIGEN_DONT_INLINE explicit ModelFile(const std::filesystem::path& path)
       : place_(path.string() + ": ") {
@@ -85,16 +89,7 @@ class ModelFile {
       detail::throw_error<FileError>(
           {"cannot read ", place_, std::generic_category().message(errno)});
     }
-    naming_the_file([&] {
-      read(in);
-      ArchiveReader::require(in.peek() == std::ifstream::traits_type::eof(),
-                             "bytes follow its end");
-    });
-  }
-
-  /// Whether a file that starts with these bytes claims to be a model. Eight are enough.
-  static bool is_model_start(std::string_view bytes) {
-    return bytes.starts_with(detail::model_magic);
+    read_whole(in);
   }
 
   /// The version that the file was saved in, which may be older than `model_format_version`.
@@ -116,7 +111,7 @@ class ModelFile {
 
  private:
   HASHCRBM_COLD void read(std::istream& in) {
-    if (!is_model_start(detail::read_at_most(in, detail::model_magic.size()))) {
+    if (detail::read_at_most(in, detail::model_magic.size()) != detail::model_magic) {
       throw FileError("it is not a hashcrbm model");
     }
     std::uint32_t checksum = 0;
@@ -132,6 +127,13 @@ class ModelFile {
     body_ = detail::read_at_most(in, size);
     ArchiveReader::require(body_.size() == size, "it is cut short");
     ArchiveReader::require(detail::crc32(body_) == checksum, "its checksum is wrong");
+  }
+
+  void read_whole(std::istream& in) {
+    naming_the_file([&] {
+      read(in);
+      ArchiveReader::require(in.peek() == std::istream::traits_type::eof(), "bytes follow its end");
+    });
   }
 
   void naming_the_file(auto step) const {
