@@ -85,7 +85,8 @@ class ShortlistRetriever {
   /// training row's shortlist like that of a new row.
   void regress(const StoredRows<Scalar>& rows, Random random) {
     const Ids all = sets_.joined();
-    const Index labels = all.empty() ? 0 : Index{*std::max_element(all.begin(), all.end())} + 1;
+    const Index labels =
+        all.empty() ? 0 : static_cast<Index>(*std::max_element(all.begin(), all.end())) + 1;
     const auto count = static_cast<Scalar>(rows.X.rows());
     bias_.setConstant(labels, Scalar{0.5});
     for (const Id set : rows.set_of_row) {
