@@ -64,32 +64,35 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
   add_choice(app, "--method", flags.method, method_names(),
              "HashCRBM, or a sampled model of all label sets");
   app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
+  add_switch(app, "open", flags.open, "Predict new label sets too; without it, only stored ones");
   add_count<std::uint64_t>(app, "--seed", flags.seed, "The same seed gives the same model");
   add_threads(app, flags.threads);
 
   app.option_defaults()->group("Finding candidates");
   add_choice(app, "--retriever", flags.retrieval, retrieval_names(), "Where candidates come from");
   add_count<int>(app, "--bits", flags.code_bits, "Width of the hash code, or 0 to choose it");
-  add_count<int>(app, "--radius", flags.radius, "Bit flips within which every set is a candidate");
+  add_count<int>(app, "--radius", flags.radius,
+                 "Bit flips that are always within the Hamming ball");
   add_count<int>(app, "--min-candidates", flags.min_candidates,
-                 "Widen the radius until there are this many");
+                 "About how many stored sets to score for a row");
   add_choice(app, "--ranges", flags.ranges, ranges_names(), "How the hash measures each axis");
   add_switch(app, "scale-features", flags.scale_features, "Bring the features to one scale");
 
   app.option_defaults()->group("Tuning");
   add_switch(app, "tune", flags.tune, "Choose among settings; without it, a single plain fit");
   // Checked here as well, because the library's message would call it folds, as cv does its own.
-  add_count<int>(app, "--models", flags.folds, "Models to average, each without one fold of rows")
+  add_count<int>(app, "--models", flags.folds,
+                 "Models to train that each hold out a part of the rows")
       ->check(CLI::Range(1, 100));
-  add_switch(app, "blend", flags.blend, "Mix in a second setting, or the nearest rows' labels");
-  add_choice(app, "--inputs", flags.inputs, inputs_names(), "What the RBM reads");
+  add_switch(app, "blend", flags.blend, "Count the votes of the nearest training rows");
+  add_choice(app, "--inputs", flags.inputs, inputs_names(), "What the label tree reads");
   app.add_option("--smoothing", flags.smoothing, "How far probabilities are kept off 0 and 1");
 
-  app.option_defaults()->group("Training the scorer");
+  app.option_defaults()->group("Training");
   add_count<int>(app, "--hidden-units", flags.hidden_units, "Hidden units of the RBM");
   add_choice(app, "--descent", flags.descent, descent_names(), "The optimiser");
   app.add_option("--learning-rate", flags.learning_rate, "Size of a step");
-  app.add_option("--dropout", flags.dropout, "Share of the inputs hidden in each step");
+  app.add_option("--dropout", flags.dropout, "Share of the inputs hidden in training");
   app.add_option("--weight-decay", flags.weight_decay, "Strength of the L2 penalty");
   add_count<int>(app, "--steps", flags.steps, "Gibbs steps for each update of a sampled model");
   add_count<int>(app, "--batch-size", flags.batch_size, "Rows in a step");
@@ -118,11 +121,18 @@ void define(CLI::App& app, PredictCommand& predict) {
   CLI::Option* const proba =
       app.add_flag("--proba", predict.probabilities, "Write each label's probability")
           ->excludes(decision);
-  add_count<int>(app, "--top", predict.top, "Write the K most probable label sets of each row")
-      ->type_name("K")
-      ->check(at_least(1))
-      ->excludes(decision)
-      ->excludes(proba);
+  CLI::Option* const tags =
+      app.add_flag("--tags", predict.tags, "List each row's labels in one cell")->excludes(proba);
+  const auto add_top = [&](const char* flag, std::optional<int>& count, const char* help) {
+    return add_count<int>(app, flag, count, help)
+        ->type_name("K")
+        ->check(at_least(1))
+        ->excludes(decision, proba, tags);
+  };
+  CLI::Option* const top =
+      add_top("--top", predict.top, "Write the K most probable label sets of each row");
+  add_top("--top-labels", predict.top_labels, "Write the K most probable labels of each row")
+      ->excludes(top);
   app.add_flag("--given", predict.given, "Keep the labels that DATA knows, and predict the others");
   add_threads(app, predict.threads);
 }

@@ -21,6 +21,7 @@ struct OptionFlags {
   bool paper = false;  ///< The other flags apply to `Options::paper()`, not to the defaults.
   std::optional<Method> method;
   std::optional<int> steps;
+  std::optional<bool> open;
   std::optional<Retrieval> retrieval;
   std::optional<int> code_bits;
   std::optional<int> radius;
@@ -58,6 +59,8 @@ struct PredictCommand {
   std::optional<Decision> decision;
   bool probabilities = false;
   std::optional<int> top;
+  std::optional<int> top_labels;
+  bool tags = false;
   bool given = false;
   int threads = 0;
 };

@@ -29,30 +29,46 @@ std::string data_sentences(const auto& model, const Labels& Y, double seconds) {
   return text;
 }
 
-/// A share is of the whole posterior, so that the settings' and the vote's add up to 100%.
-std::string trials_table(const FitReport& report) {
-  std::vector<TextRow> rows{
-      {"Inputs", "Learning rate", "Dropout", "Weight decay", "Best epoch", "Brier", "Share"}};
+std::string held_out_cell(const TrialReport& trial) {
+  return trial.held_out_score ? decimal(*trial.held_out_score, 5) : "-";
+}
+
+std::string descent_table(const FitReport& report) {
+  std::vector<TextRow> rows{{"Learning rate", "Dropout", "Weight decay", "Best epoch", "Brier"}};
   for (const TrialReport& trial : report.trials) {
     const Setting& setting = trial.setting;
-    rows.push_back({name_of(setting.inputs, inputs_names()), concatenate(setting.learning_rate),
-                    concatenate(setting.dropout), concatenate(setting.weight_decay),
-                    concatenate(trial.best_epoch, " of ", trial.epochs_run),
-                    trial.held_out_score ? decimal(*trial.held_out_score, 5) : "-",
-                    trial.weight > 0 ? percent(trial.weight * (1 - report.vote_share)) : "-"});
+    rows.push_back({concatenate(setting.learning_rate), concatenate(setting.dropout),
+                    concatenate(setting.weight_decay),
+                    concatenate(trial.best_epoch, " of ", trial.epochs_run), held_out_cell(trial)});
   }
   return text_table(rows);
 }
 
+/// Only the settings that some classifier took.
+std::string open_choices(const FitReport& report) {
+  std::vector<TextRow> rows{{"Inputs", "Weight decay", "Log loss", "Share of the tree"}};
+  for (const TrialReport& trial : report.trials) {
+    if (trial.weight > 0) {
+      rows.push_back({(trial.setting.selects_inputs ? "selected " : "") +
+                          name_of(trial.setting.inputs, inputs_names()),
+                      decimal(trial.setting.weight_decay, 3), held_out_cell(trial),
+                      percent(trial.weight)});
+    }
+  }
+  const TrialReport& first = report.trials.front();
+  return text_table(rows) + "Tried " + counted(report.trials.size(), "setting") + ". " +
+         (first.best_epoch > 0 ? concatenate("The RBM was best at epoch ", first.best_epoch, " of ",
+                                             first.epochs_run, ".\n")
+                               : "The model does without the RBM's weights.\n");
+}
+
 std::string choice_sentences(const HashModel& model) {
   const FitReport& report = model.report();
-  std::string text;
-  if (report.vote_share > 0) {
-    text += "The nearest training rows' label sets have the other " + percent(report.vote_share) +
-            ".\n";
-  }
-  text += concatenate("Kept ", counted(model.ensemble().members.size(), "model"),
-                      ". The smoothing is ", model.smoothing().strength, ".\n");
+  const std::size_t members = model.ensemble().members.size();
+  const std::string text =
+      members == 0 ? open_choices(report)
+                   : concatenate(descent_table(report), "Kept ", counted(members, "model"),
+                                 ". The smoothing is ", model.smoothing().strength, ".\n");
   if (!report.held_out) {
     return text + "No rows were held out.\n";
   }
@@ -63,7 +79,8 @@ std::string choice_sentences(const HashModel& model) {
 }
 
 std::string choice_sentences(const FullModel& model) {
-  return concatenate(model.report().held_out_rows, " rows were held out.\n");
+  return concatenate(descent_table(model.report()), model.report().held_out_rows,
+                     " rows were held out.\n");
 }
 
 }  // namespace
@@ -71,8 +88,7 @@ std::string choice_sentences(const FullModel& model) {
 std::string fit_summary(const Model& model, const Labels& Y, std::chrono::duration<double> time) {
   return std::visit(
       [&](const auto& held) {
-        return data_sentences(held, Y, time.count()) + trials_table(held.report()) +
-               choice_sentences(held);
+        return data_sentences(held, Y, time.count()) + choice_sentences(held);
       },
       model);
 }

@@ -41,11 +41,16 @@ Json describe_data(InputFile& file, const InfoCommand& command) {
 void add_method(const HashModel& model, Json& facts) {
   facts["model"] = "HashCRBM";
   facts["distinct_label_sets"] = model.label_sets().size();
-  facts["retriever"] = name_of(model.options().retriever, retrieval_names());
-  if (model.options().retriever == Retrieval::hash) {
+  const bool is_open = model.ensemble().members.empty();
+  const Retrieval retrieval = model.options().retriever;
+  facts["open"] = is_open;
+  // To a closed model, both is the hash alone.
+  facts["retriever"] = name_of(
+      !is_open && retrieval == Retrieval::both ? Retrieval::hash : retrieval, retrieval_names());
+  if (retrieval == Retrieval::hash || retrieval == Retrieval::both) {
     facts["code_bits"] = model.retriever().code_bits();
   }
-  facts["models_averaged"] = model.ensemble().members.size();
+  facts["models_averaged"] = std::max<std::size_t>(model.ensemble().members.size(), 1);
 }
 
 void add_method(const FullModel& /*model*/, Json& facts) { facts["model"] = "FullCRBM"; }

@@ -32,6 +32,7 @@ HashModel make_hash_model(const OptionFlags& flags) {
     throw UsageError("--steps is for --method cd, pcd or percloss");
   }
   Options options = flags.paper ? Options::paper() : Options{};
+  apply(options.open, flags.open);
   apply(options.code_bits, flags.code_bits);
   apply(options.radius, flags.radius);
   apply(options.min_candidates, flags.min_candidates);
@@ -47,19 +48,23 @@ HashModel make_hash_model(const OptionFlags& flags) {
   if (options.retriever == Retrieval::shortlist && flags.min_candidates == 0) {
     throw UsageError("--min-candidates is the length of the shortlist, and must be at least 1");
   }
-  if (options.retriever != Retrieval::hash &&
+  if ((options.retriever == Retrieval::shortlist || options.retriever == Retrieval::all) &&
       (flags.code_bits || flags.radius || flags.ranges || flags.paper)) {
-    throw UsageError("--bits, --radius, --ranges and --paper are for --retriever hash");
+    throw UsageError("--bits, --radius, --ranges and --paper are for --retriever hash or both");
+  }
+  if (!options.open && options.inputs == Inputs::kernel) {
+    throw UsageError("--inputs kernel is for the open model");
   }
   return HashModel(completed(options, flags));
 }
 
 FullModel make_full_model(const OptionFlags& flags, Trainer trainer) {
-  if (flags.paper || flags.retrieval || flags.code_bits || flags.radius || flags.min_candidates ||
-      flags.ranges || flags.tune || flags.folds || flags.blend || flags.inputs || flags.smoothing ||
-      flags.descent) {
+  if (flags.paper || flags.open || flags.retrieval || flags.code_bits || flags.radius ||
+      flags.min_candidates || flags.ranges || flags.tune || flags.folds || flags.blend ||
+      flags.inputs || flags.smoothing || flags.descent) {
     throw UsageError(
-        "--paper, --descent and the flags for finding candidates and tuning are for --method hash");
+        "--paper, --open, --descent and the flags for finding candidates and tuning are for "
+        "--method hash");
   }
   return FullModel(completed(SamplingOptions{.trainer = trainer, .steps = flags.steps}, flags));
 }

@@ -23,7 +23,10 @@ Names<Method> method_names() {
 }
 
 Names<Retrieval> retrieval_names() {
-  return {{"hash", Retrieval::hash}, {"shortlist", Retrieval::shortlist}, {"all", Retrieval::all}};
+  return {{"hash", Retrieval::hash},
+          {"shortlist", Retrieval::shortlist},
+          {"all", Retrieval::all},
+          {"both", Retrieval::both}};
 }
 
 Names<Ranges> ranges_names() { return {{"robust", Ranges::robust}, {"min-max", Ranges::min_max}}; }

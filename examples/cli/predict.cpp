@@ -1,14 +1,15 @@
+#include <algorithm>
 #include <iterator>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "commands.hpp"
-#include "csv_lines.hpp"
 #include "data_files.hpp"
 #include "io/file_arguments.hpp"
 #include "model.hpp"
 #include "output.hpp"
+#include "prediction_text.hpp"
 
 namespace hashcrbm::cli {
 namespace {
@@ -19,41 +20,29 @@ Labels known_labels(const Table& table, const Schema& schema) {
   return schema.tag_column() ? Labels::at_least(labels) : labels;
 }
 
-/// Rows and ranks count from 1.
-std::string ranking_lines(std::size_t row, const std::vector<RankedSet>& ranking,
-                          std::size_t label_count) {
-  std::string lines;
-  for (std::size_t rank = 0; rank < ranking.size(); ++rank) {
-    lines += std::to_string(row + 1) + ',' + std::to_string(rank + 1) + ',' +
-             number_field(static_cast<float>(ranking[rank].probability)) + ',' +
-             labels_line(ranking[rank].labels, label_count);
-  }
-  return lines;
-}
-
 /// The output for each row of a batch, which begins at row `first` of the file.
 std::vector<std::string> predict_batch(const PredictCommand& command, const HashModel& model,
-                                       const Schema& schema, const Table& batch,
+                                       const PredictionText& lines, const Table& batch,
                                        std::size_t first) {
-  const auto label_count = static_cast<std::size_t>(model.label_count());
+  const Schema& schema = *model.schema();
   const auto known = command.given ? std::optional(known_labels(batch, schema)) : std::nullopt;
   std::vector<std::string> texts(batch.rows());
-  const auto write = [&](Index row, const Posterior<float>& posterior) {
-    std::string& text = texts[static_cast<std::size_t>(row)];
+  const auto write = [&](Index index, const Posterior<float>& posterior) {
+    thread_local Decider<float> decide;
+    std::string& text = texts[static_cast<std::size_t>(index)];
+    const std::size_t row = first + static_cast<std::size_t>(index);
     if (command.top) {
-      text = ranking_lines(first + static_cast<std::size_t>(row),
-                           posterior.ranked(static_cast<std::size_t>(*command.top)), label_count);
+      text = lines.ranked(row, posterior.ranked(static_cast<std::size_t>(*command.top)));
+    } else if (command.top_labels) {
+      text = lines.ranked(row, decide.top_labels(posterior, model.label_count(),
+                                                 static_cast<std::size_t>(*command.top_labels)));
     } else if (command.probabilities) {
-      Buffer<float> probabilities(label_count);
+      Buffer<float> probabilities(static_cast<std::size_t>(model.label_count()));
       posterior.label_probabilities(probabilities);
-      if (known) {
-        known->overwrite<float>(row, probabilities);
-      }
       text = numbers_line(probabilities);
     } else {
-      const Decision decision = command.decision.value_or(Decision::marginal);
-      Decider<float> decide;
-      text = labels_line(decide(posterior, model.label_count(), decision), label_count);
+      text = lines.decided(row, decide(posterior, model.label_count(),
+                                       command.decision.value_or(Decision::marginal)));
     }
   };
   const Features<double> X = encode_features(batch, schema);
@@ -62,44 +51,59 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Hash
 }
 
 std::vector<std::string> predict_batch(const PredictCommand& command, const FullModel& model,
-                                       const Schema& schema, const Table& batch,
-                                       std::size_t /*first*/) {
+                                       const PredictionText& lines, const Table& batch,
+                                       std::size_t first) {
   if (command.top || command.given) {
     throw UsageError("--top and --given need a model of --method hash");
   }
-  const Features<double> X = encode_features(batch, schema);
-  std::vector<std::string> texts(batch.rows());
-  if (command.probabilities) {
+  const Features<double> X = encode_features(batch, *model.schema());
+  std::vector<std::string> texts;
+  if (command.probabilities || command.top_labels) {
     const Matrix<float> p = model.predict_proba(X);
-    for (Index row = 0; std::string & text : texts) {
-      text = numbers_line({p.row(row++).data(), static_cast<std::size_t>(p.cols())});
+    for (Index row = 0; row < p.rows(); ++row) {
+      const std::span<const float> values(p.row(row).data(), static_cast<std::size_t>(p.cols()));
+      texts.push_back(
+          command.probabilities
+              ? numbers_line(values)
+              : lines.ranked(first + texts.size(),
+                             top_labels(values, static_cast<std::size_t>(*command.top_labels))));
     }
   } else {
     const Labels labels = model.predict(X, command.decision.value_or(Decision::marginal));
-    for (Index row = 0; std::string & text : texts) {
-      text = labels_line(labels.on(row++), static_cast<std::size_t>(labels.cols()));
+    for (Index row = 0; row < labels.rows(); ++row) {
+      texts.push_back(lines.decided(first + texts.size(), labels.on(row)));
     }
   }
   return texts;
+}
+
+/// As many rows as keep a batch's output to some million cells.
+std::size_t batch_rows(const PredictCommand& command, std::size_t labels) {
+  const std::size_t cells = command.tags ? 1
+                            : command.top_labels
+                                ? std::min(labels, static_cast<std::size_t>(*command.top_labels))
+                                : labels * static_cast<std::size_t>(command.top.value_or(1));
+  return std::clamp<std::size_t>(2'000'000 / cells, 256, 4096);
 }
 
 /// Reads, predicts and writes a batch at a time, so that memory does not grow with the file.
 void write_predictions(const PredictCommand& command, const Model& model, io::Output& output) {
   std::ostream& out = output.stream();
   const Schema& schema = schema_of(model);
+  const PredictionText lines(command, schema.label_names());
   std::size_t rows = 0;
   const auto write = [&](const Table& batch) {
     const std::vector<std::string> texts = std::visit(
-        [&](const auto& held) { return predict_batch(command, held, schema, batch, rows); }, model);
+        [&](const auto& held) { return predict_batch(command, held, lines, batch, rows); }, model);
     if (rows == 0) {
-      out << (command.top ? "row,rank,probability," : "") << names_line(schema.label_names());
+      out << lines.header();
     }
     std::ranges::copy(texts, std::ostream_iterator<std::string>(out));
     output.check();
     rows += texts.size();
   };
-  const auto batch_rows = static_cast<std::size_t>(std::max(512, 4096 / command.top.value_or(1)));
-  write(read_table_for(command.data, schema, {.rows = batch_rows, .take = write}));
+  write(read_table_for(command.data, schema,
+                       {.rows = batch_rows(command, schema.label_names().size()), .take = write}));
 }
 
 }  // namespace

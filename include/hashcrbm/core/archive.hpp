@@ -229,6 +229,7 @@ class ArchiveReader {
         {"the model's ", what, " is ", saved, ", but it is being loaded as ", wanted});
   }
 
+  [[nodiscard]] std::uint32_t format_version() const { return version_; }
   [[nodiscard]] std::size_t bytes_left() const { return bytes_.size(); }
 
  private:
@@ -349,5 +350,17 @@ class ArchiveReader {
   std::string_view bytes_;
   std::uint32_t version_;
 };
+
+namespace detail {
+
+/// For a user's part. A model whose part has no `fields` has none itself, and never gets here.
+template <class Part>
+void archive_if_able([[maybe_unused]] Part& part, [[maybe_unused]] Archive auto& archive) {
+  if constexpr (Serializable<std::remove_const_t<Part>>) {
+    archive(part);
+  }
+}
+
+}  // namespace detail
 
 }  // namespace hashcrbm

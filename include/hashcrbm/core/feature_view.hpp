@@ -29,10 +29,14 @@ class FeatureView {
   FeatureView(const M& X)  // NOLINT(*-explicit-*): a matrix is features
       : FeatureView(X.rows(), X.cols(), SparseMatrix<M> ? Storage::sparse : Storage::dense) {
     detail::with_readable_rows(X, [this]<class Readable>(Readable&& matrix) {
-      if constexpr (std::is_lvalue_reference_v<Readable>) {
-        read_from(&matrix);
+      using Held = std::remove_cvref_t<Readable>;
+      // A block or a map is itself a view, and often a temporary one.
+      constexpr bool is_view =
+          (Held::Flags & Eigen::NestByRefBit) == 0 && std::is_trivially_destructible_v<Held>;
+      if constexpr (std::is_lvalue_reference_v<Readable> && !is_view) {
+        this->read_from(&matrix);
       } else {
-        read_from(std::make_shared<const Readable>(std::forward<Readable>(matrix)));
+        this->read_from(std::make_shared<const Held>(std::forward<Readable>(matrix)));
       }
     });
     require_finite();

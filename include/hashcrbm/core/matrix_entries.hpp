@@ -53,7 +53,7 @@ void with_readable_rows(const M& matrix, Use use) {
     using ByColumn = Eigen::SparseMatrix<Stored, Eigen::ColMajor, typename M::StorageIndex>;
     const ByColumn& by_column = matrix;
     use(ByRow(by_column));
-  } else if constexpr ((M::Flags & Eigen::DirectAccessBit) != 0) {
+  } else if constexpr ((M::Flags & Eigen::DirectAccessBit) != 0 && requires { matrix.data(); }) {
     use(matrix);
   } else {
     use(typename M::PlainObject(matrix));

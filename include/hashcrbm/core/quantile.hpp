@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <hashcrbm/core/types.hpp>
 #include <numeric>
 #include <span>
+#include <utility>
+#include <vector>
 
 namespace hashcrbm::detail {
 
@@ -13,6 +16,22 @@ inline double quantile(std::span<double> values, double fraction) {
   const auto rank = static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size() - 1));
   std::nth_element(values.begin(), values.begin() + rank, values.end());
   return values.begin()[rank];
+}
+
+/// The positions of the `count` largest `values`, ascending. A tie goes to the lower position.
+HASHCRBM_COLD inline std::vector<Id> largest_positions(std::span<const double> values,
+                                                       std::size_t count) {
+  std::vector<std::pair<double, Id>> ranked;
+  for (const double value : values) {
+    ranked.emplace_back(-value, static_cast<Id>(ranked.size()));
+  }
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<Id> positions(std::min(count, ranked.size()));
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    positions[i] = ranked[i].second;
+  }
+  std::sort(positions.data(), positions.data() + positions.size());
+  return positions;
 }
 
 /// Half way between two different neighbours of `sorted`, with as nearly as can be `rank` of the

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -95,6 +96,11 @@ auto as_array(Range&& range) {
   using Array = Eigen::Array<std::remove_const_t<Element>, 1, Eigen::Dynamic>;
   using Target = std::conditional_t<std::is_const_v<Element>, const Array, Array>;
   return Eigen::Map<Target>(range.data(), static_cast<Index>(range.size()));
+}
+
+template <Real Scalar>
+bool all_finite(std::span<const Scalar> values) {
+  return std::all_of(values.begin(), values.end(), [](Scalar x) { return std::isfinite(x); });
 }
 
 template <class Plain>

@@ -1,54 +1,113 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/decision/f1_maximiser.hpp>
-#include <hashcrbm/decision/posterior.hpp>
+#include <span>
 #include <vector>
 
 namespace hashcrbm {
 
 /// How a posterior becomes one label set. Each rule is the best for one measure.
 enum class Decision : std::uint8_t {
-  marginal,  ///< Each label whose probability exceeds ½, for Hamming loss. May be no candidate.
-  joint,     ///< The most probable candidate, for subset accuracy.
+  marginal,  ///< Each label whose probability exceeds ½, for Hamming loss.
+  joint,     ///< The most probable set, for subset accuracy.
   f1,        ///< The set of highest expected F1, for example-based F1.
 };
 
-/// Makes decisions, and holds the scratch space for them.
+/// A label, and its probability as `predict_proba` gives it.
+struct RankedLabel {
+  Id label = 0;
+  double probability = 0;
+
+  bool operator==(const RankedLabel&) const = default;
+};
+
+namespace detail {
+
+/// Keeps the `count` most probable, in order. A tie goes to the lower label.
+inline void keep_likeliest(std::vector<RankedLabel>& labels, std::size_t count) {
+  const auto end = labels.begin() + static_cast<std::ptrdiff_t>(std::min(count, labels.size()));
+  std::partial_sort(labels.begin(), end, labels.end(), [](RankedLabel a, RankedLabel b) {
+    return a.probability != b.probability ? a.probability > b.probability : a.label < b.label;
+  });
+  labels.erase(end, labels.end());
+}
+
+}  // namespace detail
+
+/// The `count` most probable labels in a row of any model's `predict_proba`, most probable first.
+template <Real Scalar>
+std::vector<RankedLabel> top_labels(std::span<const Scalar> probabilities, std::size_t count) {
+  std::vector<RankedLabel> labels;
+  for (const Scalar p : probabilities) {
+    labels.push_back({static_cast<Id>(labels.size()), static_cast<double>(p)});
+  }
+  detail::keep_likeliest(labels, count);
+  return labels;
+}
+
+/// Makes decisions, and holds the scratch space for them. What it returns is valid until its next
+/// call. Its cost follows the labels that the posterior names, not all that the model has.
 template <Real Scalar>
 class Decider {
  public:
-  /// The labels decided on, ascending, valid until the next call.
-  Ids operator()(const Posterior<Scalar>& posterior, Index label_count, Decision decision) {
-    switch (decision) {
-      case Decision::marginal:
-        return above_half(posterior, label_count);
-      case Decision::joint:
-        return posterior.mode();
-      case Decision::f1:
-        maximise_f1_(posterior, label_count, labels_);
-        return labels_;
+  /// The labels decided on, ascending.
+  Ids operator()(const Posterior<Scalar>& posterior, Index /*label_count*/, Decision decision) {
+    detail::require(decision <= Decision::f1, "the decision must be marginal, joint or f1");
+    if (decision == Decision::joint) {
+      return posterior.mode();
     }
-    throw InvalidInput("the decision must be marginal, joint or f1");
-  }
-
- private:
-  Ids above_half(const Posterior<Scalar>& posterior, Index label_count) {
-    marginals_.resize(detail::to_size(label_count));
-    posterior.marginals(marginals_);
+    listed_.compute(posterior);
+    if (decision == Decision::f1) {
+      maximise_f1_(posterior, listed_, labels_);
+      return labels_;
+    }
     labels_.clear();
-    for (Id label = 0; label < marginals_.size(); ++label) {
-      if (2 * marginals_[label] > 1) {
-        labels_.push_back(label);
+    for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
+      if (2 * listed_.p[slot] > 1) {
+        labels_.push_back(listed_.slots.ids()[slot]);
       }
     }
+    std::sort(labels_.data(), labels_.data() + labels_.size());
     return labels_;
   }
 
-  Buffer<Scalar> marginals_;
-  std::vector<Id> labels_;
+  /// The `count` most probable labels, or all that there are, most probable first.
+  std::span<const RankedLabel> top_labels(const Posterior<Scalar>& posterior, Index label_count,
+                                          std::size_t count) {
+    // The labels that the posterior does not name are in the order of their base rates.
+    const BaseRates* const base = posterior.new_set.others;
+    listed_.compute(posterior);
+    labels_.clear();
+    for (Id rank = 0;
+         rank < detail::to_size(label_count) && (base == nullptr || labels_.size() < count);
+         ++rank) {
+      const Id label = base != nullptr ? base->likeliest_first[rank] : rank;
+      if (listed_.slots.find(label) == detail::Slots::none) {
+        labels_.push_back(label);
+      }
+    }
+    ranked_.clear();
+    const auto add = [&](Id label, Scalar marginal) {
+      ranked_.push_back({label, static_cast<double>(posterior.reported(label, marginal))});
+    };
+    for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
+      add(listed_.slots.ids()[slot], listed_.p[slot]);
+    }
+    for (const Id label : labels_) {
+      add(label, posterior.new_set.probability * posterior.base_rate(label));
+    }
+    detail::keep_likeliest(ranked_, count);
+    return ranked_;
+  }
+
+ private:
+  detail::Marginals<Scalar> listed_;
   detail::F1Maximiser<Scalar> maximise_f1_;
+  std::vector<Id> labels_;
+  std::vector<RankedLabel> ranked_;
 };
 
 }  // namespace hashcrbm

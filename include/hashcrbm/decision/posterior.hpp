@@ -1,73 +1,125 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/core/id_lists.hpp>
-#include <hashcrbm/core/types.hpp>
+#include <cstdint>
+#include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/decision/new_set.hpp>
 #include <hashcrbm/decision/smoothing.hpp>
+#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm {
 
-/// A label set and its probability.
-struct RankedSet {
-  std::vector<Id> labels;  ///< The labels that are on, ascending.
-  double probability = 0;
-};
-
-/// A view of one input's distribution over label sets.
+/// A view of one input's distribution over all label sets v:
+///
+///     p(v) = π·q(v) + (`probabilities[i]` if v is candidate i)
+///
+/// π and q are those of `new_set`. In the paper's model π is 0.
 template <Real Scalar>
 struct Posterior {
   const LabelSets* sets = nullptr;
   Ids candidates;
-  std::span<const Scalar> probabilities;
+  std::span<const Scalar> probabilities;  ///< They sum to 1 − π.
   const Smoothing* smoothing = nullptr;
+  NewSet<Scalar> new_set = {};
+  const Labels* known =
+      nullptr;  ///< If it is conditioned on known labels: they, and its row there.
+  Index known_row = 0;
 
   [[nodiscard]] std::size_t size() const { return candidates.size(); }
 
   /// The labels of candidate i.
   [[nodiscard]] Ids labels(std::size_t i) const { return (*sets)[candidates[i]]; }
 
-  /// Writes each label's probability: the total of the candidates that have it.
+  /// p(v) of candidate i, with what the new set adds to it.
+  [[nodiscard]] Scalar probability(std::size_t i) const {
+    return probabilities[i] + (is_open() ? new_set.probability * new_set.candidate_shares[i] : 0);
+  }
+
+  /// Whether a set that is no candidate can have a probability.
+  [[nodiscard]] bool is_open() const { return new_set.probability > 0; }
+
+  /// Writes each label's probability: the total of the sets that have it.
   void marginals(std::span<Scalar> p) const {
-    std::fill(p.begin(), p.end(), Scalar{0});
+    for (Id label = 0; label < p.size(); ++label) {
+      p[label] = new_set.probability * base_rate(label);
+    }
+    for (std::size_t i = 0; i < new_set.labels.size(); ++i) {
+      p[new_set.labels[i]] = new_set.probability * new_set.rates[i];
+    }
     for (std::size_t i = 0; i < size(); ++i) {
       for (const Id label : labels(i)) {
-        p[label] += probabilities[i];
+        p[label] = std::min(p[label] + probabilities[i], Scalar{1});
       }
     }
-    for (Scalar& total : p) {
-      total = std::min(total, Scalar{1});
-    }
   }
 
-  /// Writes the marginals, smoothed: what `predict_proba` gives.
+  /// Writes what `predict_proba` gives.
   void label_probabilities(std::span<Scalar> p) const {
     marginals(p);
-    if (smoothing != nullptr) {
-      smoothing->apply(p);
+    for (Id label = 0; label < p.size(); ++label) {
+      p[label] = reported(label, p[label]);
     }
   }
 
-  /// The most probable candidate's labels. A tie goes to the lower id.
+  /// The most probable set's labels. A tie goes to the candidate of lower id.
   [[nodiscard]] Ids mode() const {
-    return labels(detail::to_size(std::max_element(probabilities.begin(), probabilities.end()) -
-                                  probabilities.begin()));
+    Ids best = new_set.mode;
+    Scalar highest = new_set.probability * new_set.mode_share;
+    for (std::size_t i = size(); i-- > 0;) {
+      if (probability(i) >= highest) {
+        highest = probability(i);
+        best = labels(i);
+      }
+    }
+    return best;
   }
 
-  /// The `count` most probable candidates, most probable first.
+  /// The `count` most probable sets, most probable first. `SIZE_MAX` asks for the candidates and
+  /// the 4,096 likeliest new sets, which up to 12 labels is all.
   [[nodiscard]] std::vector<RankedSet> ranked(std::size_t count) const {
-    std::vector<Id> order = detail::first_ids(size());
-    std::sort(order.begin(), order.end(), [&](Id a, Id b) {
-      return probabilities[a] != probabilities[b] ? probabilities[a] > probabilities[b] : a < b;
-    });
-    std::vector<RankedSet> ranking;
-    for (const Id i : Ids(order).first(std::min(count, size()))) {
-      ranking.push_back({.labels = {labels(i).begin(), labels(i).end()},
-                         .probability = static_cast<double>(probabilities[i])});
+    std::vector<RankedSet> found;
+    detail::DistinctLists distinct;
+    for (std::size_t i = 0; i < size(); ++i) {
+      distinct.insert(labels(i));
+      found.push_back({{labels(i).begin(), labels(i).end()}, static_cast<double>(probability(i))});
+    }
+    if (is_open()) {
+      for (RankedSet& set : new_set.likeliest(count > INT32_MAX ? 4096 : count)) {
+        if (distinct.insert(set.labels) >= size()) {
+          set.probability *= static_cast<double>(new_set.probability);
+          found.push_back(std::move(set));
+        }
+      }
+    }
+    std::vector<std::pair<double, Id>> order;
+    for (const RankedSet& set : found) {
+      order.emplace_back(-set.probability, static_cast<Id>(order.size()));
+    }
+    std::sort(order.begin(), order.end());
+    std::vector<RankedSet> ranking(std::min(count, found.size()));
+    for (std::size_t i = 0; i < ranking.size(); ++i) {
+      ranking[i] = std::move(found[order[i].second]);
     }
     return ranking;
+  }
+
+  /// Under q, the rate of a label that has none of its own.
+  [[nodiscard]] Scalar base_rate(Id label) const {
+    return new_set.others != nullptr ? static_cast<Scalar>(new_set.others->rates[label]) : 0;
+  }
+
+  /// What `predict_proba` makes of a label's `marginal`. A known label gets exactly 0 or 1. Any
+  /// other is smoothed, and in an open posterior does not round to either.
+  [[nodiscard]] Scalar reported(Id label, Scalar marginal) const {
+    if (known != nullptr && !detail::has_id(known->unknown(known_row), label)) {
+      return detail::has_id(known->on(known_row), label) ? 1 : 0;
+    }
+    using Limits = std::numeric_limits<Scalar>;
+    const Scalar p = smoothing != nullptr ? smoothing->of(label, marginal) : marginal;
+    return is_open() ? std::clamp(p, Limits::min(), 1 - Limits::epsilon()) : p;
   }
 };
 

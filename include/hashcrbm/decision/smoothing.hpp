@@ -18,20 +18,24 @@ struct Smoothing {
   std::vector<double> frequencies;  ///< Of each label in training, never 0 or 1.
 
   template <Real Scalar>
-  void apply(std::span<Scalar> p) const {
+  [[nodiscard]] Scalar of(Id label, Scalar p) const {
     if (strength == 0) {
-      return;
+      return p;
     }
     // Rounding must not land on 0 or 1, nor on ½ from above.
     constexpr Scalar above_zero = std::numeric_limits<Scalar>::min();
     constexpr Scalar above_half = (1 + std::numeric_limits<Scalar>::epsilon()) / 2;
     constexpr Scalar below_one = 1 - std::numeric_limits<Scalar>::epsilon();
-    for (std::size_t label = 0; label < p.size(); ++label) {
-      const double side = 1 - 2 * static_cast<double>(p[label]);
-      const double target = side > 0 ? frequencies[label] : 1 - frequencies[label];
-      const double smoothed = static_cast<double>(p[label]) + strength * target * side;
-      p[label] =
-          std::clamp(static_cast<Scalar>(smoothed), side < 0 ? above_half : above_zero, below_one);
+    const double side = 1 - 2 * static_cast<double>(p);
+    const double target = side > 0 ? frequencies[label] : 1 - frequencies[label];
+    const double smoothed = static_cast<double>(p) + strength * target * side;
+    return std::clamp(static_cast<Scalar>(smoothed), side < 0 ? above_half : above_zero, below_one);
+  }
+
+  template <Real Scalar>
+  void apply(std::span<Scalar> p) const {
+    for (Id label = 0; label < p.size(); ++label) {
+      p[label] = of(label, p[label]);
     }
   }
 

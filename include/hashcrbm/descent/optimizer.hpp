@@ -43,7 +43,7 @@ class Optimizer {
         step_whole(block, states_[i], pool);
       }
     }
-    if (touched_ >= 4 * weights_by_rows) {
+    if (touched_ >= work_per_settling * weights_by_rows) {
       settle(blocks, pool);
     }
   }
@@ -57,18 +57,19 @@ class Optimizer {
       return;
     }
     // The average remembers about the last sixth of all steps.
-    const Scalar age = static_cast<Scalar>(settled_steps_) / static_cast<Scalar>(steps_);
-    const Scalar share = is_adaptive() ? 1 - std::pow(age, Scalar{6}) : 1;
+    const Scalar settled = static_cast<Scalar>(settled_steps_) / static_cast<Scalar>(steps_);
+    const Scalar share = is_adaptive() ? 1 - std::pow(settled, Scalar{6}) : 1;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
       const ParameterBlock<Scalar>& block = blocks[i];
-      Buffer<Scalar> kept(block.width, 1);
+      Buffer<Scalar> decay_factors(block.width, 1);
       for (std::size_t j = 0; block.rows && block.decays && j < block.width; ++j) {
-        kept[j] = std::exp(std::max(-steps * decay_ * states_[i].column_rates[j], Scalar{-10}));
+        decay_factors[j] =
+            std::exp(std::max(-steps * decay_ * states_[i].column_rates[j], -max_log_decay));
       }
       for_rows(block.height(), pool, [&](std::size_t row) {
         auto weights = row_of(block.values, row, block.width);
         auto average = row_of(block.average, row, block.width);
-        weights = (weights * as_array(kept) + tiny) - tiny;
+        weights = (weights * as_array(decay_factors) + tiny) - tiny;
         average += share * (weights - average);
       });
     }
@@ -83,7 +84,13 @@ class Optimizer {
   };
 
   static constexpr Index rows_per_task = 256;
-  /// Adding and removing it rounds to 0 a weight that would decay into the denormals.
+  /// `settle` waits until the steps have touched this many times as many weights as it visits.
+  static constexpr std::size_t work_per_settling = 4;
+  static constexpr Index remembered_steps = 1000;
+  /// Beyond it a weight is as good as 0, and the factor would become denormal.
+  static constexpr Scalar max_log_decay = 10;
+  /// Adding and removing it rounds to 0 a weight that would decay into the denormals. It also keeps
+  /// a mean square above 0.
   static constexpr auto tiny = static_cast<Scalar>(1e-14);
 
   template <class Element>
@@ -109,7 +116,7 @@ class Optimizer {
   /// How far a running mean square moves: it is the plain mean at first, later that of recent
   /// steps.
   [[nodiscard]] Scalar update_share() const {
-    return 1 / static_cast<Scalar>(std::min<Index>(steps_, 1000));
+    return 1 / static_cast<Scalar>(std::min(steps_, remembered_steps));
   }
 
   void step_whole(const ParameterBlock<Scalar>& block, State& state, ThreadPool& pool) const {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/data/dataset.hpp>
+#include <new>
 #include <string_view>
 
 // What the models check alike at their public boundary.
@@ -24,6 +27,19 @@ inline void check_training_data(const FeatureView& X, const Labels& Y, const Sch
   require(X.rows() == Y.rows(), "fit: X has ", X.rows(), " rows but Y has ", Y.rows());
   check_training_data(X);
   require(Y.cols() > 0, "fit: Y has no columns");
+}
+
+/// Throws at once if the system will not grant this many bytes, where a fit would otherwise fail
+/// late.
+HASHCRBM_COLD inline void require_memory(double bytes, std::string_view remedy) {
+  const bool is_possible = bytes < static_cast<double>(PTRDIFF_MAX);
+  // The memory is never touched. Being volatile keeps the request from being optimised away.
+  char* const volatile probe =
+      is_possible ? new (std::nothrow) char[static_cast<std::size_t>(bytes)] : nullptr;
+  const bool is_granted = probe != nullptr;
+  delete[] probe;
+  require(is_granted, "fit: it needs about ", std::ceil(bytes / 1e8) / 10,
+          " GB of memory, which the system will not grant: ", remedy);
 }
 
 void check_prediction_data(const auto& model, const FeatureView& X) {

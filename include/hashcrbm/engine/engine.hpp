@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <hashcrbm/engine/checks.hpp>
+#include <hashcrbm/engine/train_open.hpp>
 #include <hashcrbm/engine/train_restricted.hpp>
 #include <memory>
 #include <optional>
@@ -10,12 +11,22 @@
 
 namespace hashcrbm::detail {
 
-/// What a `HashCRBM`'s template arguments say, as values.
+/// What a `HashCRBM`'s template arguments say, as values. It is only ever copied, so that a model
+/// that was moved from keeps its parts.
 template <Real Scalar>
 struct GivenParts {
-  int code_bits = 0;                                        ///< 0 for `Dynamic`.
-  typename GivenRetriever<Scalar>::Pointer retriever = {};  ///< Null for the library's own.
-  const ScorerType<Scalar>* scorer = nullptr;               ///< Null for `ProductScorer`.
+  int code_bits = 0;                                   ///< 0 for `Dynamic`.
+  typename GivenRetriever<Scalar>::Pointer retriever;  ///< Null for the library's own.
+  std::optional<Retrieval>
+      kind;                 ///< Which of the library's retrievers that is, unless it is a user's.
+  bool has_hasher = false;  ///< Whether it is a `HashRetriever` with a user's hasher.
+  typename GivenLabelModel<Scalar>::Pointer label_model;  ///< Null for the label tree.
+  const ScorerType<Scalar>* scorer = nullptr;             ///< Null for `ProductScorer`.
+
+  GivenParts() = default;
+  GivenParts(const GivenParts&) = default;
+  GivenParts& operator=(const GivenParts&) = default;
+  ~GivenParts() = default;
 };
 
 /// All the work of a `HashCRBM`, compiled once for each scalar type whatever the parts and the code
@@ -23,7 +34,7 @@ struct GivenParts {
 template <Real Scalar>
 class Engine {
  public:
-  /// The outcome of a fit. It never changes, so copies of a model share it.
+  /// The outcome of a fit. Copies of a model share it until one of them is fitted again.
   struct State {
     FitReport report;
     std::optional<Schema> schema;
@@ -32,7 +43,7 @@ class Engine {
 
   using Visitor = std::function<void(Index row, const Posterior<Scalar>&, Workspace<Scalar>&)>;
 
-  Engine(const Options& options, GivenParts<Scalar> parts);
+  Engine(const Options& options, const GivenParts<Scalar>& parts);
 
   /// `schema` may be null.
   void fit(const FeatureView& X, const Labels& Y, const Schema* schema,
@@ -43,18 +54,20 @@ class Engine {
     const FeatureView& X;
     const Labels* known = nullptr;
     /// Set with `known`. A program that knows no labels then compiles none of the code for them.
-    Posterior<Scalar> (Engine::*infer_given)(FeatureRow<double>, const Labels&, Index,
+    Posterior<Scalar> (Engine::*infer_known)(FeatureRow<double>, const Labels&, Index,
                                              Workspace<Scalar>&) const = nullptr;
   };
 
-  static Query given(const FeatureView& X, const Labels& known) {
-    return {X, &known, &Engine::infer_given};
+  static Query knowing(const FeatureView& X, const Labels& known) {
+    return {X, &known, &Engine::infer_known};
   }
 
   void for_each_posterior(const Query& query, const Visitor& visit) const;
   LabelMatrix predict(const Query& query, Decision decision) const;
   Matrix<Scalar> predict_proba(const Query& query) const;
   std::vector<RankedSet> rank(const Query& query, std::size_t count) const;
+  IdLists predict_sets(const Query& query, Decision decision) const;
+  std::vector<std::vector<RankedLabel>> top_labels(const Query& query, std::size_t count) const;
 
   // The steps of one row's prediction.
   Posterior<Scalar> infer(FeatureRow<double> x, Workspace<Scalar>& work) const;
@@ -66,7 +79,7 @@ class Engine {
   /// An empty one before a fit.
   [[nodiscard]] const State& state() const;
 
-  [[nodiscard]] bool fitted() const { return state_ != nullptr; }
+  [[nodiscard]] bool fitted() const { return state_ && state_->model.label_count > 0; }
   [[nodiscard]] Index feature_count() const { return state().model.scaler.inputs(); }
   [[nodiscard]] Index label_count() const { return static_cast<Index>(state().model.label_count); }
   [[nodiscard]] const GivenParts<Scalar>& parts() const { return parts_; }
@@ -78,7 +91,7 @@ class Engine {
   }
 
  private:
-  Posterior<Scalar> infer_given(FeatureRow<double> x, const Labels& known, Index row,
+  Posterior<Scalar> infer_known(FeatureRow<double> x, const Labels& known, Index row,
                                 Workspace<Scalar>& work) const;
   State train(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress) const;
   void adopt(State&& state);
@@ -86,41 +99,52 @@ class Engine {
 
   Options options_;
   GivenParts<Scalar> parts_;
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<State> state_;  // Null once moved from.
 };
 
 template <Real Scalar>
-Engine<Scalar>::Engine(const Options& options, GivenParts<Scalar> parts)
-    : options_(options), parts_(std::move(parts)) {
+Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
+    : options_(options), parts_(parts), state_(std::make_shared<State>()) {
   options.validate();
   require_same_width(options.code_bits, parts_.code_bits);
+  require(options.open || !parts_.label_model, "a LabelModel is a part of the open model only");
+  if (parts_.kind && (parts_.kind != Retrieval::hash || options.retriever != Retrieval::both)) {
+    options_.retriever = *parts_.kind;
+  }
 }
 
-/// The paper's steps, in order.
 template <Real Scalar>
 auto Engine<Scalar>::train(const FeatureView& X, const Labels& Y,
                            const ProgressCallback& on_progress) const -> State {
+  require_memory(16 * static_cast<double>(X.cols()) + 96 * static_cast<double>(Y.cols()),
+                 "number the features and the labels from 0, without wide gaps");
   State state;
   FittedModel<Scalar>& model = state.model;
   model.label_count = Y.cols();
+  model.smoothing = {options_.smoothing.value_or(0), Y.frequencies(first_ids(to_size(Y.rows())))};
+  model.retriever = AnyRetriever<Scalar>(options_.retriever, parts_.retriever);
 
-  // Scale the inputs, and number the distinct label sets.
+  // Scale the inputs, find those that repeat, and number the distinct label sets.
   model.scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
+  const Groups groups = Groups::of_inputs(X);
   auto [sets, set_of_row] = number_sets(Y);
-  TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), Y, std::move(sets),
-                            std::move(set_of_row)};
+  const TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), Y, sets,
+                                  std::move(set_of_row)};
+  model.sets = std::move(sets);
 
-  // Hash the inputs, and store each row's label set under its code.
   RetrievalOptions retrieval = options_.retrieval(X.rows(), data.sets.size());
   retrieval.hash.code_bits = std::max(options_.code_bits, parts_.code_bits);
-  const AnyRetriever<Scalar> unfitted(options_.retriever, parts_.retriever);
-  model.retriever = unfitted;
-  model.retriever.fit({data.X, data.set_of_row, data.sets}, retrieval);
-
-  // Maximise each row's likelihood among the label sets stored near its code.
-  state.report = RestrictedTraining<Scalar>(data, options_, unfitted, retrieval, parts_.scorer)
-                     .run(on_progress, model);
-  model.sets = std::move(data.sets);
+  ProgressTracker progress(on_progress);
+  if (options_.open) {
+    model.open.retrieval = options_.retriever;
+    model.open.has_users_retriever = parts_.retriever && !parts_.kind;
+    model.open.label_model.given = parts_.label_model;
+    state.report = OpenTraining<Scalar>(data, groups, options_, model)
+                       .run(X, retrieval, parts_.has_hasher, parts_.scorer, progress);
+  } else {
+    state.report =
+        train_restricted(data, groups, options_, retrieval, parts_.scorer, progress, model);
+  }
   return state;
 }
 
@@ -137,12 +161,15 @@ void Engine<Scalar>::fit(const FeatureView& X, const Labels& Y, const Schema* sc
   adopt(std::move(state));
 }
 
-/// Caches each label set's share of the work of scoring it, and replaces the model.
+/// Replaces the model: in place unless a copy shares it, so that references into it stay good.
 template <Real Scalar>
 void Engine<Scalar>::adopt(State&& state) {
-  FittedModel<Scalar>& model = state.model;
-  model.scorer = {model.ensemble, model.sets, parts_.scorer};
-  state_ = std::make_shared<const State>(std::move(state));
+  state.model.derive(parts_.scorer);
+  if (state_.use_count() == 1) {
+    *state_ = std::move(state);
+  } else {
+    state_ = std::make_shared<State>(std::move(state));
+  }
   parts_.retriever = state_->model.retriever.given();
 }
 
@@ -171,7 +198,7 @@ void Engine<Scalar>::for_each_posterior(const Query& query, const Visitor& visit
     for (Index row = begin; row < end; ++row) {
       const FeatureRow<double> x = X.row(row, scratch);
       visit(row,
-            known != nullptr ? (this->*query.infer_given)(x, *known, row, work) : infer(x, work),
+            known != nullptr ? (this->*query.infer_known)(x, *known, row, work) : infer(x, work),
             work);
     }
   });
@@ -183,7 +210,7 @@ Posterior<Scalar> Engine<Scalar>::infer(FeatureRow<double> x, Workspace<Scalar>&
 }
 
 template <Real Scalar>
-Posterior<Scalar> Engine<Scalar>::infer_given(FeatureRow<double> x, const Labels& known, Index row,
+Posterior<Scalar> Engine<Scalar>::infer_known(FeatureRow<double> x, const Labels& known, Index row,
                                               Workspace<Scalar>& work) const {
   const std::size_t min_candidates = to_size(options_.retrieval(0, 0).ball.min_candidates);
   return state_->model.infer(x, known, row, min_candidates, work);
@@ -209,13 +236,35 @@ LabelMatrix Engine<Scalar>::predict(const Query& query, Decision decision) const
 }
 
 template <Real Scalar>
+IdLists Engine<Scalar>::predict_sets(const Query& query, Decision decision) const {
+  std::vector<std::vector<Id>> rows(to_size(query.X.rows()));
+  for_each_posterior(query, [&](Index row, const auto& posterior, Workspace<Scalar>& work) {
+    const Ids labels = decide(posterior, decision, work);
+    rows[to_size(row)].assign(labels.begin(), labels.end());
+  });
+  IdLists sets;
+  for (const std::vector<Id>& labels : rows) {
+    sets.push_back(labels);
+  }
+  return sets;
+}
+
+template <Real Scalar>
+std::vector<std::vector<RankedLabel>> Engine<Scalar>::top_labels(const Query& query,
+                                                                 std::size_t count) const {
+  std::vector<std::vector<RankedLabel>> rows(to_size(query.X.rows()));
+  for_each_posterior(query, [&](Index row, const auto& posterior, Workspace<Scalar>& work) {
+    const auto top = work.decide.top_labels(posterior, label_count(), count);
+    rows[to_size(row)].assign(top.begin(), top.end());
+  });
+  return rows;
+}
+
+template <Real Scalar>
 Matrix<Scalar> Engine<Scalar>::predict_proba(const Query& query) const {
   Matrix<Scalar> p(query.X.rows(), label_count());
   for_each_posterior(query, [&](Index row, const auto& posterior, Workspace<Scalar>&) {
     posterior.label_probabilities(row_span(p, row));
-    if (query.known != nullptr) {
-      query.known->overwrite(row, row_span(p, row));
-    }
   });
   return p;
 }
@@ -236,7 +285,7 @@ void Engine<Scalar>::archive_state(auto& options, auto& state, Archive auto& arc
     section("options", options);
     section("report", state.report);
     section("schema", state.schema);
-    FittedModel<Scalar>::list_sections(state.model, section);
+    FittedModel<Scalar>::list_sections(state.model, archive.loading, section);
   });
   options.validate();
   const FittedModel<Scalar>& model = state.model;
@@ -259,12 +308,16 @@ void Engine<Scalar>::archive(ArchiveReader& archive) {
   State state;
   AnyRetriever<Scalar>& retriever = state.model.retriever;
   retriever = AnyRetriever<Scalar>(Retrieval::hash, parts_.retriever);
+  state.model.open.label_model.given = parts_.label_model;
   archive_state(options_, state, archive);
-  if (!parts_.retriever) {
-    options_.retriever = retriever.kind();
-    if (retriever.kind() == Retrieval::hash) {
-      require_saved_width(retriever.hash().code_bits(), parts_.code_bits);
-    }
+  if (archive.format_version() ==
+      1) {  // A new fit gets today's default, unless it was the paper's.
+    options_.open = options_.descent != Descent::sgd;
+    const Retrieval kind = parts_.kind.value_or(retriever.kind());
+    options_.retriever = kind == Retrieval::hash && options_.open ? Retrieval::both : kind;
+  }
+  if (!parts_.retriever && retriever.hash().store().bucket_count() > 0) {
+    require_saved_width(retriever.hash().code_bits(), parts_.code_bits);
   }
   adopt(std::move(state));
 }

@@ -10,7 +10,7 @@
 
 namespace hashcrbm {
 
-/// Shown an `RBM`'s weights after each epoch.
+/// Called with an `RBM`'s weights after each epoch.
 template <Real Scalar>
 using WeightsCallback = std::function<void(const ConditionalRBM<Scalar>&)>;
 
@@ -63,15 +63,16 @@ Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scal
                                   const ProgressCallback& on_progress,
                                   const WeightsCallback<Scalar>& on_weights) {
   options.validate();
+  const Groups groups = X.cols() > 0 ? Groups::of_inputs(X) : Groups(to_size(V.rows()));
   const Trainer trainer = options.trainer.value_or(Trainer::cd);
   const int steps = options.steps.value_or(trainer == Trainer::percloss ? 10 : 1);
-  const std::size_t rows = to_size(V.rows());
-  const Plan plan = make_plan(options, rows, kind == Visible::binary && options.copy_weight == 0);
-  const auto split = split_rows(rows, plan.parts, 0, options.seed);
+  const Folds folds = folds_to_stop(groups, 1, options.early_stopping, options.seed);
+  const Plan plan = make_plan(options, folds, kind == Visible::binary && options.copy_weight == 0);
+  const std::vector<Id> training = folds.training(0);
+  const std::vector<Id> held_out = folds.held_out(0);
 
   using Model = TrainableRBM<Scalar, Contrastive<Scalar>>;
   const auto make_learner = [&](const Setting& setting, std::size_t /*fold*/) {
-    const auto& [training, held_out] = split;
     Random random(options.seed, 1);
     auto start = initial_rbm(X.cols(), V, kind, options, random);
     Contrastive<Scalar> loss(V, kind, trainer, steps, held_out, Random(options.seed, 2));
@@ -85,11 +86,12 @@ Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scal
   const TuningProblem<Model> problem{.make_learner = make_learner, .on_weights = on_weights};
   ThreadPool pool(options.threads);
   ProgressTracker progress(on_progress);
-  auto [members, trials] = Tuner<Model>(plan, problem, pool, progress).run();
-  return {.rbm = std::move(members.front().weights),
+  progress.stage(1);
+  auto [rbms, trials] = tune(plan, problem, pool, progress);
+  return {.rbm = std::move(rbms.front()),
           .report = {.trials = std::move(trials),
                      .folds = 1,
-                     .held_out_rows = split.second.size(),
+                     .held_out_rows = held_out.size(),
                      .held_out = std::nullopt}};
 }
 

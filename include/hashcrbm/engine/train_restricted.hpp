@@ -1,148 +1,104 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/kernel/nystrom_features.hpp>
+#include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/prediction/fitted_model.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
 #include <hashcrbm/training/trainable_rbm.hpp>
-#include <hashcrbm/tuning/blend.hpp>
 #include <hashcrbm/tuning/tuner.hpp>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// Puts the restricted likelihood to the tuner, and makes an ensemble of what it chooses.
+/// The strength of `smoothing` that gives the lowest log loss on held-out `rows`, whose marginals
+/// are `p`, and the scores then. `fixed` is the only strength to try, if there is one.
 template <Real Scalar>
-class RestrictedTraining {
- public:
-  /// `data` must outlive it. Each fold fits a copy of `retriever`.
-  RestrictedTraining(const TrainingData<Scalar>& data, const Options& options,
-                     const AnyRetriever<Scalar>& retriever, const RetrievalOptions& retrieval,
-                     const ScorerType<Scalar>* scorer)
-      : data_(&data),
-        options_(options),
-        scorer_(scorer),
-        plan_(make_plan(options, data.X)),
-        pool_(options.threads),
-        folds_(plan_.folds) {
-    pool_.for_each(folds_.size(), [&](std::size_t fold) {
-      auto [training, held_out] =
-          split_rows(data.set_of_row.size(), plan_.parts, fold, options.seed);
-      if (fold >= plan_.race_folds) {
-        held_out.clear();
+std::pair<double, HeldOutScores> best_smoothing(const std::vector<Scalar>& p, const Labels& Y,
+                                                Ids rows, Smoothing smoothing,
+                                                std::optional<double> fixed) {
+  std::pair<double, HeldOutScores> best{0, {.log_loss = HUGE_VAL}};
+  for (const double strength :
+       fixed ? std::vector{*fixed} : std::vector{0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5}) {
+    smoothing.strength = strength;
+    HeldOutTally tally;
+    for (std::size_t next = 0; const Id row : rows) {
+      for (Id label = 0; label < to_size(Y.cols()); ++label) {
+        tally.add(Y, row, label, static_cast<double>(smoothing.of(label, p[next++])));
       }
-      folds_[fold] =
-          make_fold(data, std::move(training), std::move(held_out), retriever, retrieval, pool_);
-    });
-    if (plan_.settings.back().inputs == Inputs::kernel) {
-      kernel_.emplace(data.X, plan_.landmarks, Random(options.seed, 1), pool_);
+      tally.end_row(Y, row);
+    }
+    if (tally.scores().log_loss < best.second.log_loss) {
+      best = {strength, tally.scores()};
     }
   }
+  return best;
+}
 
-  /// Sets the ensemble and the smoothing of `model`.
-  FitReport run(const ProgressCallback& on_progress, FittedModel<Scalar>& model) {
-    FitReport report;
-    report.folds = plan_.folds;
-    // Without held-out rows, Laplace's rule gives the chance that a new row has an unseen set.
-    const Labels& Y = data_->Y;
-    model.smoothing = {
-        .strength = options_.smoothing.value_or(1 / static_cast<double>(Y.rows() + 1)),
-        .frequencies = Y.frequencies(first_ids(to_size(Y.rows())))};
+/// The paper's steps, in order. It sets the retriever, the ensemble and the smoothing of `model`.
+template <Real Scalar>
+FitReport train_restricted(const TrainingData<Scalar>& data, const Groups& groups,
+                           const Options& options, const RetrievalOptions& retrieval,
+                           const ScorerType<Scalar>* scorer, ProgressTracker& progress,
+                           FittedModel<Scalar>& model) {
+  require(options.inputs != Inputs::kernel, "inputs = kernel is for the open model");
+  const Folds split = folds_to_stop(groups, to_size(options.folds.value_or(1)),
+                                    options.early_stopping, options.seed);
+  const Plan plan = make_plan(options, split);
+  const double weights = static_cast<double>(data.X.cols()) *
+                         static_cast<double>(data.Y.cols() + options.hidden_units);
+  require_memory(
+      3 * weights * sizeof(Scalar) * static_cast<double>(plan.settings.size() * plan.folds),
+      "the paper's model has a weight for each feature and label; the open model, the default, has "
+      "not");
 
-    TuningProblem<Model> problem{
-        [this](const Setting& setting, std::size_t fold) { return make_learner(setting, fold); }};
-    if (plan_.parts > 0) {
-      problem.blend = [&](std::vector<Trial<Model>>& trials, std::size_t leader) {
-        return choose(trials, leader, model, report);
-      };
-    }
-    ProgressTracker progress(on_progress);
-    auto [members, trials] = Tuner<Model>(plan_, problem, pool_, progress).run();
+  // Hash the inputs, and store each row's label set under its code. Each fold does the same for its
+  // own training rows.
+  ThreadPool pool(options.threads);
+  std::vector<Fold> folds(plan.folds);
+  pool.for_each(folds.size(), [&](std::size_t i) {
+    folds[i] =
+        make_fold(data, split.training(i), split.held_out(i), model.retriever, retrieval, pool);
+  });
+  model.retriever.fit({data.X, data.set_of_row, data.sets}, retrieval);
 
-    report.trials = std::move(trials);
-    for (auto& [rbm, setting, share] : members) {
-      if (setting.inputs == Inputs::kernel) {
-        rbm = kernel_->for_similarities(std::move(rbm));
-        model.ensemble.kernel = kernel_->map();
-      }
-      model.ensemble.members.push_back(
-          {std::move(rbm), setting.inputs, static_cast<Scalar>(share)});
-    }
-    return report;
-  }
-
- private:
+  // Maximise each row's likelihood among the label sets stored near its code.
   using Loss = RestrictedLikelihood<Scalar>;
   using Model = TrainableRBM<Scalar, Loss>;
-
-  [[nodiscard]] const Features<Scalar>& inputs(const Setting& setting) const {
-    return setting.inputs == Inputs::kernel ? kernel_->features() : data_->X;
-  }
-
-  [[nodiscard]] Learner<Model> make_learner(const Setting& setting, std::size_t fold) const {
-    const Features<Scalar>& X = inputs(setting);
-    const Ids rows = folds_[fold].training;
+  const auto make_learner = [&](const Setting& setting, std::size_t fold) {
+    const Ids rows = folds[fold].training;
     const Scalar thinning = setting.descent == Descent::sgd ? 0 : Loss::usual_thinning_threshold;
-    Random random(options_.seed, 2 + fold);
+    Random random(options.seed, 2 + fold);
     auto start =
-        initial_rbm<Scalar>(X.cols(), options_.hidden_units, data_->Y.frequencies(rows), random);
-    return {Model(X, Loss(*data_, folds_[fold], thinning, scorer_), std::move(start), setting),
-            rows, setting, random};
-  }
+        initial_rbm<Scalar>(data.X.cols(), options.hidden_units, data.Y.frequencies(rows), random);
+    return Learner<Model>(
+        Model(data.X, Loss(data, folds[fold], thinning, scorer), std::move(start), setting), rows,
+        setting, random);
+  };
+  progress.stage(1);
+  auto [rbms, trials] = tune<Model>(plan, {make_learner}, pool, progress);
 
-  /// A trial's label probabilities for the held-out rows, one fold after another.
-  std::vector<Scalar> held_out_predictions(Trial<Model>& trial) {
-    std::vector<Scalar> p;
-    for (std::size_t fold = 0; const ConditionalRBM<Scalar>& rbm : trial.weights()) {
-      const Matrix<Scalar> part =
-          Loss(*data_, folds_[fold++], 0, scorer_)
-              .held_out_marginals(rbm, inputs(trial.report().setting), pool_);
-      p.insert(p.end(), part.data(), part.data() + part.size());
-    }
-    return p;
+  FitReport report{.trials = std::move(trials), .folds = plan.folds, .held_out = std::nullopt};
+  std::vector<Id> rows;
+  std::vector<Scalar> p;
+  for (std::size_t i = 0; i < rbms.size(); ++i) {
+    const Matrix<Scalar> part =
+        Loss(data, folds[i], 0, scorer).held_out_marginals(rbms[i], data.X, pool);
+    p.insert(p.end(), part.data(), part.data() + part.size());
+    rows.insert(rows.end(), folds[i].held_out.begin(), folds[i].held_out.end());
+    model.ensemble.members.push_back(
+        {std::move(rbms[i]), Inputs::features, 1 / static_cast<Scalar>(rbms.size())});
   }
-
-  /// Decides all that the held-out rows can, and returns each trial's share.
-  std::vector<double> choose(std::vector<Trial<Model>>& trials, std::size_t leader,
-                             FittedModel<Scalar>& model, FitReport& report) {
-    std::vector<std::vector<Scalar>> predictions;
-    predictions.reserve(trials.size());
-    for (Trial<Model>& trial : trials) {
-      predictions.push_back(held_out_predictions(trial));
-    }
-    std::vector<double> shares(trials.size());
-    shares[leader] = 1;
-    Blend<Scalar> blend(*data_, folds_, predictions[leader]);
-    if (options_.tune && options_.blend) {
-      if (const auto partner = blend.mix_in(predictions)) {
-        shares[leader] -= partner->share;
-        shares[partner->which] += partner->share;
-      }
-      if (kernel_ && kernel_->map().size() == data_->Y.rows()) {
-        model.ensemble.vote = blend.add_vote(kernel_->map(), pool_);
-        report.vote_share = model.ensemble.vote.share;
-      }
-    }
-    if (report.vote_share > 0) {
-      model.ensemble.kernel = kernel_->map();
-    }
-    if (!options_.smoothing) {
-      model.smoothing.strength = blend.best_strength(model.smoothing);
-    }
-    report.held_out_rows = blend.rows();
-    report.held_out = blend.scores(model.smoothing);
-    return shares;
+  // Without held-out rows, Laplace's rule gives the chance that a new row has an unseen set.
+  model.smoothing.strength = options.smoothing.value_or(1 / static_cast<double>(data.Y.rows() + 1));
+  if (!rows.empty()) {
+    std::tie(model.smoothing.strength, report.held_out) =
+        best_smoothing(p, data.Y, rows, model.smoothing, options.smoothing);
   }
-
-  const TrainingData<Scalar>* data_;
-  Options options_;
-  const ScorerType<Scalar>* scorer_;
-  Plan plan_;
-  ThreadPool pool_;
-  std::vector<Fold> folds_;
-  std::optional<NystromFeatures<Scalar>> kernel_;
-};
+  report.held_out_rows = rows.size();
+  return report;
+}
 
 }  // namespace hashcrbm::detail

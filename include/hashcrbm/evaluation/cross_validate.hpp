@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <hashcrbm/core/groups.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/evaluation/stratified_folds.hpp>
@@ -17,10 +18,27 @@ concept TrainableModel =
 
 namespace detail {
 
+/// Stratifies the groups by the labels of their first rows.
+inline std::vector<Id> grouped_folds(const Groups& groups, const Labels& Y,
+                                     const FoldOptions& options) {
+  require(std::cmp_less_equal(options.folds, groups.size()) || options.folds > Y.rows(),
+          options.folds,
+          " folds need as many distinct inputs, since rows with the same inputs stay together, but "
+          "there ",
+          groups.size() == 1 ? "is " : "are ", groups.size());
+  const std::vector<Id> fold_of_group = stratified_folds(Y.select(groups.first_rows()), options);
+  std::vector<Id> fold_of_row = groups.of_row;
+  for (Id& entry : fold_of_row) {
+    entry = fold_of_group[entry];
+  }
+  return fold_of_row;
+}
+
 /// Calls `run(training, test, evaluator)` with the rows of each fold.
 template <std::invocable<Ids, Ids, Evaluator&> Run>
-Evaluation evaluate_folds(const Labels& Y, const FoldOptions& options, Run run) {
-  const std::vector<Id> fold_of_row = stratified_folds(Y, options);
+Evaluation evaluate_folds(const Groups& groups, const Labels& Y, const FoldOptions& options,
+                          Run run) {
+  const std::vector<Id> fold_of_row = grouped_folds(groups, Y, options);
   Evaluator evaluator(Y.cols());
   for (Id fold = 0; fold < to_size(options.folds); ++fold) {
     std::vector<Id> training;
@@ -39,17 +57,19 @@ Evaluation evaluate_folds(const Labels& Y, const FoldOptions& options, Run run) 
 }  // namespace detail
 
 /// Predicts each of the `stratified_folds` by `model` fitted on the others, and evaluates all the
-/// rows together. Further arguments, such as a progress callback, go to each `fit`.
+/// rows together. Rows with the same inputs stay in one fold. Further arguments, such as a progress
+/// callback, go to each `fit`.
 template <class Model, class... More>
   requires TrainableModel<Model, More...>
 Evaluation cross_validate(Model model, const FeatureView& X, const Labels& Y,
                           const FoldOptions& options = {}, const More&... more) {
   detail::require(X.rows() == Y.rows(), "cross_validate: X has ", X.rows(), " rows but Y has ",
                   Y.rows());
-  return detail::evaluate_folds(Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
-    model.fit(X.select(training), Y.select(training), more...);
-    evaluator.add(model, X.select(test), Y.select(test));
-  });
+  return detail::evaluate_folds(detail::Groups::of_inputs(X), Y, options,
+                                [&](Ids training, Ids test, Evaluator& evaluator) {
+                                  model.fit(X.select(training), Y.select(training), more...);
+                                  evaluator.add(model, X.select(test), Y.select(test));
+                                });
 }
 
 /// The same for a table. Fill values and nominal values are learned from rows, so each fold gets
@@ -58,14 +78,17 @@ template <class Model, class... More>
   requires TrainableModel<Model, More...>
 Evaluation cross_validate(Model model, const Table& table, const LabelSelection& labels,
                           const FoldOptions& options = {}, const More&... more) {
-  const Labels Y = encode_labels(table, infer_schema(table, labels));
+  const Schema of_all_rows = infer_schema(table, labels);
+  const Labels Y = encode_labels(table, of_all_rows);
   detail::require_known_label(table, Y);
-  return detail::evaluate_folds(Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
-    const Table rows = table.select(training);
-    const Schema schema = infer_schema(rows, labels);
-    model.fit(encode_features(rows, schema), Y.select(training), more...);
-    evaluator.add(model, encode_features(table.select(test), schema), Y.select(test));
-  });
+  const auto groups = detail::Groups::of_inputs(encode_features(table, of_all_rows));
+  return detail::evaluate_folds(
+      groups, Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
+        const Table rows = table.select(training);
+        const Schema schema = infer_schema(rows, labels);
+        model.fit(encode_features(rows, schema), Y.select(training), more...);
+        evaluator.add(model, encode_features(table.select(test), schema), Y.select(test));
+      });
 }
 
 }  // namespace hashcrbm

@@ -62,14 +62,14 @@ concept PosteriorModel = requires(const M& model, const Features<double>& X) {
 /// A model that gives decisions and label probabilities. One with no posterior to show is taken to
 /// have every label set as a candidate.
 template <class M>
-concept LabelModel = requires(const M& model, const Features<double>& X) {
+concept PredictingModel = requires(const M& model, const Features<double>& X) {
   { model.label_count() } -> std::convertible_to<Index>;
   { model.predict(X, Decision::joint) } -> std::same_as<LabelMatrix>;
   { model.predict_proba(X) } -> DenseMatrix;
 };
 
 template <class M>
-concept EvaluableModel = PosteriorModel<M> || LabelModel<M>;
+concept EvaluableModel = PosteriorModel<M> || PredictingModel<M>;
 
 /// Gathers an `Evaluation` from predictions, which may come from several models, as those of
 /// several folds do. Its memory does not grow with the rows, and their order does not matter.
@@ -141,7 +141,7 @@ class Evaluator {
     count<Scalar>(Y, row, predicted, p, ranking, recalled);
   }
 
-  void add_block(const auto& model, const FeatureView& X, const Labels& Y) {
+  void add_block(const auto& model, const Features<double>& X, const Labels& Y) {
     const std::array<Labels, decisions.size()> predicted{model.predict(X, decisions[0]),
                                                          model.predict(X, decisions[1]),
                                                          model.predict(X, decisions[2])};

@@ -123,7 +123,8 @@ class SpectralHash {
     return rows;
   }
 
-  /// Where the rows lie on each axis, ascending. The axes end before any on which they overflow.
+  /// Where the rows lie on each axis, ascending. It stops at the first axis on which a row
+  /// overflows.
   [[nodiscard]] std::vector<Positions> sorted_projections(const Features<Scalar>& X) const {
     Matrix<Scalar> projected = Matrix<Scalar>::Zero(X.rows(), axes_.cols());
     for (Index row = 0; row < X.rows(); ++row) {

@@ -22,7 +22,7 @@ class KernelMap {
   /// No landmarks.
   KernelMap() = default;
 
-  /// γ is set so that two landmarks at the mean distance have similarity e^−1.5.
+  /// γ is set so that two landmarks at the mean distance have similarity e⁻².
   explicit KernelMap(const Features<Scalar>& landmarks)
       : landmarks_(landmarks.transposed().to_dense()), norms_(landmarks.rows()) {
     for (Index j = 0; j < size(); ++j) {
@@ -35,7 +35,7 @@ class KernelMap {
       distances(landmarks.row(j), row_span(apart, 0));
       total += static_cast<double>(apart.mean());
     }
-    const double gamma = total > 0 ? 1.5 * static_cast<double>(sample) / total : 1;
+    const double gamma = total > 0 ? 2 * static_cast<double>(sample) / total : 1;
     using Limits = std::numeric_limits<Scalar>;
     gamma_ = static_cast<Scalar>(std::clamp(gamma, double{Limits::min()}, double{Limits::max()}));
   }

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
-#include <hashcrbm/energy/conditional_rbm.hpp>
 #include <hashcrbm/kernel/kernel_map.hpp>
 #include <vector>
 
@@ -13,10 +12,10 @@ namespace hashcrbm::detail {
 
 /// The training rows in the Nyström features of a `KernelMap`.
 ///
-/// Similarities to nearby landmarks are nearly the same, which makes descent on them slow and
-/// weight decay meaningless. So training sees φ = s · (k − mean) R, where R is triangular and makes
-/// RᵀKR the identity for the landmarks' own similarities K. Inner products of φ then reproduce the
-/// kernel. `for_similarities` multiplies this into the trained weights, so prediction needs only k.
+/// Similarities k to nearby landmarks are nearly the same, which makes descent on them slow and
+/// weight decay meaningless. So training sees φ = L⁻¹(k − mean), where LLᵀ is the landmarks' own
+/// similarities. Inner products of φ then reproduce the kernel. `move_to_similarities` multiplies
+/// this into the trained weights, so prediction needs only k.
 template <Real Scalar>
 class NystromFeatures {
  public:
@@ -28,63 +27,71 @@ class NystromFeatures {
       landmarks.resize(landmark_limit);
     }
     map_ = KernelMap<Scalar>(X.select(landmarks));
-
-    Matrix<Scalar> k(X.rows(), map_.size());
+    features_ = Features<Scalar>(map_.size(), Storage::dense);
+    features_.reserve(to_size(X.rows()) * landmarks.size());
+    for (Index row = 0; row < X.rows(); ++row) {
+      features_.end_row();
+    }
     pool.for_ranges(X.rows(), 64, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
-        map_.similarities(X.row(row), row_span(k, row));
+        map_.similarities(X.row(row), row_of(row));
       }
     });
-    whiten(k, landmarks);
-    mean_ = k.colwise().mean();
-    k.rowwise() -= mean_;
-
-    Matrix<Scalar> phi = Matrix<Scalar>::Zero(k.rows(), k.cols());
-    const Features<Scalar> centred(k);
+    factorise(landmarks);
+    mean_.resize(landmarks.size());
+    for (Index row = 0; row < X.rows(); ++row) {
+      add_scaled<Scalar>(1 / static_cast<Scalar>(X.rows()), row_of(row).data(), mean_);
+    }
     pool.for_ranges(X.rows(), 256, [&](Index begin, Index end) {
-      add_product(centred, whitening_, phi, begin, end);
+      for (Index row = begin; row < end; ++row) {
+        add_scaled(Scalar{-1}, mean_.data(), row_of(row));
+      }
+      Eigen::Map<Square> block(row_of(begin).data(), map_.size(), end - begin);
+      factor_.template triangularView<Eigen::Lower>().solveInPlace(block);
     });
-    const Scalar length = std::sqrt(phi.squaredNorm() / static_cast<Scalar>(phi.rows()));
-    const Scalar scale = length > Scalar{1} / 1024 ? row_length / length : 0;
-    whitening_ *= scale;
-    phi *= scale;
-    features_ = Features<Scalar>(phi);
   }
 
   [[nodiscard]] const KernelMap<Scalar>& map() const { return map_; }
   [[nodiscard]] const Features<Scalar>& features() const { return features_; }
 
-  /// The model of k that has the same activations as `rbm`, a model of φ.
-  [[nodiscard]] ConditionalRBM<Scalar> for_similarities(ConditionalRBM<Scalar> rbm) const {
-    rbm.input_weights = whitening_ * rbm.input_weights;
-    for (Index j = 0; j < map_.size(); ++j) {
-      rbm.bias -= mean_(j) * rbm.input_weights.row(j);
+  /// Turns a linear map of φ, with a row of `weights` for each feature, into the same map of k.
+  void move_to_similarities(Matrix<Scalar>& weights, std::span<Scalar> bias) const {
+    for (Index j = map_.size() - 1; j >= 0; --j) {  // Solves Lᵀa = w by back substitution.
+      const std::span<Scalar> row = row_span(weights, j);
+      for (Index later = j + 1; later < map_.size(); ++later) {
+        add_scaled(-factor_(later, j), row_span(weights, later).data(), row);
+      }
+      for (Scalar& weight : row) {
+        weight /= factor_(j, j);
+      }
+      add_scaled(-mean_[to_size(j)], row.data(), bias);
     }
-    return rbm;
   }
 
  private:
-  static constexpr Scalar row_length = 6;
+  using Square = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 
-  /// R = L⁻ᵀ for the Cholesky factor L of K. The ridge makes up for repeated landmarks.
-  void whiten(const Matrix<Scalar>& k, Ids landmarks) {
-    using Square = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
-    // Rounding away what is too small to matter keeps products from being denormal.
-    const auto rounded = [](const auto& values) { return (values.array() + 1) - 1; };
-    Square gram(map_.size(), map_.size());
+  std::span<Scalar> row_of(Index row) {
+    return features_.values().subspan(to_size(row * map_.size()), to_size(map_.size()));
+  }
+
+  /// The ridge makes up for repeated landmarks.
+  void factorise(Ids landmarks) {
+    factor_.resize(map_.size(), map_.size());
     for (Index j = 0; const Id row : landmarks) {
-      gram.col(j++) = rounded(k.row(row).transpose());
+      // Rounding away what is too small to matter keeps products from being denormal.
+      map_lanes(
+          std::span(&factor_(0, j), landmarks.size()), [](Lanes<Scalar> k) { return (k + 1) - 1; },
+          row_of(row).data());
+      factor_(j, j) += static_cast<Scalar>(0.02);
+      ++j;
     }
-    gram.diagonal().array() += static_cast<Scalar>(0.02);
-    const Eigen::LLT<Eigen::Ref<Square>> cholesky(gram);
-    Square inverse = Square::Identity(map_.size(), map_.size());
-    cholesky.matrixL().solveInPlace(inverse);
-    whitening_ = rounded(inverse.transpose());
+    const Eigen::LLT<Eigen::Ref<Square>> in_place(factor_);
   }
 
   KernelMap<Scalar> map_;
-  RowVector<Scalar> mean_;
-  Matrix<Scalar> whitening_;
+  Buffer<Scalar> mean_;
+  Square factor_;  // L, in the lower triangle.
   Features<Scalar> features_;
 };
 

@@ -58,10 +58,11 @@ class FullCRBM {
       section("options", self.options_);
       section("report", self.report_);
       section("schema", self.schema_);
-      section("scaler", self.scaler_);
+      detail::FeatureScaler::list_sections(self.scaler_, section);
       section("weights", self.rbm_);
     });
-    archive.require(self.fitted() && self.rbm_.inputs() == self.scaler_.outputs() &&
+    archive.require(self.fitted() && self.scaler_.is_consistent() &&
+                        self.rbm_.inputs() == self.scaler_.outputs() &&
                         (!self.schema_ || detail::describes(*self.schema_, self.feature_count(),
                                                             self.label_count())),
                     "its parts do not fit together");

@@ -11,11 +11,12 @@
 
 namespace hashcrbm {
 
-/// Predicts whole label sets (Mnih, Larochelle and Hinton 2011). It hashes the input, fetches the
-/// label sets stored near that code, and scores them exactly with a conditional RBM:
+/// Predicts whole label sets, after Mnih, Larochelle and Hinton (2011). It fetches the label sets
+/// that are stored near an input, and scores them exactly with a conditional RBM. By default one
+/// more candidate stands for all the sets that were never stored:
 ///
-///     u ─ scaler ─┬─ hasher ─ code ─ store ─ candidates ─┐
-///                 └─────────────── scorer ◄──────────────┘ ─ posterior ─ decision ─ labels
+///     u ─ scaler ─┬─ label model ─ log-odds ─┬─ the sets that hold those labels ─┐
+///                 └─ hasher ─ Hamming ball ──┴─ its sets and votes ─ RBM ◄───────┘ ─ posterior
 ///
 /// Each further template argument replaces the part whose concept it satisfies. The class only
 /// wires those parts to an engine, whose `train` has the steps of a fit.
@@ -31,13 +32,24 @@ class HashCRBM {
  public:
   using RetrieverType = typename Chosen::Retrieve;
   using ScorerType = typename Chosen::Score;
+  using LabelModelType = typename Chosen::Label;
 
   HashCRBM() : HashCRBM(Options{}) {}
-  explicit HashCRBM(const Options& options) : engine_(options, given_parts(nullptr)) {}
+  explicit HashCRBM(const Options& options) : engine_(options, given_parts(nullptr, nullptr)) {}
 
   /// For a retriever, or a hasher, that has settings of its own.
   HashCRBM(const Options& options, RetrieverType retriever)
-      : engine_(options, given_parts(&retriever)) {}
+      : engine_(options, given_parts(&retriever, nullptr)) {}
+
+  /// The library's own hasher has no settings, so this is the same as leaving it out.
+  HashCRBM(const Options& options, const SpectralHash<Scalar, CodeBits>& /*hasher*/)
+    requires(!Chosen::gives_retriever)
+      : HashCRBM(options) {}
+
+  /// For a label model that has settings of its own.
+  HashCRBM(const Options& options, LabelModelType label_model)
+    requires(Chosen::label_models > 0)
+      : engine_(options, given_parts(nullptr, &label_model)) {}
 
   /// Learns to predict `Y` from `X`, in place of whatever was learned before.
   void fit(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress = {}) {
@@ -55,12 +67,25 @@ class HashCRBM {
     return engine_.predict({X}, decision);
   }
 
+  /// The same as lists: `sets[row]` has the labels that are on, ascending.
+  [[nodiscard]] IdLists predict_sets(const FeatureView& X,
+                                     Decision decision = Decision::marginal) const {
+    return engine_.predict_sets({X}, decision);
+  }
+
+  /// The `count` most probable labels of each row, most probable first.
+  [[nodiscard]] std::vector<std::vector<RankedLabel>> top_labels(const FeatureView& X,
+                                                                 std::size_t count) const {
+    return engine_.top_labels({X}, count);
+  }
+
   /// `p(row, label)` is the probability that the label is on.
   [[nodiscard]] Matrix<Scalar> predict_proba(const FeatureView& X) const {
     return engine_.predict_proba({X});
   }
 
-  /// The `count` most probable label sets of the one row of `x`, most probable first.
+  /// The `count` most probable label sets of the one row of `x`, most probable first. See
+  /// `Posterior::ranked`.
   [[nodiscard]] std::vector<RankedSet> posterior(const FeatureView& x,
                                                  std::size_t count = all) const {
     return engine_.rank({x}, count);
@@ -73,27 +98,38 @@ class HashCRBM {
     visit_posteriors({X}, visit);
   }
 
-  // The same four, given the labels of each row that are already known. Those stay as they are,
-  // and each member of the ensemble is renormalised over the label sets that agree with them.
+  // The same six, given the labels of each row that are already known. Those stay as they are, and
+  // the posterior is renormalised over the label sets that agree with them.
   // See `Labels::at_least` and `Labels::partly_known`.
 
   [[nodiscard]] LabelMatrix predict(const FeatureView& X, const Labels& known,
                                     Decision decision = Decision::marginal) const {
-    return engine_.predict(Engine::given(X, known), decision);
+    return engine_.predict(Engine::knowing(X, known), decision);
+  }
+
+  [[nodiscard]] IdLists predict_sets(const FeatureView& X, const Labels& known,
+                                     Decision decision = Decision::marginal) const {
+    return engine_.predict_sets(Engine::knowing(X, known), decision);
+  }
+
+  [[nodiscard]] std::vector<std::vector<RankedLabel>> top_labels(const FeatureView& X,
+                                                                 const Labels& known,
+                                                                 std::size_t count) const {
+    return engine_.top_labels(Engine::knowing(X, known), count);
   }
 
   [[nodiscard]] Matrix<Scalar> predict_proba(const FeatureView& X, const Labels& known) const {
-    return engine_.predict_proba(Engine::given(X, known));
+    return engine_.predict_proba(Engine::knowing(X, known));
   }
 
   [[nodiscard]] std::vector<RankedSet> posterior(const FeatureView& x, const Labels& known,
                                                  std::size_t count = all) const {
-    return engine_.rank(Engine::given(x, known), count);
+    return engine_.rank(Engine::knowing(x, known), count);
   }
 
   template <std::invocable<Index, const Posterior<Scalar>&> Visit>
   void for_each_posterior(const FeatureView& X, const Labels& known, Visit visit) const {
-    visit_posteriors(Engine::given(X, known), visit);
+    visit_posteriors(Engine::knowing(X, known), visit);
   }
 
   /// For one row at a time, with no allocation.
@@ -108,16 +144,20 @@ class HashCRBM {
   [[nodiscard]] const Options& options() const { return engine_.options(); }
   [[nodiscard]] const FitReport& report() const { return engine_.state().report; }
   [[nodiscard]] const LabelSets& label_sets() const { return engine_.state().model.sets; }
-  [[nodiscard]] const Ensemble<Scalar>& ensemble() const { return engine_.state().model.ensemble; }
   [[nodiscard]] const Smoothing& smoothing() const { return engine_.state().model.smoothing; }
 
-  /// Throws `InvalidInput` if `options().retriever` chose another than the hash.
+  /// The RBMs of a closed model. An open one has none here.
+  [[nodiscard]] const Ensemble<Scalar>& ensemble() const { return engine_.state().model.ensemble; }
+
+  /// Valid until the next fit. An open model's ball holds training rows, not label sets. Throws
+  /// `InvalidInput` if `options().retriever` chose to have no ball.
   [[nodiscard]] const RetrieverType& retriever() const {
     if constexpr (Chosen::gives_retriever) {
       return static_cast<const Given&>(*engine_.parts().retriever).get();
     } else {
-      detail::require(options().retriever == Retrieval::hash,
-                      "the model's candidates do not come from a HashRetriever");
+      detail::require(
+          options().retriever == Retrieval::hash || options().retriever == Retrieval::both,
+          "the model's candidates do not come from a HashRetriever");
       return engine_.state().model.retriever.hash();
     }
   }
@@ -129,7 +169,7 @@ class HashCRBM {
   void set_threads(int threads) { engine_.set_threads(threads); }
 
   static void fields(auto& self, Archive auto& archive)
-    requires Serializable<RetrieverType>
+    requires Serializable<RetrieverType> && Serializable<LabelModelType>
   {
     self.engine_.archive(archive);
   }
@@ -139,12 +179,20 @@ class HashCRBM {
 
   static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 
-  /// `retriever` is null for a default one.
-  static detail::GivenParts<Scalar> given_parts([[maybe_unused]] RetrieverType* retriever) {
-    detail::GivenParts<Scalar> parts{.code_bits = detail::fixed_width<CodeBits>};
+  /// A null part stands for a default one.
+  static detail::GivenParts<Scalar> given_parts([[maybe_unused]] RetrieverType* retriever,
+                                                [[maybe_unused]] LabelModelType* label_model) {
+    detail::GivenParts<Scalar> parts;
+    parts.code_bits = detail::fixed_width<CodeBits>;
     if constexpr (Chosen::gives_retriever) {
       parts.retriever =
           std::make_shared<Given>(retriever ? std::move(*retriever) : RetrieverType{});
+      parts.kind = Chosen::retrieval;
+      parts.has_hasher = !std::same_as<typename Chosen::Hash, SpectralHash<Scalar, CodeBits>>;
+    }
+    if constexpr (Chosen::gives_label_model) {
+      parts.label_model = std::make_shared<detail::GivenLabelModelOf<Scalar, LabelModelType>>(
+          label_model ? std::move(*label_model) : LabelModelType{});
     }
     if constexpr (Chosen::scorers > 0) {
       parts.scorer = &detail::ScorerType<Scalar>::template of<ScorerType>();

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <hashcrbm/label_model/label_tree.hpp>
 #include <hashcrbm/retrieval/hash_retriever.hpp>
+#include <hashcrbm/retrieval/shortlist_retriever.hpp>
 #include <hashcrbm/scoring/product_scorer.hpp>
+#include <optional>
 #include <type_traits>
 
 namespace hashcrbm {
@@ -9,7 +12,7 @@ namespace hashcrbm {
 /// Something that can replace one of `HashCRBM`'s parts. The concept it satisfies says which.
 template <class P, class Scalar, int Bits>
 concept Part = Hasher<P, Scalar, Bits> || BucketDirectory<P, Bits> || Retriever<P, Scalar> ||
-               Scorer<P, Scalar>;
+               Scorer<P, Scalar> || LabelModel<P, Scalar>;
 
 namespace detail {
 
@@ -22,14 +25,16 @@ struct Offer : std::bool_constant<Chosen> {
 template <class Default, class... Offers>
 using Pick = typename std::disjunction<Offers..., Offer<true, Default>>::type;
 
-/// The parts given, in any order, and the paper's for the rest.
+/// The parts given, in any order, and the library's for the rest.
 template <Real Scalar, int Bits, class... Given>
 struct Parts {
   static constexpr int hashers = (0 + ... + int{Hasher<Given, Scalar, Bits>});
   static constexpr int directories = (0 + ... + int{BucketDirectory<Given, Bits>});
   static constexpr int retrievers = (0 + ... + int{Retriever<Given, Scalar>});
   static constexpr int scorers = (0 + ... + int{Scorer<Given, Scalar>});
-  static_assert(hashers + retrievers <= 1 && directories + retrievers <= 1 && scorers <= 1,
+  static constexpr int label_models = (0 + ... + int{LabelModel<Given, Scalar>});
+  static_assert(label_models <= 1 && hashers + retrievers <= 1 && directories + retrievers <= 1 &&
+                    scorers <= 1,
                 "HashCRBM takes one part of each kind; a Retriever replaces both the Hasher and "
                 "the BucketDirectory");
 
@@ -41,6 +46,18 @@ struct Parts {
   using Retrieve = Pick<HashRetriever<Scalar, Dynamic>, Offer<Retriever<Given, Scalar>, Given>...,
                         Offer<gives_retriever, HashRetriever<Scalar, Bits, Hash, Directory>>>;
   using Score = Pick<ProductScorer<Scalar>, Offer<Scorer<Given, Scalar>, Given>...>;
+  using Label = Pick<LabelTree<Scalar>, Offer<LabelModel<Given, Scalar>, Given>...>;
+
+  /// The tree is tuned and threaded by the engine, even if the type names it.
+  static constexpr bool gives_label_model = !std::same_as<Label, LabelTree<Scalar>>;
+
+  /// Empty for a user's retriever.
+  static constexpr std::optional<Retrieval> retrieval =
+      retrievers == 0 || std::same_as<Retrieve, HashRetriever<Scalar, Bits>>
+          ? std::optional(Retrieval::hash)
+      : std::same_as<Retrieve, ShortlistRetriever<Scalar>> ? std::optional(Retrieval::shortlist)
+      : std::same_as<Retrieve, ExhaustiveRetriever>        ? std::optional(Retrieval::all)
+                                                           : std::nullopt;
 };
 
 }  // namespace detail

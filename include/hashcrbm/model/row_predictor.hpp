@@ -46,6 +46,12 @@ class RowPredictor {
     return engine_.decide(posterior(x), decision, work_);
   }
 
+  /// The `count` most probable labels, most probable first.
+  template <InputRow M>
+  std::span<const RankedLabel> top_labels(const M& x, std::size_t count) {
+    return work_.decide.top_labels(posterior(x), engine_.label_count(), count);
+  }
+
   template <InputRow M>
   std::span<const Scalar> predict_proba(const M& x) {
     posterior(x).label_probabilities(probabilities_);

@@ -14,58 +14,58 @@ namespace hashcrbm {
 struct Options {
   /// The width of a `Dynamic` code. 0 chooses it from the data.
   int code_bits = 0;
-  /// Label sets stored this many bit flips from an input's code are always its candidates.
+  /// What is stored this many bit flips from an input's code is always in its Hamming ball.
   int radius = 1;
-  /// The ball widens until it holds this many: 512, or 256 if over 10,000 rows have at most 5,000
-  /// label sets. Raise it for recall, lower it for speed. It is also a `ShortlistRetriever`'s
-  /// length.
+  /// About how many stored label sets are scored for an input. Raise it for recall, lower it for
+  /// speed. Unset, it falls from 256 to 32 as the rows grow, and is 512 or 256 in a closed model.
   std::optional<int> min_candidates = std::nullopt;
   /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
   /// Turn it off if the features' relative sizes carry meaning and are near 1.
   bool scale_features = true;
 
-  /// Turn it off for a single plain fit: one setting, one model, stopped early on held-out
-  /// rows.
+  /// Turn it off for a single plain fit: one setting, and one fold of held-out rows.
   bool tune = true;
-  /// Models that each leave out one of this many folds are averaged. Fewer predict faster.
-  /// There is one if no rows are held out: under 30 rows, or without `early_stopping`.
+  /// How many parts of the rows are held out in turn. Fewer train faster. The open model learns its
+  /// calibration from them, and a closed one is the average of the folds' models.
   std::optional<int> folds = std::nullopt;
-  /// Turn it off to keep the best setting alone, even if mixing in another, or the nearest training
-  /// rows' label sets, is better.
+  /// Turn it off to ignore the votes of the nearest training rows. A closed model has none.
   bool blend = true;
-  /// Use `features` for faster prediction, or `kernel` to force a kernel machine.
+  /// What the label tree reads. Use `features` for faster prediction, or `kernel` to force a kernel
+  /// machine.
   std::optional<Inputs> inputs = std::nullopt;
-  /// Keeps `predict_proba` off 0 and 1; see `Smoothing`. Use 0 for the restricted model's own.
+  /// Keeps `predict_proba` further off 0 and 1; see `Smoothing`. The open model needs none.
   std::optional<double> smoothing = std::nullopt;
 
-  /// Fewer are faster. With 0 the labels interact only through the support.
-  int hidden_units = 128;
+  /// Of the RBM. With 0 the labels interact only through the stored sets.
+  int hidden_units = 32;
   /// Use `sgd` for the paper's optimiser.
   Descent descent = Descent::adaptive;
-  /// Lower it if the held-out score is best after the first epoch.
+  /// Of the RBM. Lower it if the held-out score is best after the first epoch.
   std::optional<double> learning_rate = std::nullopt;
-  /// The share of inputs hidden in each step. Helps with many redundant features.
+  /// The share of inputs hidden in training. Helps with many redundant features.
   std::optional<double> dropout = std::nullopt;
-  /// λ in Σ loss + λ/2 · ‖W‖². Helps with few rows.
+  /// λ in Σ loss + λ/2 · ‖W‖², for the weights on the inputs. Helps with few rows.
   std::optional<double> weight_decay = std::nullopt;
-  /// Rows in a step. Raise it to keep more threads busy on one model.
+  /// Rows in a step of the RBM.
   std::optional<int> batch_size = std::nullopt;
-  /// Lower it to bound the time.
+  /// Of the RBM.
   int max_epochs = 200;
-  /// Turn it off to train one model on every row for exactly `max_epochs`.
+  /// Turn it off to train the RBM for exactly `max_epochs`, with no rows held out from it.
   bool early_stopping = true;
 
   /// The same seed gives the same model, on any number of threads.
   std::uint64_t seed = 0;
   /// For fitting and batch prediction. 0 means one for each core.
   int threads = 0;
-  /// Where candidates come from, unless the model's type names a part for that.
-  Retrieval retriever = Retrieval::hash;
+  /// Where stored candidates come from, unless the model's type names a `Retriever`.
+  Retrieval retriever = Retrieval::both;
+  /// Turn it off for the paper's closed model: one RBM on the inputs, over stored label sets only.
+  bool open = true;
 
-  /// The method of Mnih, Larochelle and Hinton (2011) unchanged: radius exactly 1, min/max ranges,
-  /// unscaled features, and one model trained by plain SGD with early stopping, at the best of
-  /// their four learning rates.
+  /// The method of Mnih, Larochelle and Hinton (2011) unchanged: the closed model, radius exactly
+  /// 1, min/max ranges, unscaled features, and plain SGD with early stopping, at the best of their
+  /// four learning rates.
   static Options paper() {
     return {.min_candidates = 1,
             .ranges = Ranges::min_max,
@@ -74,10 +74,13 @@ struct Options {
             .blend = false,
             .inputs = Inputs::features,
             .smoothing = 0.0,
+            .hidden_units = 128,
             .descent = Descent::sgd,
             .dropout = 0.0,
             .weight_decay = 0.0,
-            .max_epochs = 1000};
+            .max_epochs = 1000,
+            .retriever = Retrieval::hash,
+            .open = false};
   }
 
   /// Throws `InvalidInput` for the first option that is out of range.
@@ -89,7 +92,7 @@ struct Options {
     require_within("folds", folds.value_or(1), 1, 100);
     require_within("smoothing", smoothing.value_or(0), 0, 0.5);
     detail::check_shared_options(*this);
-    detail::require(retriever <= Retrieval::all, "retriever must be hash, shortlist or all");
+    detail::require(retriever <= Retrieval::both, "retriever must be hash, shortlist, all or both");
     detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
     detail::require(inputs <= Inputs::kernel, "inputs must be features or kernel");
     detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");
@@ -104,6 +107,7 @@ struct Options {
   /// `threads` belongs to the machine, not to the model.
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("Options", [&](auto entry) {
+      entry("open", self.open);
       entry("retriever", self.retriever);
       entry("code_bits", self.code_bits);
       entry("radius", self.radius);

@@ -6,7 +6,7 @@
 
 namespace hashcrbm {
 
-/// What a conditional RBM is conditioned on.
+/// What the label tree's classifiers read.
 enum class Inputs : std::uint8_t {
   features,  ///< The scaled features.
   kernel,    ///< Their similarities to some training rows.
@@ -26,6 +26,8 @@ struct Setting {
   double dropout = 0;       ///< The share of inputs that are hidden in each step.
   double weight_decay = 0;  ///< λ in Σ loss + λ/2 · ‖W‖², the sum being over all training rows.
   std::int32_t batch_size = 64;
+  bool selects_inputs =
+      false;  ///< Whether a label tree's classifier drops the inputs of little use.
 
   auto operator<=>(const Setting&) const = default;
 
@@ -38,6 +40,7 @@ struct Setting {
       entry("dropout", self.dropout);
       entry("weight_decay", self.weight_decay);
       entry("batch_size", self.batch_size);
+      entry("selects_inputs", self.selects_inputs);
     });
     archive.require(self.inputs <= Inputs::kernel && self.descent <= Descent::sgd,
                     "a setting is unknown");

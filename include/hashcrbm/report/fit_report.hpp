@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/options/setting.hpp>
@@ -9,15 +11,26 @@
 
 namespace hashcrbm {
 
-/// How one setting fared.
+/// How one setting fared. In the open model, its inputs, dropout, decay and selection are the label
+/// tree's, and the rest, with the epochs, is the RBM's.
 struct TrialReport {
   Setting setting;
   std::int32_t epochs_run = 0;
-  std::int32_t best_epoch = 0;  ///< The stopping point.
-  /// The Brier score at the best epoch: the mean squared error of the held-out rows' label
-  /// probabilities. Empty if no rows were held out, or if training diverged at once.
+  std::int32_t best_epoch =
+      0;  ///< The stopping point. 0 if the open model is better without its RBM.
+  /// The held-out rows' loss for a label, on average: the log loss in the open model, and otherwise
+  /// the Brier score. Empty if the setting was not judged.
   std::optional<double> held_out_score = std::nullopt;
-  double weight = 0;  ///< Its share of the RBMs' posterior. 0 if it was not chosen.
+  double weight =
+      0;  ///< The share of the tree's classifiers, or of the posterior, that it was chosen for.
+
+  void add_descent(const TrialReport& other) {
+    setting.descent = other.setting.descent;
+    setting.learning_rate = other.setting.learning_rate;
+    setting.batch_size = other.setting.batch_size;
+    epochs_run = other.epochs_run;
+    best_epoch = other.best_epoch;
+  }
 
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("TrialReport", [&](auto entry) {
@@ -34,11 +47,13 @@ struct TrialReport {
 struct FitReport {
   /// Every setting tried, by falling weight and then by score. There is at least one.
   std::vector<TrialReport> trials;
-  double vote_share = 0;  ///< The share of the posterior that goes to the nearest rows' label sets.
-  std::uint64_t folds = 0;          ///< Each has a model of one chosen setting, or of both.
-  std::uint64_t held_out_rows = 0;  ///< How many rows the choice rests on.
-  /// Of the chosen settings together, each row predicted by models that did not train on it. The
-  /// choice flatters these a little, and averaging the folds usually gains more than that.
+  /// In a model of format version 1, the share of the posterior that goes to the nearest rows'
+  /// sets.
+  double vote_share = 0;
+  std::uint64_t folds = 0;          ///< Each held out one part of the rows.
+  std::uint64_t held_out_rows = 0;  ///< How many rows the choices rest on.
+  /// Of those rows, each scored by a model that did not train on it. The choices flatter these a
+  /// little, and training on all the rows usually gains more than that.
   std::optional<HeldOutScores> held_out;
 
   static void fields(auto& self, Archive auto& archive) {
@@ -52,4 +67,18 @@ struct FitReport {
   }
 };
 
+namespace detail {
+
+HASHCRBM_COLD inline void put_best_first(std::vector<TrialReport>& trials) {
+  const auto ranks_before = [](const TrialReport& a, const TrialReport& b) {
+    return a.weight != b.weight
+               ? a.weight > b.weight
+               : a.held_out_score.value_or(HUGE_VAL) < b.held_out_score.value_or(HUGE_VAL);
+  };
+  for (auto next = trials.begin(); next != trials.end(); ++next) {
+    std::iter_swap(next, std::min_element(next, trials.end(), ranks_before));
+  }
+}
+
+}  // namespace detail
 }  // namespace hashcrbm

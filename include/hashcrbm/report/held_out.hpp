@@ -25,11 +25,44 @@ struct HeldOutScores {
 
 namespace detail {
 
-/// The mean, over the known labels of `rows`, of `loss(the probability given to the wrong value)`.
-/// `p` has the label probabilities of one of `rows` after another. `loss` takes an Eigen array,
-/// returns a sum, and must be 0 at 0.
-template <Real Scalar, class Loss>
-double mean_label_loss(std::span<const Scalar> p, const Labels& Y, Ids rows, Loss loss) {
+/// Gathers `HeldOutScores` a label at a time.
+class HeldOutTally {
+ public:
+  void add(const Labels& Y, Id row, Id label, double p) {
+    if (!has_id(Y.unknown(row), label)) {
+      const double wrong = has_id(Y.on(row), label) ? 1 - p : p;
+      sums_.brier += wrong * wrong;
+      sums_.log_loss -= std::log(std::max(1 - wrong, 1e-7));
+      sums_.hamming_loss += 2 * wrong > 1 ? 1 : 0;
+    }
+  }
+
+  /// The labels that were not added are off, and have tiny probabilities whose sum is `rest`.
+  void end_row(const Labels& Y, Id row, double rest = 0) {
+    sums_.log_loss += rest;
+    known_ += static_cast<double>(Y.cols() - std::ssize(Y.unknown(row)));
+  }
+
+  void operator+=(const HeldOutTally& other) {
+    sums_ = {sums_.brier + other.sums_.brier, sums_.log_loss + other.sums_.log_loss,
+             sums_.hamming_loss + other.sums_.hamming_loss};
+    known_ += other.known_;
+  }
+
+  [[nodiscard]] HeldOutScores scores() const {
+    const double known = std::max(known_, 1.0);
+    return {sums_.brier / known, sums_.log_loss / known, sums_.hamming_loss / known};
+  }
+
+ private:
+  HeldOutScores sums_;
+  double known_ = 0;
+};
+
+/// The mean squared error over the known labels of `rows`. `p` has the label probabilities of one
+/// of them after another.
+template <Real Scalar>
+double brier_score(std::span<const Scalar> p, const Labels& Y, Ids rows) {
   Buffer<Scalar> wrong;
   double total = 0;
   Index count = 0;
@@ -42,26 +75,10 @@ double mean_label_loss(std::span<const Scalar> p, const Labels& Y, Ids rows, Los
     for (const Id label : Y.unknown(row)) {
       wrong[label] = 0;
     }
-    total += static_cast<double>(loss(as_array(wrong)));
+    total += static_cast<double>(as_array(wrong).square().sum());
     count += Y.cols() - std::ssize(Y.unknown(row));
   }
   return total / static_cast<double>(std::max<Index>(count, 1));
-}
-
-template <Real Scalar>
-double brier_score(std::span<const Scalar> p, const Labels& Y, Ids rows) {
-  return mean_label_loss(p, Y, rows, [](const auto& wrong) { return wrong.square().sum(); });
-}
-
-template <Real Scalar>
-HeldOutScores held_out_scores(std::span<const Scalar> p, const Labels& Y, Ids rows) {
-  const auto log_loss = [](const auto& wrong) {
-    return -(1 - wrong).max(Eigen::NumTraits<Scalar>::epsilon()).log().sum();
-  };
-  const auto errors = [](const auto& wrong) { return (2 * wrong > 1).count(); };
-  return {.brier = brier_score(p, Y, rows),
-          .log_loss = mean_label_loss(p, Y, rows, log_loss),
-          .hamming_loss = mean_label_loss(p, Y, rows, errors)};
 }
 
 }  // namespace detail

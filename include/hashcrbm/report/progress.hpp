@@ -9,17 +9,17 @@
 
 namespace hashcrbm {
 
-/// Where a fit stands after an epoch.
+/// Where a fit stands after an epoch, or after a step of the label model.
 struct Progress {
-  int epoch = 0;             ///< Counts from 1 over the whole fit.
+  int epoch = 0;             ///< Counts both from 1, over the whole fit.
   double fraction = 0;       ///< An estimate of the share that is done. It never falls.
   double training_loss = 0;  ///< The mean over the epoch, for the setting that leads.
-  std::optional<double> held_out_score = std::nullopt;  ///< The best Brier score so far.
+  std::optional<double> held_out_score = std::nullopt;  ///< The best so far. Lower is better.
 };
 
 enum class Control : std::uint8_t { proceed, cancel };
 
-/// Called after each epoch, on the thread that called `fit`. If it cancels, `fit` throws
+/// Called after each of those, on the thread that called `fit`. If it cancels, `fit` throws
 /// `Cancelled` and leaves the model as it was.
 using ProgressCallback = std::function<Control(const Progress&)>;
 
@@ -34,6 +34,8 @@ class ProgressTracker {
   void stage(double share) { start_ += std::exchange(share_, share); }
 
   /// `done` is the share of the stage that is over.
+  void step(double done) { epoch(done, progress_.training_loss, std::nullopt); }
+
   void epoch(double done, double training_loss, std::optional<double> held_out_score) {
     ++progress_.epoch;
     progress_.fraction = std::clamp(start_ + share_ * done, progress_.fraction, 1.0);

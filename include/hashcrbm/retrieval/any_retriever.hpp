@@ -40,20 +40,13 @@ class GivenRetrieverOf final : public GivenRetriever<Scalar> {
     return std::make_shared<GivenRetrieverOf>(std::move(copy));
   }
 
-  // A model can be saved and loaded only if its retriever can.
-  [[nodiscard]] Pointer loaded([[maybe_unused]] ArchiveReader& archive) const override {
+  [[nodiscard]] Pointer loaded(ArchiveReader& archive) const override {
     R copy = retriever_;
-    if constexpr (Serializable<R>) {
-      archive(copy);
-    }
+    archive_if_able(copy, archive);
     return std::make_shared<GivenRetrieverOf>(std::move(copy));
   }
 
-  void save([[maybe_unused]] ArchiveWriter& archive) const override {
-    if constexpr (Serializable<R>) {
-      archive(retriever_);
-    }
-  }
+  void save(ArchiveWriter& archive) const override { archive_if_able(retriever_, archive); }
 
   void retrieve(FeatureRow<Scalar> row, IdSet& found) const override {
     retriever_.retrieve(row, found);
@@ -80,13 +73,13 @@ class AnyRetriever {
   using Given = typename GivenRetriever<Scalar>::Pointer;
 
   explicit AnyRetriever(Retrieval kind = Retrieval::hash, Given given = nullptr)
-      : kind_(kind), given_(std::move(given)) {}
+      : kind_(kind == Retrieval::both ? Retrieval::hash : kind), given_(std::move(given)) {}
 
   void fit(const StoredRows<Scalar>& rows, const RetrievalOptions& options) {
     if (given_) {
       given_ = given_->fitted(rows, options);
     } else {
-      visit_own(*this, [&](auto& own) { own.fit(rows, options); });
+      visit_built_in(*this, [&](auto& held) { held.fit(rows, options); });
     }
   }
 
@@ -94,13 +87,14 @@ class AnyRetriever {
     if (given_) {
       given_->retrieve(row, found);
     } else {
-      visit_own(*this, [&](const auto& own) { own.retrieve(row, found); });
+      visit_built_in(*this, [&](const auto& held) { held.retrieve(row, found); });
     }
   }
 
   [[nodiscard]] bool accepts(Index features, std::size_t sets) const {
-    return given_ ? given_->accepts(features, sets)
-                  : visit_own(*this, [&](const auto& own) { return own.accepts(features, sets); });
+    return given_ ? given_->accepts(features, sets) : visit_built_in(*this, [&](const auto& held) {
+      return held.accepts(features, sets);
+    });
   }
 
   [[nodiscard]] Retrieval kind() const { return kind_; }
@@ -122,11 +116,11 @@ class AnyRetriever {
       self.given_->save(archive);
       return;
     }
-    visit_own(self, [&](auto& own) { archive(own); });
+    visit_built_in(self, [&](auto& held) { archive(held); });
   }
 
  private:
-  static auto visit_own(auto& self, auto visit) {
+  static auto visit_built_in(auto& self, auto visit) {
     return self.kind_ == Retrieval::hash        ? visit(self.hash_)
            : self.kind_ == Retrieval::shortlist ? visit(self.shortlist_)
                                                 : visit(self.all_);

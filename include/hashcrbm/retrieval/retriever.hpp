@@ -20,11 +20,12 @@ struct StoredRows {
   const LabelSets& sets;
 };
 
-/// The library's own retrievers.
+/// Which stored label sets are an input's candidates.
 enum class Retrieval : std::uint8_t {
-  hash,       ///< `HashRetriever`: the label sets in the input's Hamming ball.
-  shortlist,  ///< `ShortlistRetriever`: those that a linear model ranks first.
-  all,        ///< `ExhaustiveRetriever`: every stored set.
+  hash,       ///< Those in the input's Hamming ball.
+  shortlist,  ///< Those that the scores of their labels rank first.
+  all,        ///< Every one.
+  both,       ///< The shortlist's, and those of the ball's nearest rows. Unless `open`, as `hash`.
 };
 
 struct RetrievalOptions {

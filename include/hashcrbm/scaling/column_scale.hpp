@@ -5,18 +5,23 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/quantile.hpp>
 #include <limits>
+#include <numbers>
 #include <optional>
 #include <span>
 #include <vector>
 
+// How one column is brought to scale.
 namespace hashcrbm::detail {
 
-/// Maps a column's value x to (x − centre) / spread, clipped at ±10.
+/// Maps a column's value x to (x − centre) / spread.
 struct ColumnScale {
   double centre = 0;
   double spread = 1;
 
-  double operator()(double x) const { return std::clamp((x - centre) / spread, -10.0, 10.0); }
+  double operator()(double x) const {
+    constexpr double largest = std::numeric_limits<double>::max();
+    return std::clamp((x - centre) / spread, -largest, largest);
+  }
 
   static void fields(auto& self, Archive auto& archive) {
     archive(self.centre, self.spread);
@@ -25,8 +30,36 @@ struct ColumnScale {
   }
 };
 
-/// Outliers are clamped to this many typical deviations before a column's scale is taken.
-inline constexpr double outlier_deviations = 5;
+/// x up to ±`limit`, and logarithmic beyond: an outlier stays in order without swamping its row.
+inline double with_soft_tails(double x, double limit) {
+  const double excess = std::abs(x) - limit;
+  return excess <= 0 ? x : std::copysign(limit + std::log1p(excess), x);
+}
+
+/// A quantile of a column, and the same quantile of the standard normal distribution.
+struct Knot {
+  double value = 0;
+  double normal = 0;
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.value, self.normal);
+    archive.require(std::isfinite(self.value) && std::abs(self.normal) < 10,
+                    "a knot is out of range");
+  }
+};
+
+/// The normal score of x: linear between the ascending `knots`, and constant beyond them.
+inline double normal_score(double x, std::span<const Knot> knots) {
+  const auto above = std::partition_point(knots.begin(), knots.end(),
+                                          [x](const Knot& knot) { return knot.value <= x; });
+  if (above == knots.begin() || above == knots.end()) {
+    return above == knots.end() ? knots.back().normal : above->normal;
+  }
+  const Knot& below = above[-1];
+  const double width = above->value / 2 - below.value / 2;  // Halved, so that it cannot overflow.
+  const double share = width > 0 ? (x / 2 - below.value / 2) / width : 0;
+  return below.normal + share * (above->normal - below.normal);
+}
 
 /// How far apart `values`, all near `level`, can be through rounding alone.
 inline double rounding_noise(std::span<const double> values, double level) {
@@ -39,58 +72,77 @@ inline double rounding_noise(std::span<const double> values, double level) {
   return std::abs(level) * (floats ? 0x1p-22 : 0x1p-48);
 }
 
-/// Nine in ten of the values that differ from `level` are at most this far from it. Nothing if
-/// none differs by more than `noise`.
-inline std::optional<double> typical_deviation(std::span<const double> values, double level,
-                                               double noise) {
+/// Leaves room to multiply and divide by a size.
+inline double safe_size(double size) {
+  using Limits = std::numeric_limits<double>;
+  return std::clamp(size, Limits::min() * 16, Limits::max() / 16);
+}
+
+/// How far the values that differ from `level` by more than `noise` are from it, at a quantile.
+/// Nothing if there are none.
+inline std::optional<double> deviation_at(double fraction, std::span<const double> values,
+                                          double level, double noise) {
   std::vector<double> deviations;
   for (const double x : values) {
     if (std::abs(x - level) > noise) {
       deviations.push_back(std::abs(x - level));
     }
   }
-  if (deviations.empty()) {
-    return std::nullopt;
-  }
-  // The bounds leave room to multiply and divide by the result.
-  using Limits = std::numeric_limits<double>;
-  return std::clamp(quantile(deviations, 0.9), Limits::min() * 16, Limits::max() / 16);
+  return deviations.empty() ? std::nullopt
+                            : std::optional(safe_size(quantile(deviations, fraction)));
 }
 
-/// Mean 0 and variance 1, outliers aside. Nothing for a constant column.
-inline std::optional<ColumnScale> standard_scale(std::span<const double> non_zeros, Index rows) {
-  std::vector<double> values(non_zeros.begin(), non_zeros.end());
-  values.resize(to_size(rows));
-  const double median = quantile(values, 0.5);
-  const auto unit = typical_deviation(values, median, rounding_noise(values, median));
-  if (!unit) {
+/// Mean 0 and variance 1, for `sorted` values. Nothing for a constant column.
+inline std::optional<ColumnScale> standard_scale(std::span<const double> sorted) {
+  const double median = sorted[(sorted.size() - 1) / 2];
+  const auto typical = deviation_at(0.5, sorted, median, rounding_noise(sorted, median));
+  if (!typical) {
     return std::nullopt;
   }
+  // In units of the largest deviation, no square overflows or vanishes.
+  const double unit = safe_size(std::max(sorted.back() - median, median - sorted.front()));
+  const auto count = static_cast<double>(sorted.size());
   double mean = 0;
-  for (double& x : values) {
-    x = std::clamp((x - median) / *unit, -outlier_deviations, outlier_deviations);
-    mean += x / static_cast<double>(rows);
-  }
-  double variance = 0;
-  for (const double x : values) {
-    variance += (x - mean) * (x - mean) / static_cast<double>(rows);
+  double square = 0;
+  for (const double value : sorted) {
+    const double x = value / unit - median / unit;
+    mean += x / count;
+    square += x * x / count;
   }
   // The floor keeps a rare flag from becoming the largest feature of its rows.
-  const double deviation = std::max(std::sqrt(variance), 0.25);
-  return ColumnScale{.centre = median + mean * *unit, .spread = deviation * *unit};
+  const double deviation =
+      std::max(std::sqrt(std::max(square - mean * mean, 0.0)) * unit, *typical / 4);
+  return ColumnScale{.centre = 2 * (median / 2 + mean / 2 * unit), .spread = safe_size(deviation)};
 }
 
-/// Largest magnitude 1, outliers aside, and 0 stays 0. Nothing for an empty column.
-inline std::optional<ColumnScale> magnitude_scale(std::span<const double> non_zeros) {
-  const auto unit = typical_deviation(non_zeros, 0, 0);
-  if (!unit) {
-    return std::nullopt;
+/// Knots for a column in which standardising would crush the differences between most rows, as a
+/// heavy tail or a code such as −9999 does. None for any other, whose linear relations are kept.
+inline std::vector<Knot> knots_if_crushed(std::span<const double> sorted, double spread) {
+  const auto at = [&](double normal) {
+    const double share = std::erfc(-normal / std::numbers::sqrt2) / 2;
+    return sorted[static_cast<std::size_t>(
+        std::lround(share * static_cast<double>(sorted.size() - 1)))];
+  };
+  // In the body of the column, some quantiles are a tenth as far apart as a normal one's.
+  bool crushed = false;
+  for (int step = -3; step < 3; ++step) {
+    const double gap = at(0.5 * (step + 1)) - at(0.5 * step);
+    crushed = crushed || (gap > 0 && gap < 0.1 * 0.5 * spread);
   }
-  double largest = 0;
-  for (const double x : non_zeros) {
-    largest = std::max(largest, std::abs(x));
+  std::vector<Knot> knots;
+  for (int step = -16, ties = 0; crushed && step <= 16; ++step) {
+    const double normal = 0.2 * step;
+    const double value = std::abs(step) < 16 ? at(normal)
+                         : step < 0          ? sorted.front()
+                                             : sorted.back();
+    if (knots.empty() || knots.back().value != value) {
+      knots.push_back({value, normal});
+      ties = 1;
+    } else {
+      knots.back().normal += (normal - knots.back().normal) / ++ties;
+    }
   }
-  return ColumnScale{.spread = std::clamp(largest, *unit, outlier_deviations * *unit)};
+  return knots;
 }
 
 }  // namespace hashcrbm::detail

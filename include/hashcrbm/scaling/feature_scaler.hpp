@@ -4,7 +4,7 @@
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/scaling/column_scale.hpp>
-#include <hashcrbm/scaling/columns.hpp>
+#include <hashcrbm/scaling/sparse_columns.hpp>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -14,12 +14,16 @@
 namespace hashcrbm::detail {
 
 /// Brings features of any magnitude and offset to the scale that training expects, and leaves out
-/// the constant ones. What it does depends on the values, never on how they are stored.
+/// the constant ones. Every column keeps its order, and nothing is clipped. What it does depends on
+/// the values, never on how they are stored.
 ///
-/// - If a quarter of the entries or more are non-zero, every column is standardised.
-/// - Otherwise the data stays sparse. Only columns that are mostly non-zero are standardised. The
-///   others are divided by their largest magnitude, and their part of a row is brought near a
-///   fixed length, so that long and short documents look alike.
+/// - If a quarter of the entries or more are non-zero, every column is centred. It is standardised,
+///   or mostly replaced by its normal scores where that would crush it.
+/// - Otherwise the data stays sparse, and only the columns that are not `sparse_columns` are
+/// centred. If
+///   the others are all whole numbers, they are counts and get tf-idf weights. If not, they are
+///   weights already and keep their proportions. Their part of a row is then brought near a fixed
+///   length, so that long and short documents look alike, and one more output holds the factor.
 ///
 /// It reads doubles, so an offset is removed before anything is rounded to float.
 class FeatureScaler {
@@ -30,25 +34,26 @@ class FeatureScaler {
     require(X.rows() > 0, "FeatureScaler: X has no rows");
     const std::vector<std::size_t> non_zeros = non_zeros_by_column(X);
     dense_ = is_dense(X, non_zeros);
-    const auto is_centred = [&](Id column) {
-      return dense_ || 2 * non_zeros[column] > to_size(X.rows());
-    };
-    std::vector<std::optional<ColumnScale>> scales(target_.size());
-    for_each_column(X, non_zeros, [&](Id column, std::span<const double> values) {
-      scales[column] =
-          is_centred(column) ? standard_scale(values, X.rows()) : magnitude_scale(values);
-    });
-    for (const bool centred : {true, false}) {
-      for (Id column = 0; column < target_.size(); ++column) {
-        if (is_centred(column) == centred) {
-          keep(column, scales[column]);
-        }
-      }
-      centred_ = centred ? static_cast<Id>(scales_.size()) : centred_;
+    const SparseColumns sparse = dense_ ? SparseColumns{} : sparse_columns(X, non_zeros);
+    std::vector<bool> is_centred(non_zeros.size());
+    std::transform(non_zeros.begin(), non_zeros.end(), is_centred.begin(),
+                   [](std::size_t count) { return count > 0; });
+    for (const auto& column : sparse.columns) {
+      is_centred[column.column] = false;
     }
+    if (std::find(is_centred.begin(), is_centred.end(), true) != is_centred.end()) {
+      for_each_column(X, non_zeros, [&](Id column, std::span<const double> values) {
+        if (is_centred[column]) {
+          keep_centred(column, values, X.rows());
+        }
+      });
+    }
+    centred_ = static_cast<Id>(scales_.size());
+    curves_.kind = sparse.are_counts ? Kind::counts : Kind::weights;
+    keep_sparse(sparse, X.rows());
     X.for_each_non_zero([&](Id, Id column, double value) {
       if (const Id target = target_[column]; target != dropped && target >= centred_) {
-        mean_square_ += std::pow(scales_[target](value), 2) / static_cast<double>(X.rows());
+        mean_square_ += std::pow(sparse_value(target, value), 2) / static_cast<double>(X.rows());
       }
     });
   }
@@ -64,7 +69,8 @@ class FeatureScaler {
 
   [[nodiscard]] Index inputs() const { return static_cast<Index>(target_.size()); }
   [[nodiscard]] Index outputs() const {
-    return identity_ ? inputs() : static_cast<Index>(scales_.size());
+    return identity_ ? inputs()
+                     : static_cast<Index>(scales_.size() + (has_length_output() ? 1 : 0));
   }
 
   /// No rows yet, in the shape that `append` fills.
@@ -95,7 +101,7 @@ class FeatureScaler {
     require(X.cols() == inputs(), "FeatureScaler::transform: X has ", X.cols(),
             " columns, but the scaler was fitted on ", inputs());
     Features<Scalar> scaled = empty_output<Scalar>();
-    std::size_t entries = to_size(X.rows()) * (dense_ ? to_size(outputs()) : centred_);
+    std::size_t entries = to_size(X.rows()) * (dense_ ? to_size(outputs()) : centred_ + 1);
     if (!dense_) {
       X.for_each_non_zero([&](Id, Id, double) { ++entries; });
     }
@@ -107,62 +113,15 @@ class FeatureScaler {
     return scaled;
   }
 
+  /// Names its parts for `ArchiveWriter::sections` or its reader.
+  static void list_sections(auto& self, auto section) {
+    section("scaler", self);
+    section("scaler_curves", self.curves_);
+  }
+
   static void fields(auto& self, Archive auto& archive) {
     archive(self.identity_, self.dense_, self.target_, self.scales_, self.centred_,
             self.mean_square_);
-    archive.require(self.is_consistent(), "the feature scaler is inconsistent");
-  }
-
- private:
-  static constexpr Id dropped = std::numeric_limits<Id>::max();
-  static constexpr double row_length = 6;
-
-  static bool is_dense(const FeatureView& X, const std::vector<std::size_t>& non_zeros) {
-    return 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
-           static_cast<double>(X.rows()) * static_cast<double>(X.cols());
-  }
-
-  void keep(Id column, const std::optional<ColumnScale>& scale) {
-    if (scale) {
-      target_[column] = static_cast<Id>(scales_.size());
-      scales_.push_back(*scale);
-    }
-  }
-
-  /// The standardised columns come first in the output, and have a value in every row.
-  template <Real Scalar>
-  void add_centred(FeatureRow<double> row, Features<Scalar>& scaled) const {
-    Id next = 0;
-    const auto add_zeros_before = [&](Id end) {
-      for (; next < end; ++next) {
-        scaled.add(next, scales_[next](0));
-      }
-    };
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (const Id target = target_[row.columns[i]]; target < centred_) {
-        add_zeros_before(target);
-        scaled.add(next++, scales_[target](row.values[i]));
-      }
-    }
-    add_zeros_before(centred_);
-  }
-
-  template <Real Scalar>
-  void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled) const {
-    const auto for_each_value = [&](auto visit) {
-      for (std::size_t i = 0; i < row.size(); ++i) {
-        const Id target = target_[row.columns[i]];
-        if (target != dropped && target >= centred_ && row.values[i] != 0) {
-          visit(target, scales_[target](row.values[i]));
-        }
-      }
-    };
-    // Adding a tenth of the mean lets the result still vary with the row's length, which may be
-    // all that tells two rows apart.
-    double square = mean_square_ / 10;
-    for_each_value([&](Id, double value) { square += value * value; });
-    const double factor = square > 0 ? row_length / std::sqrt(square) : 0;
-    for_each_value([&](Id target, double value) { scaled.add(target, value * factor); });
   }
 
   /// Each group of columns must map onto its outputs in order.
@@ -174,15 +133,126 @@ class FeatureScaler {
         return false;
       }
     }
-    return next_centred == centred_ && next_sparse == outputs() && mean_square_ >= 0 &&
-           std::isfinite(mean_square_);
+    return next_centred == centred_ &&
+           next_sparse == (identity_ ? target_.size() : scales_.size()) && mean_square_ >= 0 &&
+           std::isfinite(mean_square_) && curves_.kind <= Kind::weights &&
+           (curves_.kind == Kind::clipped || curves_.knots.size() == centred_);
   }
 
+ private:
+  /// What the sparse columns hold. A model of format version 1 has `clipped`: every value is linear
+  /// up to ±10, and stops there.
+  enum class Kind : std::uint8_t { clipped, counts, weights };
+
+  struct Curves {
+    Kind kind = Kind::clipped;
+    Lists<Knot> knots;  // Of each centred column.
+
+    static void fields(auto& self, Archive auto& archive) { archive(self.kind, self.knots); }
+  };
+
+  static constexpr Id dropped = std::numeric_limits<Id>::max();
+  static constexpr double row_length = 6;
+
+  static bool is_dense(const FeatureView& X, const std::vector<std::size_t>& non_zeros) {
+    return 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
+           static_cast<double>(X.rows()) * static_cast<double>(X.cols());
+  }
+
+  void keep(Id column, ColumnScale scale) {
+    target_[column] = static_cast<Id>(scales_.size());
+    scales_.push_back(scale);
+  }
+
+  void keep_centred(Id column, std::span<const double> non_zeros, Index rows) {
+    std::vector<double> sorted(non_zeros.begin(), non_zeros.end());
+    sorted.resize(to_size(rows));
+    std::sort(sorted.begin(), sorted.end());
+    if (const std::optional<ColumnScale> scale = standard_scale(sorted)) {
+      keep(column, *scale);
+      curves_.knots.push_back(knots_if_crushed(sorted, scale->spread));
+    }
+  }
+
+  void keep_sparse(const SparseColumns& sparse, Index rows) {
+    for (const auto& [column, count, median, whole, positive] : sparse.columns) {
+      const double idf =
+          1 + std::log(static_cast<double>(rows + 1) / static_cast<double>(count + 1));
+      // Weights share one unit, but for a column that is so far off that it must have its own.
+      const double unit = std::clamp(sparse.usual_size, median / 4, median * 32);
+      keep(column, {.spread = sparse.are_counts ? 1 / idf : unit});
+    }
+  }
+
+  [[nodiscard]] bool has_length_output() const {
+    return curves_.kind != Kind::clipped && scales_.size() > centred_;
+  }
+
+  [[nodiscard]] double centred_value(Id target, double x) const {
+    const double standard = scales_[target](x);
+    if (curves_.kind == Kind::clipped) {
+      return std::clamp(standard, -10.0, 10.0);
+    }
+    // Beside the normal scores, a share of the value itself keeps wide gaps wide.
+    const double softened = with_soft_tails(standard, 4);
+    const std::span<const Knot> knots = curves_.knots[target];
+    return knots.empty() ? softened : 0.8 * normal_score(x, knots) + 0.3 * softened;
+  }
+
+  [[nodiscard]] double sparse_value(Id target, double x) const {
+    if (curves_.kind == Kind::clipped) {
+      return std::clamp(scales_[target](x), -10.0, 10.0);
+    }
+    return curves_.kind == Kind::counts ? scales_[target](with_soft_tails(x, 1))
+                                        : with_soft_tails(scales_[target](x), 8);
+  }
+
+  /// The centred columns come first in the output, and have a value in every row.
+  template <Real Scalar>
+  void add_centred(FeatureRow<double> row, Features<Scalar>& scaled) const {
+    Id next = 0;
+    const auto add_zeros_before = [&](Id end) {
+      for (; next < end; ++next) {
+        scaled.add(next, centred_value(next, 0));
+      }
+    };
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (const Id target = target_[row.columns[i]]; target < centred_) {
+        add_zeros_before(target);
+        scaled.add(next++, centred_value(target, row.values[i]));
+      }
+    }
+    add_zeros_before(centred_);
+  }
+
+  template <Real Scalar>
+  void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled) const {
+    const auto for_each_value = [&](auto visit) {
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        const Id target = target_[row.columns[i]];
+        if (target != dropped && target >= centred_ && row.values[i] != 0) {
+          visit(target, sparse_value(target, row.values[i]));
+        }
+      }
+    };
+    // A constant counts as one more entry of the row. Scaled with the rest it tells by how much, so
+    // a threshold on a count is still linear in the outputs.
+    const double constant_square = mean_square_ / 10;
+    double square = constant_square;
+    for_each_value([&](Id, double value) { square += value * value; });
+    const double factor = square > 0 ? row_length / std::sqrt(square) : 0;
+    for_each_value([&](Id target, double value) { scaled.add(target, value * factor); });
+    if (has_length_output()) {
+      scaled.add(static_cast<Id>(scales_.size()), std::sqrt(constant_square) * factor);
+    }
+  }
+
+  Curves curves_;
   bool identity_ = false;
   bool dense_ = false;
   std::vector<Id> target_;           // The output column of each input column.
   std::vector<ColumnScale> scales_;  // By output column.
-  Id centred_ = 0;                   // How many output columns are standardised.
+  Id centred_ = 0;                   // How many output columns are centred.
   double mean_square_ = 0;           // Of the length of a row's other columns.
 };
 

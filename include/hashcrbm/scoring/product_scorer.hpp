@@ -160,7 +160,7 @@ class ProductScorer {
     extreme_[id] = 0;
   }
 
-  /// For labels that could go out of range together. Mostly they cancel, and do not.
+  /// For labels whose bounds add up to too much. Their weights mostly cancel, so it checks the sum.
   void exponentiate_drive(Id id, Ids labels) {
     const std::span<Scalar> c = detail::row_span(table_, id);
     detail::sum_rows(coupling_, labels, c);

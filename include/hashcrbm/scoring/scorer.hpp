@@ -53,7 +53,8 @@ void score(const S& scorer, const LabelSets& sets, Index hidden,
     scores.resize(candidates.size());
     scorer.prepare(activations.first(detail::to_size(hidden)), query);
   }
-  // The inputs have about equally many candidates, so the first one's set the number of slices.
+  // The inputs have about equally many candidates, so the first input decides how many slices
+  // there are. A slice begins at a multiple of 8, since scorers take several candidates at once.
   constexpr std::size_t slice_size = 64;
   const std::size_t slices =
       inputs.size() <= 1 ? 1 : inputs.front().candidates.size() / slice_size + 1;

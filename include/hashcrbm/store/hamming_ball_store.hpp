@@ -150,8 +150,8 @@ class HammingBallStore {
     list_ids();
   }
 
-  /// A plain table can stand in for either of the library's directories, whatever order that left
-  /// the buckets in.
+  /// A plain table can stand in for either of the library's directories. The saved one may
+  /// have ordered the buckets differently, so they are put in the new one's order.
   void rebuild_directory(ArchiveReader& archive) {
     if (archive.upcoming_name() == "HashtronDirectory") {
       HashtronDirectory unused;

@@ -49,13 +49,19 @@ struct Fold {
 /// Fits `retriever` on the `training` rows alone, so that a held-out row meets its own label set
 /// among its candidates no more often than a new input would.
 template <Real Scalar, Retriever<Scalar> R>
-Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::vector<Id> held_out,
-               R retriever, const RetrievalOptions& options, ThreadPool& pool) {
+R fitted_on(const TrainingData<Scalar>& data, Ids training, R retriever,
+            const RetrievalOptions& options) {
   std::vector<Id> stored_sets(training.size());
   std::transform(training.begin(), training.end(), stored_sets.begin(),
                  [&](Id row) { return data.set_of_row[row]; });
   retriever.fit(StoredRows<Scalar>{data.X.select(training), stored_sets, data.sets}, options);
+  return retriever;
+}
 
+template <Real Scalar, Retriever<Scalar> R>
+Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::vector<Id> held_out,
+               const R& unfitted, const RetrievalOptions& options, ThreadPool& pool) {
+  const R retriever = fitted_on(data, training, unfitted, options);
   DistinctLists supports;
   std::vector<Id> support_of_row(data.set_of_row.size());
   std::vector<IdSet> found(256);

@@ -6,22 +6,29 @@ namespace hashcrbm::detail {
 
 /// Every threshold by which a fit decides what to try and when to stop.
 struct TuningPolicy {
-  /// With fewer rows, what held-out ones say is chance, and the model cannot spare them.
+  /// With fewer distinct inputs, what held-out ones say is chance, and the model cannot spare them.
   std::size_t min_rows_to_hold_out = 30;
-  /// A fold needs to hold out no more than about this many.
-  std::size_t max_held_out_rows = 4000;
-  /// A lone fold holds out one of this many parts of the rows.
-  std::size_t parts_of_one_fold = 10;
-  /// Each of several folds holds out at most one of this many parts.
-  std::size_t min_parts_of_folds = 5;
 
-  // The fewer the rows, the more a model gains from averaging folds.
-  std::size_t max_rows_for_five_folds = 10'000;
-  std::size_t max_rows_for_three_folds = 50'000;
-  /// Up to here a choice needs every held-out row there is. Beyond, one fold's are plenty.
-  std::size_t max_rows_to_race_all_folds = 3000;
-  /// The share of a fit's time that the race takes, when other folds are trained after it.
-  double race_share_of_time = 0.6;
+  // The open model holds out a fifth of the rows at a time, until it has enough of them.
+  std::size_t usual_parts = 5;
+  std::size_t max_rows_in_part = 20'000;
+  std::size_t enough_held_out_rows = 35'000;
+  /// Stored candidates for a row: as many as keep those of all rows near the first number.
+  std::size_t candidates_of_all_rows = 2'000'000;
+  std::size_t fewest_candidates = 32;
+  std::size_t most_candidates = 256;
+
+  // The label tree's weight decay starts here, and moves by this factor.
+  double usual_decay = 2;
+  double decay_step = 3;
+  int max_decay_steps = 6;
+  /// Where nothing can be held out, the model should at least reproduce its few rows.
+  double untried_decay = 0.1;
+  /// A classifier leaves the others' setting only to lower its held-out loss by both of these.
+  double nats_for_own_setting = 3;
+  double share_for_own_setting = 0.05;
+  /// About how many of the inputs' entries a setting trains on, over all folds, to be judged.
+  std::size_t entries_to_judge_a_setting = 20'000'000;
 
   // A kernel pays while its landmarks, which are stored densely, are a fair share of the rows.
   std::size_t max_dense_rows_for_kernel = 30'000;
@@ -29,9 +36,15 @@ struct TuningPolicy {
   std::size_t max_rows_all_landmarks = 2048;
   std::size_t usual_landmarks = 1024;
   std::size_t min_landmarks = 256;
-  std::size_t max_landmark_entries = 1U << 24U;
-  /// Where nothing is chosen, dense data with fewer rows than this gets the kernel.
-  std::size_t max_rows_for_untried_kernel = 100;
+  std::size_t max_landmark_entries = 1U << 22U;
+
+  /// The open model's RBM has the commonest labels, and only those that are on in this many rows.
+  std::size_t max_coupled_labels = 1024;
+  double min_rows_to_couple = 8;
+
+  /// To stop a descent, one of this many parts is held out, but no more rows than about the next.
+  std::size_t parts_to_stop = 10;
+  std::size_t max_rows_to_stop = 4000;
 
   // Small data needs several steps in an epoch. Large data needs no more than some thousand, and
   // larger batches share more of their work.
@@ -48,8 +61,6 @@ struct TuningPolicy {
   int sgd_patience_steps = 3000;
   /// Before this many epochs, a setting's score says too little to drop it from the race.
   std::size_t min_epochs_to_extrapolate = 4;
-  /// A second setting, or the vote, must lower the score by this share to be worth its cost.
-  double min_blend_gain = 0.002;
 };
 
 inline constexpr TuningPolicy tuning_policy;

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <hashcrbm/data/text.hpp>
+#include <hashcrbm/decision/decision.hpp>
+#include <span>
+#include <string>
+
+#include "commands.hpp"
+#include "csv_lines.hpp"
+
+namespace hashcrbm::cli {
+
+/// The lines that `predict` writes. Rows are given from 0, and rows and ranks are written from 1.
+class PredictionText {
+ public:
+  /// Both must outlive it.
+  PredictionText(const PredictCommand& command, std::span<const std::string> names)
+      : command_(&command), names_(names) {
+    for (const std::string& name : names) {
+      if (command.tags && name.find('|') != std::string::npos) {
+        throw FileError("--tags joins labels with |, but the label " + excerpt(name) +
+                        " has one in its name");
+      }
+    }
+  }
+
+  [[nodiscard]] std::string header() const {
+    return command_->tags ? "row,tags\n"
+           : command_->top_labels
+               ? "row,rank,label,probability\n"
+               : (command_->top ? "row,rank,probability," : "") + names_line(names_);
+  }
+
+  [[nodiscard]] std::string decided(std::size_t row, Ids on) const {
+    if (!command_->tags) {
+      return labels_line(on, names_.size());
+    }
+    std::string tags;
+    for (const Id label : on) {
+      tags += (label == on.front() ? "" : "|") + names_[label];
+    }
+    return std::to_string(row + 1) + ',' + (on.empty() ? "" : csv_field(tags)) + '\n';
+  }
+
+  [[nodiscard]] std::string ranked(std::size_t row, std::span<const RankedLabel> labels) const {
+    std::string lines;
+    for (std::size_t rank = 0; const auto& [label, probability] : labels) {
+      lines += place(row, rank++) + csv_field(names_[label]) + ',' +
+               number_field(static_cast<float>(probability)) + '\n';
+    }
+    return lines;
+  }
+
+  [[nodiscard]] std::string ranked(std::size_t row, std::span<const RankedSet> sets) const {
+    std::string lines;
+    for (std::size_t rank = 0; const auto& [labels, probability] : sets) {
+      lines += place(row, rank++) + number_field(static_cast<float>(probability)) + ',' +
+               labels_line(labels, names_.size());
+    }
+    return lines;
+  }
+
+ private:
+  static std::string place(std::size_t row, std::size_t rank) {
+    return std::to_string(row + 1) + ',' + std::to_string(rank + 1) + ',';
+  }
+
+  const PredictCommand* command_;
+  std::span<const std::string> names_;
+};
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// A normal prior on one weight.
+struct Prior {
+  double mean = 0;
+  double deviation = 1;
+};
+
+/// The first and second derivatives of a loss by a few weights.
+struct Derivatives {
+  std::vector<double> gradient;
+  std::vector<double> hessian;  ///< Square, by rows. Only its lower triangle is used.
+
+  double& curvature(std::size_t i, std::size_t j) { return hessian[i * gradient.size() + j]; }
+
+  /// Solves H·step = gradient, by Cholesky's method in place, and returns the gain that it expects.
+  double solve(std::vector<double>& step) {
+    step = gradient;
+    double gain = 0;
+    for (std::size_t i = 0; i < step.size(); ++i) {
+      const double floor = 1e-6 * curvature(i, i);  // Rounding can leave collinear terms with less.
+      for (std::size_t j = 0; j < i; ++j) {
+        for (std::size_t k = 0; k < j; ++k) {
+          curvature(i, j) -= curvature(i, k) * curvature(j, k);
+        }
+        curvature(i, j) /= curvature(j, j);
+        curvature(i, i) -= curvature(i, j) * curvature(i, j);
+        step[i] -= curvature(i, j) * step[j];
+      }
+      curvature(i, i) = std::sqrt(std::max(curvature(i, i), floor));
+      step[i] /= curvature(i, i);
+      gain += step[i] * step[i] / 2;
+    }
+    for (std::size_t i = step.size(); i-- > 0;) {
+      for (std::size_t j = i + 1; j < step.size(); ++j) {
+        step[i] -= curvature(j, i) * step[j];
+      }
+      step[i] /= curvature(i, i);
+    }
+    return gain;
+  }
+};
+
+/// Returns a negative log-likelihood at some weights, and adds to its derivatives.
+using Likelihood = std::function<double(const std::vector<double>& weights, Derivatives&)>;
+
+/// Moves `weights` to the most probable ones by Newton's method, and returns −log of their
+/// posterior probability, up to a constant.
+inline double most_probable(std::span<const Prior> priors, const Likelihood& likelihood,
+                            std::vector<double>& weights) {
+  constexpr int max_rounds = 50;
+  const std::size_t size = priors.size();
+  Derivatives derivatives{std::vector<double>(size), {}};
+  std::vector<double> step(size);
+  std::vector<double> tried = weights;
+  double best = HUGE_VAL;
+  for (int round = 0; round < max_rounds; ++round) {
+    double loss = 0;
+    derivatives.hessian.assign(size * size, 0);
+    for (std::size_t i = 0; i < size; ++i) {
+      derivatives.curvature(i, i) = 1 / (priors[i].deviation * priors[i].deviation);
+      derivatives.gradient[i] = (tried[i] - priors[i].mean) * derivatives.curvature(i, i);
+      loss += derivatives.gradient[i] * (tried[i] - priors[i].mean) / 2;
+    }
+    loss += likelihood(tried, derivatives);
+    if (loss <= best) {
+      best = loss;
+      weights = tried;
+      if (derivatives.solve(step) < 0.01 + 1e-5 * loss) {
+        break;
+      }
+    } else {  // It went too far.
+      std::for_each(step.begin(), step.end(), [](double& length) { length /= 3; });
+    }
+    std::transform(weights.begin(), weights.end(), step.begin(), tried.begin(), std::minus{});
+  }
+  return best;
+}
+
+inline std::vector<double> means_of(std::span<const Prior> priors) {
+  std::vector<double> means(priors.size());
+  std::transform(priors.begin(), priors.end(), means.begin(),
+                 [](Prior prior) { return prior.mean; });
+  return means;
+}
+
+}  // namespace hashcrbm::detail

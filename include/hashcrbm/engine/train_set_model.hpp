@@ -1,0 +1,141 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <hashcrbm/core/quantile.hpp>
+#include <hashcrbm/training/fold.hpp>
+#include <hashcrbm/training/held_out_rows.hpp>
+#include <hashcrbm/training/open_likelihood.hpp>
+#include <hashcrbm/training/trainable_rbm.hpp>
+#include <hashcrbm/tuning/tuner.hpp>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Fits the open model's `SetModel` to held-out rows: θ by Newton's method, and then the RBM by
+/// descent.
+///
+/// A row is left out of its own counts, with its whole group. Some rows, the judges, stop the
+/// descent, and are in nobody's counts. Otherwise the RBM would be rewarded for learning which sets
+/// occur twice.
+template <Real Scalar>
+class SetModelTraining {
+ public:
+  /// `model` has its calibration. All but `scorer`, which may be null, must outlive it.
+  SetModelTraining(const TrainingData<Scalar>& data, const Groups& groups,
+                   const Lists<Id>& sets_of_group, const Options& options,
+                   const ScorerType<Scalar>* scorer)
+      : data_(&data),
+        groups_(&groups),
+        sets_of_group_(&sets_of_group),
+        options_(&options),
+        scorer_(scorer) {}
+
+  /// Sets `model.set_model`, and returns how the descent went.
+  TrialReport run(const HeldOutRows<Scalar>& held_out, std::span<const double> frequencies,
+                  OpenModel<Scalar>& model, ThreadPool& pool, ProgressTracker& progress) {
+    collect(held_out, model, pool);
+    SetModel<Scalar>& fitted = model.set_model;
+    const std::size_t stride = examples_.entries() / max_entries_for_theta + 1;
+    most_probable(fitted.priors,
+                  std::bind_front(&SetExamples<Scalar>::differentiate, &examples_, stride),
+                  fitted.weights);
+
+    fitted.coupled = largest_positions(frequencies, tuning_policy.max_coupled_labels);
+    std::erase_if(fitted.coupled, [&](Id label) {
+      return frequencies[label] * static_cast<double>(data_->Y.rows()) <
+             tuning_policy.min_rows_to_couple;
+    });
+    return descend(fitted, pool, progress);
+  }
+
+ private:
+  static constexpr std::size_t max_entries = 4'000'000;
+  static constexpr std::size_t max_entries_for_theta = 500'000;
+
+  void collect(const HeldOutRows<Scalar>& held_out, OpenModel<Scalar>& model, ThreadPool& pool) {
+    const std::size_t one_in =
+        std::max(tuning_policy.usual_parts, held_out.size() / tuning_policy.max_rows_to_stop);
+    std::vector<bool> judges(groups_->size());
+    std::vector<Id> counts = model.counts;
+    for (std::size_t i = one_in - 1; options_->early_stopping && i < held_out.size(); i += one_in) {
+      const Id group = groups_->of_row[held_out.rows[i]];
+      // A group is a judge by its first row alone, so that large groups are no likelier to be one.
+      if (groups_->rows[group].front() == held_out.rows[i]) {
+        judges[group] = true;
+        for (const Id set : (*sets_of_group_)[group]) {
+          --counts[set];
+        }
+      }
+    }
+    model.stored = {data_->sets, std::move(counts), model.log_frequencies};
+
+    constexpr Index rows_per_task = 256;
+    std::vector<SetExamples<Scalar>> parts(16);
+    for (Index first = 0; first < std::ssize(held_out.rows) && examples_.entries() < max_entries;) {
+      const Index count =
+          std::min(std::ssize(parts) * rows_per_task, std::ssize(held_out.rows) - first);
+      pool.for_ranges(count, rows_per_task, [&](Index begin, Index end) {
+        OpenPosterior<Scalar> posterior(model, data_->sets);
+        for (auto i = to_size(first + begin); i < to_size(first + end); ++i) {
+          const Id group = groups_->of_row[held_out.rows[i]];
+          held_out.retrieve(i, judges[group] ? Ids() : (*sets_of_group_)[group], posterior);
+          parts[to_size(begin / rows_per_task)].add(posterior, data_->sets, data_->Y,
+                                                    held_out.rows[i]);
+        }
+      });
+      for (SetExamples<Scalar>& part : parts) {
+        examples_.append(std::exchange(part, {}));
+      }
+      first += count;
+    }
+    for (Id i = 0; i < examples_.size(); ++i) {
+      (judges[groups_->of_row[held_out.rows[i]]] ? judges_ : learners_).push_back(i);
+    }
+  }
+
+  /// The RBM is kept only if the judges are better off with it.
+  TrialReport descend(SetModel<Scalar>& fitted, ThreadPool& pool, ProgressTracker& progress) {
+    using Model = TrainableRBM<Scalar, OpenLikelihood<Scalar>>;
+    const LabelSets units = fitted.as_visible_units(data_->sets);
+    Features<Scalar> no_inputs;
+    for (std::size_t i = 0; i < examples_.size(); ++i) {
+      no_inputs.end_row();
+    }
+    OpenLikelihood<Scalar> loss(examples_, fitted.weights, units, judges_, scorer_);
+    const auto make_learner = [&](const Setting& setting, std::size_t /*fold*/) {
+      Random random(options_->seed, 2);
+      auto start = initial_rbm<Scalar>(0, options_->hidden_units,
+                                       std::vector(fitted.coupled.size(), 0.5), random);
+      return Learner<Model>(Model(no_inputs, loss, std::move(start), setting), learners_, setting,
+                            random);
+    };
+    const Setting setting =
+        descent_setting({.learning_rate = 0.004, .weight_decay = 0.5}, *options_, learners_.size());
+    auto [rbms, trials] = tune<Model>({.max_epochs = options_->max_epochs, .settings = {setting}},
+                                      {make_learner}, pool, progress);
+
+    const auto none = ConditionalRBM<Scalar>::zero(0, std::ssize(fitted.coupled), 0);
+    if (judges_.empty() ||
+        trials.front().held_out_score < loss.held_out_score(none, no_inputs, pool)) {
+      fitted.rbm = std::move(rbms.front());
+    } else {
+      fitted.coupled.clear();
+      trials.front().best_epoch = 0;
+    }
+    return trials.front();
+  }
+
+  const TrainingData<Scalar>* data_;
+  const Groups* groups_;
+  const Lists<Id>* sets_of_group_;
+  const Options* options_;
+  const ScorerType<Scalar>* scorer_;
+  SetExamples<Scalar> examples_;
+  std::vector<Id> learners_;  // Positions among the examples, as the next are.
+  std::vector<Id> judges_;
+};
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/scaling/column_scale.hpp>
+#include <hashcrbm/scaling/columns.hpp>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// The columns of a sparse matrix that are things of one kind, such as words or categories.
+struct SparseColumns {
+  struct Column {
+    Id column = 0;
+    std::size_t rows = 0;
+    double median = 0;  ///< Of the sizes of its non-zero values.
+    bool is_whole = true;
+    bool is_positive = true;
+  };
+
+  std::vector<Column> columns;
+  bool are_counts = true;
+  double usual_size = 1;
+};
+
+/// Those are the columns that are mostly zero, and the ones that look just like them but for being
+/// common, as the word "the" is. What remains are measurements that stand beside them.
+inline SparseColumns sparse_columns(const FeatureView& X,
+                                    const std::vector<std::size_t>& non_zeros) {
+  const std::size_t rows = to_size(X.rows());
+  SparseColumns sparse;
+  std::vector<double> sizes;
+  for_each_column(X, non_zeros, [&](Id id, std::span<const double> values) {
+    if (values.empty()) {
+      return;
+    }
+    SparseColumns::Column column{id, values.size(), deviation_at(0.5, values, 0, 0).value_or(1)};
+    for (const double x : values) {
+      column.is_whole = column.is_whole && x == std::floor(x);
+      column.is_positive = column.is_positive && x > 0;
+    }
+    sparse.columns.push_back(column);
+    if (2 * column.rows <= rows) {
+      sizes.push_back(column.median);
+      sparse.are_counts = sparse.are_counts && column.is_whole;
+    }
+  });
+  sparse.usual_size = sizes.empty() ? 1 : quantile(sizes, 0.5);
+  std::erase_if(sparse.columns, [&](const SparseColumns::Column& column) {
+    const bool is_alike = column.rows < rows && column.is_positive &&
+                          column.is_whole == sparse.are_counts &&
+                          column.median <= 4 * sparse.usual_size;
+    return 2 * column.rows > rows && !is_alike;
+  });
+  return sparse;
+}
+
+}  // namespace hashcrbm::detail

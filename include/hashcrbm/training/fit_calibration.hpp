@@ -1,0 +1,169 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <hashcrbm/calibration/logistic.hpp>
+#include <hashcrbm/core/quantile.hpp>
+#include <hashcrbm/training/held_out_rows.hpp>
+#include <numeric>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Fits a `Calibration` to the known labels on the shortlists of held-out rows.
+template <Real Scalar>
+class CalibrationFit {
+ public:
+  /// All must outlive it.
+  CalibrationFit(const HeldOutRows<Scalar>& held_out, const Labels& Y, const LabelSets& sets,
+                 bool uses_votes)
+      : held_out_(&held_out), labels_(&Y), sets_(&sets), uses_votes_(uses_votes) {}
+
+  Calibration<Scalar> run(ThreadPool& pool) && {
+    const std::size_t stride = held_out_->shortlists.joined().size() / max_shared_examples + 1;
+    if (place_knots(&LabelScore<Scalar>::score, stride, fitted_.score)) {
+      place_knots(&LabelScore<Scalar>::path, stride, fitted_.path);
+      fit_shared(stride);
+      fit_own(pool);
+    }
+    return std::move(fitted_);
+  }
+
+ private:
+  using Fitted = Calibration<Scalar>;
+  using Context = typename Fitted::Context;
+
+  static constexpr std::size_t max_shared_examples = 1'000'000;
+  /// A label that is on in fewer held-out rows keeps the shared calibration.
+  static constexpr std::size_t min_rows_to_correct = 5;
+
+  /// Calls `visit(context, rank, is_on)` for the known labels of every `stride`-th row.
+  void for_each_example(std::size_t stride, auto visit) const {
+    BallVotes<Scalar> votes;
+    for (std::size_t i = 0; i < held_out_->size(); i += stride) {
+      const Id row = held_out_->rows[i];
+      votes.count(uses_votes_ ? held_out_->neighbours[i] : std::span<const Neighbour>(), *sets_);
+      const Context context{held_out_->shortlists[i], votes,
+                            held_out_->log_frequencies[held_out_->folds[i]]};
+      for (std::size_t rank = 0; rank < context.shortlist.size(); ++rank) {
+        if (const Id label = context.shortlist[rank].label; !has_id(labels_->unknown(row), label)) {
+          visit(context, rank, has_id(labels_->on(row), label));
+        }
+      }
+    }
+  }
+
+  /// The knots go where labels are on, which is where a probability matters. Returns false if there
+  /// is nothing to learn from.
+  bool place_knots(Scalar LabelScore<Scalar>::* member, std::size_t stride, auto& pieces) const {
+    std::vector<double> on;
+    std::vector<double> off;
+    for_each_example(4 * stride - 3, [&](const Context& row, std::size_t rank, bool is_on) {
+      (is_on ? on : off).push_back(static_cast<double>(row.shortlist[rank].*member));
+    });
+    if (on.empty() || off.empty()) {
+      return false;
+    }
+    const double low = std::min(quantile(off, 0.25), quantile(on, 0.25));
+    const double high = std::max(quantile(off, 0.75), quantile(on, 0.75));
+    pieces.centre = static_cast<Scalar>((low + high) / 2);
+    pieces.spread = high - low > 1e-12 ? static_cast<Scalar>((high - low) / 3) : 1;
+    for (std::size_t i = 0; i < pieces.knots.size(); ++i) {
+      const double share =
+          static_cast<double>(i + 1) / static_cast<double>(pieces.knots.size() + 1);
+      pieces.knots[i] = pieces.standard(static_cast<Scalar>(quantile(on, share * share)));
+    }
+    return true;
+  }
+
+  void fit_shared(std::size_t stride) {
+    std::vector<Prior> priors(std::tuple_size_v<typename Fitted::SharedTerms>, {0, 0.7});
+    std::fill_n(priors.begin(), Fitted::ScorePieces::size, Prior{2, 3});
+    priors[Fitted::piece_count] = {0, 5};  // The constant.
+    LogisticRegression<Scalar> regression(priors.size());
+    for_each_example(stride, [&](const Context& row, std::size_t rank, bool is_on) {
+      regression.add(fitted_.shared_terms(row, rank), is_on);
+    });
+    std::vector<double> weights = means_of(priors);
+    for (bool falls = true; falls;) {  // A piece that would fall is pinned nearly flat.
+      regression.fit(priors, weights);
+      falls = false;
+      for (std::size_t piece = 0; piece < Fitted::piece_count; ++piece) {
+        if (weights[piece] < 0 && priors[piece].deviation > pinned.deviation) {
+          priors[piece] = pinned;
+          weights[piece] = pinned.mean;
+          falls = true;
+        }
+      }
+    }
+    for (const double weight : weights) {
+      fitted_.shared.push_back(static_cast<Scalar>(weight));
+    }
+  }
+
+  void fit_own(ThreadPool& pool) {
+    std::vector<Id> rows_on(to_size(labels_->cols()));
+    for (const Id row : held_out_->rows) {
+      for (const Id label : labels_->on(row)) {
+        ++rows_on[label];
+      }
+    }
+    Slots slots;
+    for (Id label = 0; label < rows_on.size(); ++label) {
+      if (rows_on[label] >= min_rows_to_correct) {
+        slots.insert(label);
+      }
+    }
+    constexpr std::array<Prior, std::tuple_size_v<typename Fitted::OwnTerms>> priors{
+        {{1, 0.15}, {0, 0.5}, {0, 0.3}, {0, 0.6}}};
+    std::vector regressions(slots.ids().size(), LogisticRegression<Scalar>(priors.size()));
+    for_each_example(1, [&](const Context& row, std::size_t rank, bool is_on) {
+      if (const Id slot = slots.find(row.shortlist[rank].label); slot != Slots::none) {
+        regressions[slot].add(fitted_.own_terms(row, rank), is_on);
+      }
+    });
+    fitted_.corrected.assign(slots.ids().begin(), slots.ids().end());
+    fitted_.own.resize(std::ssize(regressions), std::ssize(priors));
+    pool.for_each(regressions.size(), [&](std::size_t slot) {
+      std::vector<double> weights = means_of(priors);
+      regressions[slot].fit(priors, weights);
+      for (std::size_t i = 0; i < weights.size(); ++i) {
+        row_span(fitted_.own, static_cast<Index>(slot))[i] = static_cast<Scalar>(weights[i]);
+      }
+    });
+  }
+
+  static constexpr Prior pinned{0.02, 1e-4};
+
+  const HeldOutRows<Scalar>* held_out_;
+  const Labels* labels_;
+  const LabelSets* sets_;
+  bool uses_votes_;
+  Fitted fitted_;
+};
+
+/// The factor that turns a label's frequency into its rate when it is off the shortlist: how often
+/// such labels were on, over how often their frequencies say.
+template <Real Scalar>
+double tail_factor(const HeldOutRows<Scalar>& held_out, const Labels& Y,
+                   std::span<const double> frequencies) {
+  const double total = std::accumulate(frequencies.begin(), frequencies.end(), 0.0);
+  double missed = 0.5;
+  double expected = held_out.size() > 0 ? 0.5 : total * static_cast<double>(Y.rows());
+  for (std::size_t i = 0; i < held_out.size(); ++i) {
+    const Id row = held_out.rows[i];
+    missed += static_cast<double>(Y.on(row).size());
+    expected += total;
+    for (const Id label : Y.unknown(row)) {
+      expected -= frequencies[label];
+    }
+    for (const LabelScore<Scalar>& listed : held_out.shortlists[i]) {
+      missed -= has_id(Y.on(row), listed.label) ? 1 : 0;
+      expected -= has_id(Y.unknown(row), listed.label) ? 0 : frequencies[listed.label];
+    }
+  }
+  return missed / std::max(expected, 0.5);
+}
+
+}  // namespace hashcrbm::detail

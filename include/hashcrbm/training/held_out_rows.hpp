@@ -1,0 +1,38 @@
+#pragma once
+
+#include <hashcrbm/open/open_posterior.hpp>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Training rows as new ones would look to the open model: each is scored by a label model that did
+/// not train on it, and is not its own neighbour.
+template <Real Scalar>
+struct HeldOutRows {
+  std::vector<Id> rows;  ///< In random order within a fold.
+  std::vector<Id> folds;
+  Lists<LabelScore<Scalar>> shortlists;
+  Lists<Neighbour> neighbours;
+  IdLists retrieved;  ///< By a user's retriever, fitted on the other folds.
+  std::vector<std::vector<Scalar>> log_frequencies;  ///< By fold: of each label in the other folds.
+
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+
+  void add(Id row, Id fold, std::span<const LabelScore<Scalar>> shortlist,
+           std::span<const Neighbour> near, Ids sets) {
+    rows.push_back(row);
+    folds.push_back(fold);
+    shortlists.push_back(shortlist);
+    neighbours.push_back(near);
+    retrieved.push_back(sets);
+  }
+
+  /// Takes row i up to its support. See `StoredSets` for `withheld`.
+  void retrieve(std::size_t i, Ids withheld, OpenPosterior<Scalar>& posterior) const {
+    posterior.calibrate(shortlists[i], neighbours[i], log_frequencies[folds[i]]);
+    posterior.start_support(retrieved[i]);
+    posterior.find_support(neighbours[i], withheld);
+  }
+};
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <hashcrbm/core/groups.hpp>
+#include <hashcrbm/tuning/policy.hpp>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// The rows, cut at random into parts that each hold whole groups. Fold i holds out part i, and
+/// trains on the others.
+struct Folds {
+  std::size_t count =
+      0;  ///< Of the folds, which may be fewer than the parts. 0 if none is held out.
+  std::vector<Id> order;  ///< The rows, shuffled.
+  std::vector<Id> part_of_row;
+
+  /// Holds nothing out if `folds` is 0, or if there are too few groups.
+  Folds(const Groups& groups, std::size_t folds, std::size_t parts, std::uint64_t seed)
+      : count(groups.size() < tuning_policy.min_rows_to_hold_out ? 0
+                                                                 : std::min(folds, groups.size())),
+        order(first_ids(groups.of_row.size())),
+        part_of_row(order.size(), nowhere) {
+    Random(seed).shuffle(order);
+    for (std::size_t placed = 0; const Id first : order) {
+      if (count > 0 && part_of_row[first] == nowhere) {
+        for (const Id row : groups.rows[groups.of_row[first]]) {
+          part_of_row[row] = static_cast<Id>(placed % std::max(parts, count));
+        }
+        ++placed;
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<Id> training(std::size_t fold) const {
+    std::vector<Id> rows = order;
+    std::erase_if(rows, [&](Id row) { return part_of_row[row] == fold; });
+    return rows;
+  }
+
+  [[nodiscard]] std::vector<Id> held_out(std::size_t fold) const {
+    std::vector<Id> rows = order;
+    std::erase_if(rows, [&](Id row) { return part_of_row[row] != fold; });
+    return rows;
+  }
+
+ private:
+  static constexpr Id nowhere = UINT32_MAX;
+};
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <hashcrbm/core/features.hpp>
+#include <hashcrbm/options/options.hpp>
+#include <hashcrbm/tuning/folds.hpp>
+#include <vector>
+
+// What the fit of an open model will try, given the options and the size of the data.
+namespace hashcrbm::detail {
+
+/// The folds whose held-out rows the open model learns from.
+inline Folds open_folds(const Options& options, const Groups& groups) {
+  const TuningPolicy& policy = tuning_policy;
+  const std::size_t rows = groups.of_row.size();
+  const std::size_t parts = std::max(policy.usual_parts, rows / policy.max_rows_in_part);
+  const std::size_t usual =
+      options.tune ? std::min(parts, policy.enough_held_out_rows * parts / rows + 1) : 1;
+  return {groups, options.folds ? to_size(*options.folds) : usual, parts, options.seed};
+}
+
+inline std::size_t usual_candidates(std::size_t rows) {
+  const TuningPolicy& policy = tuning_policy;
+  return std::clamp(policy.candidates_of_all_rows / rows, policy.fewest_candidates,
+                    policy.most_candidates);
+}
+
+struct TreePlan {
+  std::vector<Setting> kinds;  ///< Of classifier, each at the decay to start from.
+  bool climbs = false;         ///< Whether other decays are tried.
+  std::size_t landmarks = 0;   ///< For `Inputs::kernel`, or 0 if no kind reads them.
+
+  [[nodiscard]] bool has_choices() const { return climbs || kinds.size() > 1; }
+};
+
+template <Real Scalar>
+TreePlan plan_tree(const Options& options, const Features<Scalar>& X, bool holds_out) {
+  const TuningPolicy& policy = tuning_policy;
+  const std::size_t rows = to_size(X.rows());
+  const bool tunes = options.tune && holds_out;
+  TreePlan plan{.kinds = {}, .climbs = tunes && !options.weight_decay};
+  const std::size_t landmarks = std::clamp<std::size_t>(
+      policy.max_landmark_entries / to_size(X.cols() + 1), 1,
+      rows <= policy.max_rows_all_landmarks ? rows : policy.usual_landmarks);
+  const bool kernel_pays = rows <= (X.is_dense() ? policy.max_dense_rows_for_kernel
+                                                 : policy.max_sparse_rows_for_kernel) &&
+                           landmarks >= std::min(rows, policy.min_landmarks);
+  // Untried, a kernel is for a few dense rows, which a linear model may be unable to reproduce.
+  const bool with_kernel = options.inputs ? options.inputs == Inputs::kernel
+                                          : kernel_pays && (tunes || (!holds_out && X.is_dense()));
+  Setting kind{.dropout = options.dropout.value_or(0),
+               .weight_decay = options.weight_decay.value_or(holds_out ? policy.usual_decay
+                                                                       : policy.untried_decay)};
+  if (options.inputs != Inputs::kernel && (tunes || !with_kernel)) {
+    plan.kinds.push_back(kind);
+    if (tunes) {
+      plan.kinds.emplace_back(kind).selects_inputs = true;
+    }
+  }
+  if (with_kernel) {
+    plan.kinds.emplace_back(kind).inputs = Inputs::kernel;
+    plan.landmarks = landmarks;
+  }
+  return plan;
+}
+
+}  // namespace hashcrbm::detail
