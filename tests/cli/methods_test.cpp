@@ -78,4 +78,35 @@ TEST_CASE("a flag that the method has no use for is bad usage") {
             .status == 2);
 }
 
+TEST_CASE("tags and top labels list what the full outputs have") {
+  const support::Program program;
+  std::string rows = "x,y,right,=up\n";
+  for (int i = 0; i < 100; ++i) {
+    rows += "1,1,1,1\n1,-1,1,0\n-1,1,0,1\n-1,-1,0,0\n";
+  }
+  program.write("rows.csv", rows);
+  program.write("new.csv", "x,y\n1,1\n-1,-1\n-1,1\n");
+  program.succeed(std::string("train rows.csv --labels last:2 -o m ") +
+                  GENERATE("", "--no-open", "--method cd"));
+  CHECK(program.succeed("predict m new.csv --tags --decision joint").out ==
+        "row,tags\n1,right|=up\n2,\n3,'=up\n");
+
+  const std::string proba = program.succeed("predict m new.csv --proba").out;
+  const std::string last = proba.substr(proba.rfind('\n', proba.size() - 2) + 1);
+  const std::size_t comma = last.find(',');
+  const std::string top = program.succeed("predict m new.csv --top-labels 5").out;
+  CHECK_THAT(top, StartsWith("row,rank,label,probability\n1,1,"));
+  CHECK_THAT(top, EndsWith("\n3,1,'=up," + last.substr(comma + 1) + "3,2,right," +
+                           last.substr(0, comma) + "\n"));
+  CHECK(std::ranges::count(top, '\n') == 7);
+  program.check_failure("predict m new.csv --tags --top-labels 1", 2, "excludes");
+}
+
+TEST_CASE("predict --tags refuses a label whose name has the separator") {
+  const support::Program program;
+  program.write("rows.csv", "x,a|b,c\n1,1,0\n2,0,1\n");
+  program.succeed("train rows.csv --labels last:2 -o m");
+  program.check_failure("predict m rows.csv --tags", 1, "a|b");
+}
+
 }  // namespace methods_test

@@ -60,17 +60,22 @@ TEST_CASE_METHOD(Workspace, "train reports on standard error, and draws no bar i
 }
 
 TEST_CASE_METHOD(Workspace, "train says what it tried and how the held-out rows scored") {
+  std::string rows = "x,up\n";
+  for (int x = 0; x < 120; ++x) {
+    rows += std::to_string(x) + (x < 60 ? ",0\n" : ",1\n");
+  }
+  write("line.csv", rows);
   const auto summary = [&](const std::string& options) {
-    return succeed("train train.arff --labels last:2 -o m " + options).err;
+    return succeed("train line.csv --labels up -o m " + options).err;
   };
-  // Five models for each chosen setting, of which there may be two.
-  CHECK_THAT(summary(""), contains("\nkernel ") && contains("\nfeatures ") &&
-                              (contains("Kept 5 models.") || contains("Kept 10 models.")) &&
-                              contains("On 120 held-out rows"));
-  CHECK_THAT(summary("--models 3 --inputs features"),
-             contains("Kept 3 models") && !contains("kernel"));
-  CHECK_THAT(summary("--no-tune"), contains("Kept 1 model.") && contains("On 12 held-out rows"));
-  CHECK_THAT(summary("--no-early-stopping --max-epochs 2"), contains("No rows were held out"));
+  CHECK_THAT(summary(""),
+             contains(" settings.") && contains("100.00%") && contains("On 120 held-out rows"));
+  CHECK_THAT(summary("--models 3 --inputs kernel"),
+             contains("\nkernel ") && contains("On 72 held-out rows"));
+  CHECK_THAT(summary("--no-tune"), contains("Tried 1 setting.") && contains("On 24 held-out rows"));
+  CHECK_THAT(summary("--no-open --models 3"), contains("Kept 3 models."));
+  CHECK_THAT(summary("--no-open --no-early-stopping --max-epochs 2"),
+             contains("No rows were held out"));
 }
 
 TEST_CASE_METHOD(Workspace, "predict writes CSV for a file without labels") {
@@ -140,7 +145,8 @@ TEST_CASE_METHOD(Workspace, "predict --given keeps the known labels and infers t
   write("b.arff", header + repeated("1,1\n0,1\n?,1\n", 1500));
   CHECK((succeed("predict m b.arff").out == "a,b\n" + repeated("0,0\n", 4500)));
   CHECK((succeed("predict m b.arff --given").out == "a,b\n" + repeated("1,1\n0,0\n0,0\n", 1500)));
-  CHECK_THAT(succeed("predict m b.arff --given --top 1").out, contains("\n4498,1,1,1,1\n"));
+  CHECK_THAT(succeed("predict m b.arff --given --top 1").out,
+             contains("\n4498,1,0.99") && contains(",1,1\n4499,1,"));
 
   const auto p = numbers(succeed("predict m b.arff --given --proba").out);
   CHECK((p[0][0] > 0.5 && p[0][1] == 1));

@@ -97,4 +97,12 @@ TEMPLATE_TEST_CASE("lanes agree with scalar arithmetic at every length, and stay
   }
 }
 
+TEST_CASE("a view reads a strided slice, and outlives a temporary block") {
+  const Matrix<double> X{{1, 2}, {3, 4}, {5, 6}};
+  const FeatureView top = X.topRows(2);
+  CHECK(top.to_dense() == X.topRows(2));
+  CHECK(FeatureView(X(Eigen::seq(0, 2, 2), Eigen::seq(0, 1))).to_dense() ==
+        Matrix<double>{{1, 2}, {5, 6}});
+}
+
 }  // namespace feature_view_test

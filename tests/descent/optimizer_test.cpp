@@ -85,21 +85,18 @@ TEST_CASE("adaptive descent solves it, and leaves the untouched rows alone") {
 
 TEST_CASE("the tuner keeps the best setting, drops a hopeless one early, and fills every fold") {
   const Plan plan{.folds = 3,
-                  .race_folds = 1,
-                  .parts = 3,
                   .max_epochs = 30,
                   .settings = {{.descent = Descent::sgd, .learning_rate = 1e-6},
                                {.descent = Descent::sgd, .learning_rate = 0.1}}};
   const TuningProblem<Offsets> problem{.make_learner = make_learner};
   ThreadPool pool;
   ProgressTracker progress({});
-  const auto [members, trials] = Tuner<Offsets>(plan, problem, pool, progress).run();
+  const auto [members, trials] = tune(plan, problem, pool, progress);
   REQUIRE((trials.size() == 2 && members.size() == 3));
   CHECK((trials[0].setting == plan.settings[1] && trials[0].weight == 1));
   CHECK((trials[0].best_epoch == 30 && trials[1].epochs_run == 4));
   for (const auto& member : members) {
-    CHECK_THAT(member.share, WithinAbs(1.0 / 3, 1e-15));
-    CHECK_THAT(member.weights.error(0), WithinRel(std::pow(0.9, 30), 1e-9));
+    CHECK_THAT(member.error(0), WithinRel(std::pow(0.9, 30), 1e-9));
   }
 }
 

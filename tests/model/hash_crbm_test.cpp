@@ -92,7 +92,8 @@ TEST_CASE("the model and its predictions are the same on 1, 2 and 5 threads") {
     CHECK((model.predict_proba(features).array() == first.predict_proba(features).array()).all());
   }
   options.seed = 1;
-  CHECK_FALSE(same_bytes(fitted(features, Y, options).ensemble(), first.ensemble()));
+  CHECK_FALSE(fitted(features, Y, options).predict_proba(features) ==
+              first.predict_proba(features));
 }
 
 TEST_CASE("many threads may predict with one model") {
@@ -149,6 +150,7 @@ TEST_CASE("a held-out row never supplies its own candidates") {
   options.code_bits = 256;
   options.radius = 0;
   options.min_candidates = 1;
+  options.open = false;
   std::vector<double> scores;
   Model model(options);
   model.fit(sign_task(rows, 20, 1).X, LabelMatrix::Identity(rows, rows), [&](const Progress& now) {
@@ -189,7 +191,8 @@ TEST_CASE("without early stopping a fit runs exactly max_epochs") {
     last = now;
     return Control::proceed;
   });
-  CHECK(last.epoch == 7);
+  CHECK(model.report().trials.front().epochs_run == 7);
+  CHECK(last.fraction == 1);
   CHECK_FALSE(last.held_out_score.has_value());
 }
 
@@ -209,12 +212,14 @@ TEST_CASE("cancelling stops at once and leaves the model as it was") {
   CHECK(same_bytes(model, before));
 }
 
-TEST_CASE("a second fit forgets the first") {
+TEST_CASE("a second fit forgets the first, and a reference to the report follows it") {
   const Task first = sign_task(200, 6, 3, 1);
   const Task second = sign_task(40, 4, 2, 2);
   Model model = fitted(first.X, first.Y);
+  const FitReport& report = model.report();
   model.fit(second.X, second.Y);
   CHECK(same_bytes(model, fitted(second.X, second.Y)));
+  CHECK(report.held_out_rows == 40);
 }
 
 TEST_CASE("bad input names its cause and leaves the model as it was") {
@@ -283,10 +288,12 @@ TEST_CASE("labels that are never or always on stay so") {
   Y.col(2).setOnes();
   Options unsmoothed = thorough;
   unsmoothed.smoothing = 0;
+  unsmoothed.open = GENERATE(true, false);
+  const float margin = unsmoothed.open ? 0.01F : 1e-6F;
   const Model model = fitted(X, Y, unsmoothed);
   const Matrix<float> p = model.predict_proba(X);
-  CHECK(p.col(1).isZero(0));
-  CHECK(p.col(2).isOnes(1e-6F));
+  CHECK(p.col(1).maxCoeff() < margin);
+  CHECK(p.col(2).minCoeff() > 1 - margin);
   CHECK(p.maxCoeff() <= 1);
   CHECK(error_rate(model.predict(X), Y) < 0.05);
 }

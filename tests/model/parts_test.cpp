@@ -1,5 +1,6 @@
 #include <cmath>
 #include <hashcrbm/hashcrbm.hpp>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -38,16 +39,21 @@ TEST_CASE("a user's hasher, with its settings, chooses the support") {
                 .scale_features = false,
                 .smoothing = 0.0,
                 .hidden_units = 4,
-                .max_epochs = 1},
+                .max_epochs = 1,
+                .open = false},
                SignHash{.first = 2});
-  model.fit(task.X, Y);
+  const Signed moved = std::move(model);
+  model.fit(task.X, Y);  // NOLINT(*-use-after-move, *.Move): it keeps its parts
   CHECK(model.predict_proba(task.X).isApprox(Y.cast<double>(), 1e-15));
 }
 
 TEST_CASE("with every label set stored, the model is the full conditional RBM") {
   const auto [X, Y] = support::sign_task(100, 5, 3);
-  Exhaustive model(
-      {.scale_features = false, .inputs = Inputs::features, .hidden_units = 9, .max_epochs = 5});
+  Exhaustive model({.scale_features = false,
+                    .inputs = Inputs::features,
+                    .hidden_units = 9,
+                    .max_epochs = 5,
+                    .open = false});
   model.fit(X, Y);
   const LabelSets everything = support::all_subsets(3);
   const auto& members = model.ensemble().members;
@@ -69,13 +75,30 @@ TEST_CASE("with every label set stored, the model is the full conditional RBM") 
 
 TEST_CASE("another scorer trains the same model and loads its file") {
   const auto [X, Y] = support::sign_task(100, 5, 3);
-  const Options options{.hidden_units = 9, .max_epochs = 5};
+  const Options options{
+      .hidden_units = 9, .max_epochs = 5, .early_stopping = false, .open = GENERATE(true, false)};
   Exhaustive product(options);
   Plain plain(options);
   product.fit(X, Y);
   plain.fit(X, Y);
   CHECK(plain.predict_proba(X).isApprox(product.predict_proba(X), 1e-8));
   CHECK(support::round_trip<Exhaustive>(plain).predict_proba(X).isApprox(plain.predict_proba(X)));
+}
+
+TEST_CASE("in the open model a user's hasher chooses whose sets and votes count") {
+  const support::Task task = support::sign_task(1200, 4, 4);
+  const auto candidates = [&](std::size_t first) {
+    Signed model({.radius = 0,
+                  .min_candidates = 200,
+                  .tune = false,
+                  .max_epochs = 1,
+                  .retriever = Retrieval::hash},
+                 SignHash{first});
+    model.fit(task.X, task.Y.rightCols(2));
+    return evaluate(model, task.X.topRows(50), task.Y.topRightCorner(50, 2)).mean_candidates;
+  };
+  CHECK(candidates(2) < 2.5);
+  CHECK(candidates(0) == 4);
 }
 
 }  // namespace parts_test

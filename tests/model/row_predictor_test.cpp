@@ -25,7 +25,8 @@ using namespace hashcrbm;
 
 TEST_CASE("one row at a time gives the batch's results, and allocates nothing once warm") {
   const auto [X, Y] = support::sign_task(120, 10, 6, 1, GENERATE(1.0, 0.2));
-  HashCRBM<float> model({.min_candidates = 8, .hidden_units = 9, .max_epochs = 3});
+  HashCRBM<float> model(
+      {.min_candidates = 8, .hidden_units = 9, .max_epochs = 3, .open = GENERATE(true, false)});
   CHECK_THROWS_WITH(model.row_predictor(), contains("not been fitted"));
   model.fit(X, Y);
   const Eigen::SparseMatrix<double, Eigen::RowMajor> sparse = X.sparseView();
@@ -40,6 +41,10 @@ TEST_CASE("one row at a time gives the batch's results, and allocates nothing on
                    ? 0
                    : 1;
       count += std::ranges::equal(predictor.predict(sparse.row(row), Decision::f1), labels.on(row))
+                   ? 0
+                   : 1;
+      count += predictor.top_labels(dense.row(row), 2).front().probability ==
+                       double{p.row(row).maxCoeff()}
                    ? 0
                    : 1;
     }

@@ -19,6 +19,19 @@ Matrix<double> scaled(const Features<double>& X) {
   return FeatureScaler(X).transform<double>(X).to_dense();
 }
 
+struct SavedScaler {
+  FeatureScaler scaler;
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive.sections("", [&](auto section) { FeatureScaler::list_sections(self.scaler, section); });
+    archive.require(self.scaler.is_consistent(), "the scaler is inconsistent");
+  }
+};
+
+FeatureScaler reloaded(const FeatureScaler& scaler) {
+  return support::round_trip<SavedScaler>(SavedScaler{scaler}).scaler;
+}
+
 bool all_close(const Matrix<double>& a, const Matrix<double>& b, double tolerance) {
   return a.cols() == b.cols() && ((a - b).array().abs() <= tolerance).all();
 }
@@ -53,19 +66,42 @@ TEST_CASE("the largest and smallest doubles give a scaler that can be saved and 
   const double big = Limits::max();
   const double tiny = Limits::denorm_min();
   const Matrix<double> X{{big, tiny, big}, {-big, 0, big}, {-big, tiny, big / 2}, {big, 0, -big}};
-  const auto scaler = support::round_trip<FeatureScaler>(FeatureScaler(X));
+  const auto scaler = reloaded(FeatureScaler(X));
   const Matrix<float> result = scaler.transform<float>(X).to_dense();
   CHECK((result.array().abs() <= 10).all());
   CHECK(result(0, 0) - result(1, 0) > 1);
 }
 
-TEST_CASE("one wild value does not flatten its column") {
+TEST_CASE("wild values keep their order, and do not flatten their column") {
   Random random(4);
   Matrix<double> X = random_matrix(200, 1, random);
-  const Matrix<double> before = scaled(X);
-  X(199, 0) = 1e100;
-  CHECK(all_close(scaled(X).topRows(199), before.topRows(199), 0.3));
-  CHECK(scaled(X)(199, 0) == 10);
+  X.topRows(3) = Matrix<double>{{1e3}, {1e50}, {1e100}};
+  X.bottomRows(GENERATE(1, 40)).setConstant(-9999);
+  const Matrix<double> result = scaled(X);
+  for (Index row = 1; row < X.rows(); ++row) {
+    CHECK((result(row) <=> result(row - 1)) == (X(row) <=> X(row - 1)));
+  }
+  const auto body = result.middleRows(3, 150);
+  CHECK(body.maxCoeff() - body.minCoeff() > 1.5);
+  CHECK(result.cwiseAbs().maxCoeff() < 10);
+}
+
+TEST_CASE("sparse weights keep their proportions, even in a column that most rows have") {
+  Random random(8);
+  Matrix<double> X = random_matrix(200, 40, random, 1, 0.1).cwiseAbs();
+  X.col(0) = random_matrix(200, 1, random, 0.5, 0.9).cwiseAbs();
+  const Matrix<double> result = scaled(X).leftCols(40);
+  CHECK(all_close(result.rowwise().normalized(), X.rowwise().normalized(), 1e-12));
+}
+
+TEST_CASE("counts grow without bound, and a rarer one weighs more") {
+  Matrix<double> X = Matrix<double>::Identity(20, 20);
+  X.col(19).head(8).setOnes();
+  X(1, 1) = 1000;
+  X(2, 2) = 2000;
+  const Matrix<double> result = scaled(X);
+  CHECK(result(0, 0) > 1.5 * result(0, 19));
+  CHECK(result(2, 2) / result(2, 19) > result(1, 1) / result(1, 19));
 }
 
 TEST_CASE("columns that are constant, or differ only by rounding, are left out") {
@@ -81,10 +117,10 @@ TEST_CASE("sparse data stays sparse beside a column that is always set") {
   X.col(39) = random_matrix(200, 1, random).array() + 1000;
   const Features<float> result = FeatureScaler(X).transform<float>(X);
   CHECK_FALSE(result.is_dense());
-  CHECK(std::ssize(result.values()) == (X.array() != 0).count());
+  CHECK(std::ssize(result.values()) == (X.array() != 0).count() + 200);  // And each row's length.
   const Matrix<double> values = result.to_dense().cast<double>();
   CHECK(all_close(values.col(0), scaled(Matrix<double>(X.col(39))), 1e-6));
-  CHECK(all_close(values.rightCols(39).cwiseSign(), X.leftCols(39).cwiseSign(), 0));
+  CHECK(all_close(values.middleCols(1, 39).cwiseSign(), X.leftCols(39).cwiseSign(), 0));
 }
 
 TEST_CASE("the scaler depends on the values alone, not on their storage or address") {
@@ -103,7 +139,7 @@ TEST_CASE("the scaler depends on the values alone, not on their storage or addre
 
 TEST_CASE("the identity scaler changes nothing and refuses what a float cannot hold") {
   const Matrix<double> X{{1, 0, -3}, {1, 0, 1e300}};
-  const auto scaler = support::round_trip<FeatureScaler>(FeatureScaler::identity(X));
+  const auto scaler = reloaded(FeatureScaler::identity(X));
   CHECK(all_close(scaler.transform<double>(X).to_dense(), X, 0));
   CHECK_THROWS_WITH(scaler.transform<float>(X), contains("column 2") && contains("scale_features"));
 }
@@ -140,7 +176,7 @@ TEST_CASE("kernel similarities fall exponentially with the L1 distance") {
   Eigen::ArrayXf k(21);
   for (Index row = 0; row < U.rows(); ++row) {
     map.similarities(inputs.row(row), {k.data(), 21});
-    CHECK(k.cast<double>().isApprox((-1.5 / mean * distances(U.row(row))).exp(), 1e-5));
+    CHECK(k.cast<double>().isApprox((-2 / mean * distances(U.row(row))).exp(), 1e-5));
     CHECK(k.maxCoeff() <= 1);
   }
 }

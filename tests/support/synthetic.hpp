@@ -3,7 +3,9 @@
 // Seeded data for the tests of the model and its stages.
 
 #include <algorithm>
-#include <hashcrbm/core/id_lists.hpp>
+#include <hashcrbm/core/features.hpp>
+#include <hashcrbm/core/id_set.hpp>
+#include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <vector>
@@ -52,6 +54,33 @@ inline Task sign_task(hashcrbm::Index rows, hashcrbm::Index features, hashcrbm::
   hashcrbm::Random random(seed);
   Task task{.X = random_matrix(rows, features, random, 1, density), .Y = {}};
   task.Y = (task.X.leftCols(labels).array() > 0).cast<int>();
+  return task;
+}
+
+struct SparseTask {
+  hashcrbm::Features<float> X;
+  hashcrbm::Labels Y;
+};
+
+/// Each row has `each` labels, the feature of the same number for each, and three of 500 others.
+inline SparseTask keyword_task(hashcrbm::Index rows, hashcrbm::Id labels, std::size_t each,
+                               std::uint64_t seed) {
+  hashcrbm::Random random(seed);
+  const auto count = static_cast<hashcrbm::Index>(labels);
+  SparseTask task{hashcrbm::Features<float>(count + 500), hashcrbm::Labels(count)};
+  hashcrbm::IdSet words;
+  for (hashcrbm::Index row = 0; row < rows; ++row) {
+    words.clear();
+    while (words.size() < each + 3) {
+      words.insert(static_cast<hashcrbm::Id>(words.size() < each ? random.below(labels)
+                                                                 : labels + random.below(500)));
+    }
+    for (const hashcrbm::Id word : words.sorted()) {
+      task.X.add(word, 1);
+    }
+    task.X.end_row();
+    task.Y.push_back(words.sorted().first(each));
+  }
   return task;
 }
 

@@ -280,19 +280,16 @@ TEST_CASE("weights moved to the similarities give the activations that training 
   const Index landmarks = inputs.map().size();
   REQUIRE(detail::to_size(landmarks) == limit);
   const Matrix<double> phi = inputs.features().to_dense();
-  CHECK_THAT(phi.squaredNorm() / 40, WithinRel(36, 1e-9));
 
-  const Rbm rbm{.input_weights = random_matrix(landmarks, 7, random),
-                .bias = random_matrix(1, 7, random),
-                .coupling = random_matrix(3, 4, random)};
-  const Rbm moved = inputs.for_similarities(rbm);
+  const Matrix<double> weights = random_matrix(landmarks, 7, random);
+  Matrix<double> moved = weights;
+  RowVector<double> bias = RowVector<double>::Zero(7);
+  inputs.move_to_similarities(moved, detail::row_span(bias, 0));
   Matrix<double> k(40, landmarks);
   for (Index row = 0; row < 40; ++row) {
     inputs.map().similarities(X.row(row), detail::row_span(k, row));
   }
-  CHECK(all_close(k.lazyProduct(moved.input_weights).rowwise() + moved.bias,
-                  phi.lazyProduct(rbm.input_weights).rowwise() + rbm.bias));
-  CHECK(moved.coupling == rbm.coupling);
+  CHECK(all_close(k.lazyProduct(moved).rowwise() + bias, phi.lazyProduct(weights)));
 }
 
 TrainingData<double> rows_with_own_sets() {

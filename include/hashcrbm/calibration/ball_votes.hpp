@@ -11,9 +11,8 @@ namespace hashcrbm::detail {
 /// What an input's nearest training rows say of one label, or of one label set.
 template <Real Scalar>
 struct Vote {
-  Scalar share = 0;  ///< Of the rows that have it.
-  Scalar near_share =
-      0;  ///< The same, where a row counts for less the further it is behind the nearest.
+  Scalar share = 0;       ///< Of the rows that have it.
+  Scalar near_share = 0;  ///< The same, with nearer rows weighing more.
 };
 
 /// Counts the votes of an input's nearest rows. Reuse it: it keeps its memory.

@@ -4,47 +4,14 @@
 #include <array>
 #include <cmath>
 #include <hashcrbm/calibration/ball_votes.hpp>
+#include <hashcrbm/calibration/pieces.hpp>
+#include <hashcrbm/core/id_map.hpp>
 #include <hashcrbm/label_model/label_model.hpp>
 #include <numeric>
 #include <span>
 #include <vector>
 
 namespace hashcrbm::detail {
-
-/// Cuts a score into pieces, so that a weighted sum of the pieces is any function of it that is
-/// linear between the knots.
-template <Real Scalar, std::size_t Knots>
-struct Pieces {
-  static constexpr std::size_t size = Knots + 1;
-
-  Scalar centre = 0;
-  Scalar spread = 1;
-  std::vector<Scalar> knots = std::vector<Scalar>(Knots);  ///< Ascending, and standardised.
-
-  /// The score in standard units. The bound keeps a wild input from swamping its row.
-  [[nodiscard]] Scalar standard(Scalar score) const {
-    return std::clamp((score - centre) / spread, Scalar{-30}, Scalar{30});
-  }
-
-  /// The pieces add up to the standard score, and each is 0 where that is.
-  Scalar* write(Scalar score, Scalar* out) const {
-    const Scalar z = standard(score);
-    Scalar below = 0;
-    for (const Scalar knot : knots) {
-      const Scalar up_to_knot = std::min(z, knot) - std::min(Scalar{0}, knot);
-      *out++ = up_to_knot - std::exchange(below, up_to_knot);
-    }
-    *out++ = z - below;
-    return out;
-  }
-
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.centre, self.spread, self.knots);
-    archive.require(self.knots.size() == Knots && all_finite<Scalar>(self.knots) &&
-                        self.spread > 0 && std::isfinite(self.centre + self.spread),
-                    "the calibration's knots are out of range");
-  }
-};
 
 /// Turns the scores on a shortlist into log-odds, by two logistic regressions. All labels share the
 /// first. The second corrects it for each label that has rows enough to tell.
@@ -53,16 +20,17 @@ struct Calibration {
   using ScorePieces = Pieces<Scalar, 5>;
   using PathPieces = Pieces<Scalar, 3>;
 
-  /// The first terms are the pieces. Their weights are never negative, so a better score is better.
-  static constexpr std::size_t piece_count = ScorePieces::size + PathPieces::size;
-  using SharedTerms = std::array<Scalar, piece_count + 13>;
+  /// The first terms rise with the label's score or its votes, and no weight of theirs is negative.
+  static constexpr std::size_t rising_terms = ScorePieces::size + PathPieces::size + 6;
+  using SharedTerms = std::array<Scalar, rising_terms + 6>;
   using OwnTerms = std::array<Scalar, 4>;
 
   ScorePieces score;
   PathPieces path;
-  std::vector<Scalar> shared;  ///< Empty if there were no rows to calibrate on.
-  std::vector<Id> corrected;   ///< The labels that have weights of their own, ascending.
-  Matrix<Scalar> own;          ///< A row for each of those.
+  std::vector<Scalar> shared;              ///< Empty if there were no rows to calibrate on.
+  std::vector<Id> corrected;               ///< The labels that have weights of their own.
+  Matrix<Scalar> own;                      ///< A row for each of those,
+  std::vector<ScoreRange<Scalar>> ranges;  ///< and a range.
 
   /// What is known of one input besides a label's own score.
   struct Context {
@@ -71,8 +39,9 @@ struct Calibration {
     std::span<const Scalar> log_frequencies;  ///< Of each label.
   };
 
-  [[nodiscard]] SharedTerms shared_terms(const Context& row, std::size_t rank) const {
-    const LabelScore<Scalar>& entry = row.shortlist[rank];
+  /// `entry` has the place `rank` on the shortlist.
+  [[nodiscard]] SharedTerms shared_terms(const Context& row, const LabelScore<Scalar>& entry,
+                                         std::size_t rank) const {
     const auto at = [&](std::size_t i) {
       return row.shortlist[std::min(i, row.shortlist.size() - 1)];
     };
@@ -83,61 +52,71 @@ struct Calibration {
     const Scalar rarity = -row.log_frequencies[entry.label] / 4;
     const auto [share, near_share] = row.votes.for_label(entry.label);
     SharedTerms terms{};
-    Scalar* const rest = path.write(entry.path, score.write(entry.score, terms.data()));
-    const std::array<Scalar, std::tuple_size_v<SharedTerms> - piece_count> others{
-        1, rarity, rarity * bounded(entry.score) / 4,
-        // A label is likelier if it stands out from its row.
-        bounded(rival.score), bounded(at(2).score), bounded(at(9).score),
-        bounded(rival.score) * bounded(entry.score) / 4,
-        std::max(path.standard(rival.path), Scalar{-5}), 1 / static_cast<Scalar>(rank + 1),
-        // Near rows that have it are worth more if it is rare, or if they are very near.
-        std::sqrt(share), std::sqrt(share) * rarity, near_share,
-        (near_share - Scalar{0.25}) * row.votes.closeness()};
-    std::copy(others.begin(), others.end(), rest);
+    Scalar* next = path.write(entry.path, score.write(entry.score, terms.data()));
+    for (const Scalar term : {
+             rarity * bounded(entry.score) / 4,
+             1 / static_cast<Scalar>(rank + 1),
+             // Near rows that have it are worth more if it is rare, or if they are very near.
+             std::sqrt(share),
+             std::sqrt(share) * rarity,
+             near_share,
+             (near_share - Scalar{0.25}) * row.votes.closeness(),
+             // The others: a constant, and what the label competes with.
+             Scalar{1},
+             rarity,
+             bounded(rival.score),
+             bounded(at(2).score),
+             bounded(at(9).score),
+             std::max(path.standard(rival.path), Scalar{-5}),
+         }) {
+      *next++ = term;
+    }
     return terms;
   }
 
-  [[nodiscard]] OwnTerms own_terms(const Context& row, std::size_t rank) const {
-    const LabelScore<Scalar>& entry = row.shortlist[rank];
-    const SharedTerms terms = shared_terms(row, rank);
-    return {std::inner_product(terms.begin(), terms.end(), shared.begin(), Scalar{0}), 1,
-            score.standard(entry.score), row.votes.for_label(entry.label).near_share};
+  [[nodiscard]] OwnTerms own_terms(const Context& row, const LabelScore<Scalar>& entry,
+                                   std::size_t rank) const {
+    const SharedTerms terms = shared_terms(row, entry, rank);
+    return {std::inner_product(terms.begin(), terms.end(), shared.begin(), Scalar{0}),
+            score.standard(entry.score), row.votes.for_label(entry.label).near_share, 1};
   }
 
   [[nodiscard]] Scalar log_odds(const Context& row, std::size_t rank) const {
+    LabelScore<Scalar> entry = row.shortlist[rank];
+    const Scalar raw = entry.score;
     if (shared.empty()) {
-      return row.shortlist[rank].score;
+      return raw;
     }
-    const OwnTerms terms = own_terms(row, rank);
-    const Id label = row.shortlist[rank].label;
-    if (label >= row_of_label_.size() || row_of_label_[label] == Slots::none) {
-      return terms[0];
-    }
-    return std::inner_product(terms.begin(), terms.end(),
-                              &own.data()[row_of_label_[label] * terms.size()], Scalar{0});
+    const Id position = position_.find(entry.label);
+    entry.score = (position == IdMap::none ? score.range : ranges[position]).nearest(raw);
+    const OwnTerms terms = own_terms(row, entry, rank);
+    const Scalar learned =
+        position == IdMap::none
+            ? terms[0]
+            : std::inner_product(terms.begin(), terms.end(), own.data() + position * terms.size(),
+                                 Scalar{0});
+    // Held-out rows say nothing of a score that none of them had. An input gets one if it shares a
+    // word with a single training row, say. There the log-odds make for the score itself.
+    const Scalar beyond = raw - entry.score;
+    return std::clamp(raw, learned + std::min(beyond, 3 * beyond),
+                      learned + std::max(beyond, 3 * beyond));
   }
 
   /// Call it once `corrected` is set.
-  void index_labels() {
-    row_of_label_.assign(corrected.empty() ? 0 : std::size_t{corrected.back()} + 1, Slots::none);
-    for (Id i = 0; i < corrected.size(); ++i) {
-      row_of_label_[corrected[i]] = i;
-    }
-  }
+  void index_labels() { position_ = IdMap::positions_of(corrected); }
 
-  [[nodiscard]] bool accepts(std::size_t labels) const {
+  [[nodiscard]] bool is_consistent() const {
     return (shared.empty() || shared.size() == std::tuple_size_v<SharedTerms>) &&
-           all_finite<Scalar>(shared) && ascends(corrected) &&
-           (corrected.empty() || corrected.back() < labels) &&
+           all_finite<Scalar>(shared) && ranges.size() == corrected.size() &&
            to_size(own.size()) == corrected.size() * std::tuple_size_v<OwnTerms>;
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.score, self.path, self.shared, self.corrected, self.own);
+    archive(self.score, self.path, self.shared, self.corrected, self.own, self.ranges);
   }
 
  private:
-  std::vector<Id> row_of_label_;
+  IdMap position_;  // Of a label among `corrected`.
 };
 
 }  // namespace hashcrbm::detail

@@ -12,6 +12,7 @@ namespace hashcrbm::detail {
 struct Prior {
   double mean = 0;
   double deviation = 1;
+  bool is_positive = false;  ///< Whether the weight must not be negative.
 };
 
 /// The first and second derivatives of a loss by a few weights.
@@ -54,8 +55,8 @@ using Likelihood = std::function<double(const std::vector<double>& weights, Deri
 
 /// Moves `weights` to the most probable ones by Newton's method, and returns −log of their
 /// posterior probability, up to a constant.
-inline double most_probable(std::span<const Prior> priors, const Likelihood& likelihood,
-                            std::vector<double>& weights) {
+inline double unconstrained_mode(std::span<const Prior> priors, const Likelihood& likelihood,
+                                 std::vector<double>& weights) {
   constexpr int max_rounds = 50;
   const std::size_t size = priors.size();
   Derivatives derivatives{std::vector<double>(size), {}};
@@ -83,6 +84,26 @@ inline double most_probable(std::span<const Prior> priors, const Likelihood& lik
     std::transform(weights.begin(), weights.end(), step.begin(), tried.begin(), std::minus{});
   }
   return best;
+}
+
+/// The same, but a weight that comes out negative and must not is pinned just above 0.
+inline double most_probable(std::span<const Prior> given, const Likelihood& likelihood,
+                            std::vector<double>& weights) {
+  std::vector<Prior> priors(given.begin(), given.end());
+  while (true) {
+    const double loss = unconstrained_mode(priors, likelihood, weights);
+    bool is_feasible = true;
+    for (std::size_t i = 0; i < priors.size(); ++i) {
+      if (priors[i].is_positive && weights[i] < 0) {
+        priors[i] = {0.01, 1e-4};
+        weights[i] = priors[i].mean;
+        is_feasible = false;
+      }
+    }
+    if (is_feasible) {
+      return loss;
+    }
+  }
 }
 
 inline std::vector<double> means_of(std::span<const Prior> priors) {

@@ -43,6 +43,15 @@ struct Groups {
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
 
+  /// With fewer, what held-out groups say is chance, and a model cannot spare them.
+  [[nodiscard]] bool are_enough_to_hold_out() const { return size() >= 30; }
+
+  /// For where rows must be held out all the same. So few inputs are all that there are, such as
+  /// those of a truth table, and new rows will have them too.
+  [[nodiscard]] Groups or_single_rows() const {
+    return are_enough_to_hold_out() ? *this : Groups(of_row.size());
+  }
+
   [[nodiscard]] std::vector<Id> first_rows() const {
     std::vector<Id> firsts(size());
     for (std::size_t group = 0; group < firsts.size(); ++group) {

@@ -116,7 +116,7 @@ Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
 template <Real Scalar>
 auto Engine<Scalar>::train(const FeatureView& X, const Labels& Y,
                            const ProgressCallback& on_progress) const -> State {
-  require_memory(16 * static_cast<double>(X.cols()) + 96 * static_cast<double>(Y.cols()),
+  require_memory(9 * static_cast<double>(X.cols()) + 96 * static_cast<double>(Y.cols()),
                  "number the features and the labels from 0, without wide gaps");
   State state;
   FittedModel<Scalar>& model = state.model;
@@ -127,9 +127,10 @@ auto Engine<Scalar>::train(const FeatureView& X, const Labels& Y,
   // Scale the inputs, find those that repeat, and number the distinct label sets.
   model.scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
   const Groups groups = Groups::of_inputs(X);
-  auto [sets, set_of_row] = number_sets(Y);
-  const TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), Y, sets,
-                                  std::move(set_of_row)};
+  Labels labels = options_.open ? completed_within(groups, Y, Random(options_.seed, 3)) : Y;
+  auto [sets, set_of_row] = number_sets(labels);
+  const TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), std::move(labels),
+                                  sets, std::move(set_of_row)};
   model.sets = std::move(sets);
 
   RetrievalOptions retrieval = options_.retrieval(X.rows(), data.sets.size());

@@ -6,7 +6,7 @@
 #include <hashcrbm/engine/train_set_model.hpp>
 #include <hashcrbm/prediction/fitted_model.hpp>
 #include <hashcrbm/training/fit_calibration.hpp>
-#include <hashcrbm/training/judge_open.hpp>
+#include <hashcrbm/training/score_held_out.hpp>
 #include <utility>
 #include <vector>
 
@@ -74,11 +74,11 @@ class OpenTraining {
     }
 
     model_->derive(scorer);
-    const OpenJudgement judged =
-        judge_open(*data_, *groups_, sets_of_group_, held_out_, *open_, model_->smoothing, pool_);
-    open_->repeated.strength = judged.repeat_strength;
+    const HeldOutFindings found = score_held_out(*data_, *groups_, sets_of_group_, held_out_,
+                                                 *open_, model_->smoothing, pool_);
+    open_->repeated.strength = found.repeat_strength;
     report.held_out_rows = held_out_.size();
-    report.held_out = judged.scores;
+    report.held_out = found.scores;
     return report;
   }
 

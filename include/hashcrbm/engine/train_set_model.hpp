@@ -17,7 +17,7 @@ namespace hashcrbm::detail {
 /// Fits the open model's `SetModel` to held-out rows: θ by Newton's method, and then the RBM by
 /// descent.
 ///
-/// A row is left out of its own counts, with its whole group. Some rows, the judges, stop the
+/// A row is left out of its own counts, with its whole group. Some rows, the stoppers, end the
 /// descent, and are in nobody's counts. Otherwise the RBM would be rewarded for learning which sets
 /// occur twice.
 template <Real Scalar>
@@ -58,13 +58,14 @@ class SetModelTraining {
   void collect(const HeldOutRows<Scalar>& held_out, OpenModel<Scalar>& model, ThreadPool& pool) {
     const std::size_t one_in =
         std::max(tuning_policy.usual_parts, held_out.size() / tuning_policy.max_rows_to_stop);
-    std::vector<bool> judges(groups_->size());
+    std::vector<bool> stoppers(groups_->size());
     std::vector<Id> counts = model.counts;
     for (std::size_t i = one_in - 1; options_->early_stopping && i < held_out.size(); i += one_in) {
       const Id group = groups_->of_row[held_out.rows[i]];
-      // A group is a judge by its first row alone, so that large groups are no likelier to be one.
+      // A group is a stopper by its first row alone, so that large groups are no likelier to be
+      // one.
       if (groups_->rows[group].front() == held_out.rows[i]) {
-        judges[group] = true;
+        stoppers[group] = true;
         for (const Id set : (*sets_of_group_)[group]) {
           --counts[set];
         }
@@ -81,7 +82,7 @@ class SetModelTraining {
         OpenPosterior<Scalar> posterior(model, data_->sets);
         for (auto i = to_size(first + begin); i < to_size(first + end); ++i) {
           const Id group = groups_->of_row[held_out.rows[i]];
-          held_out.retrieve(i, judges[group] ? Ids() : (*sets_of_group_)[group], posterior);
+          held_out.retrieve(i, stoppers[group] ? Ids() : (*sets_of_group_)[group], posterior);
           parts[to_size(begin / rows_per_task)].add(posterior, data_->sets, data_->Y,
                                                     held_out.rows[i]);
         }
@@ -92,11 +93,11 @@ class SetModelTraining {
       first += count;
     }
     for (Id i = 0; i < examples_.size(); ++i) {
-      (judges[groups_->of_row[held_out.rows[i]]] ? judges_ : learners_).push_back(i);
+      (stoppers[groups_->of_row[held_out.rows[i]]] ? stoppers_ : learners_).push_back(i);
     }
   }
 
-  /// The RBM is kept only if the judges are better off with it.
+  /// The RBM is kept only if the stoppers are better off with it.
   TrialReport descend(SetModel<Scalar>& fitted, ThreadPool& pool, ProgressTracker& progress) {
     using Model = TrainableRBM<Scalar, OpenLikelihood<Scalar>>;
     const LabelSets units = fitted.as_visible_units(data_->sets);
@@ -104,7 +105,7 @@ class SetModelTraining {
     for (std::size_t i = 0; i < examples_.size(); ++i) {
       no_inputs.end_row();
     }
-    OpenLikelihood<Scalar> loss(examples_, fitted.weights, units, judges_, scorer_);
+    OpenLikelihood<Scalar> loss(examples_, fitted.weights, units, stoppers_, scorer_);
     const auto make_learner = [&](const Setting& setting, std::size_t /*fold*/) {
       Random random(options_->seed, 2);
       auto start = initial_rbm<Scalar>(0, options_->hidden_units,
@@ -118,7 +119,7 @@ class SetModelTraining {
                                       {make_learner}, pool, progress);
 
     const auto none = ConditionalRBM<Scalar>::zero(0, std::ssize(fitted.coupled), 0);
-    if (judges_.empty() ||
+    if (stoppers_.empty() ||
         trials.front().held_out_score < loss.held_out_score(none, no_inputs, pool)) {
       fitted.rbm = std::move(rbms.front());
     } else {
@@ -135,7 +136,7 @@ class SetModelTraining {
   const ScorerType<Scalar>* scorer_;
   SetExamples<Scalar> examples_;
   std::vector<Id> learners_;  // Positions among the examples, as the next are.
-  std::vector<Id> judges_;
+  std::vector<Id> stoppers_;
 };
 
 }  // namespace hashcrbm::detail

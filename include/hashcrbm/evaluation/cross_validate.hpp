@@ -38,7 +38,7 @@ inline std::vector<Id> grouped_folds(const Groups& groups, const Labels& Y,
 template <std::invocable<Ids, Ids, Evaluator&> Run>
 Evaluation evaluate_folds(const Groups& groups, const Labels& Y, const FoldOptions& options,
                           Run run) {
-  const std::vector<Id> fold_of_row = grouped_folds(groups, Y, options);
+  const std::vector<Id> fold_of_row = grouped_folds(groups.or_single_rows(), Y, options);
   Evaluator evaluator(Y.cols());
   for (Id fold = 0; fold < to_size(options.folds); ++fold) {
     std::vector<Id> training;

@@ -58,7 +58,7 @@ struct AnyLabelModel {
   typename GivenLabelModel<Scalar>::Pointer given = nullptr;
   LabelTree<Scalar> tree = {};
 
-  /// Replaces the shortlist's labels with up to its `length` that are safe to use, the best first.
+  /// Replaces the shortlist's labels with ones that are safe to use, the best first.
   void score(FeatureRow<Scalar> row, std::size_t label_count, Shortlist<Scalar>& shortlist) const {
     shortlist.labels.clear();
     if (!given) {

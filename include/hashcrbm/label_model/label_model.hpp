@@ -27,7 +27,7 @@ struct LabelScore {
 /// The labels that are worth considering for one input. Reuse it: it keeps its memory.
 template <Real Scalar>
 struct Shortlist {
-  std::size_t length = 0;                       ///< Only this many labels are used: the best.
+  std::size_t length = 0;  ///< About how many are wanted. Of a user's, the best that many count.
   std::vector<LabelScore<Scalar>> labels = {};  ///< Each label at most once, in any order.
 
   // Scratch space for the label model.

@@ -40,8 +40,8 @@ class LabelTree {
              trainer.train(data.rows, trainer.everywhere({.weight_decay = 2}), pool), nullptr};
   }
 
-  /// Lists the `shortlist.length` labels of best path. A label's score is three times its margin,
-  /// which is roughly its log-odds.
+  /// Lists the `shortlist.length` labels of best path, or more if nearly that many are likely. A
+  /// label's score is three times its margin, which is roughly its log-odds.
   void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const {
     auto& [length, children, beam, numbers, landmarks] = shortlist;
     const std::size_t kernel_size = detail::to_size(kernel_.size());
@@ -61,7 +61,11 @@ class LabelTree {
         open(node, row, {landmarks, similarities}, std::span(numbers).subspan(kernel_size),
              children);
       }
-      detail::keep_best(children, at_leaves ? length : std::max(min_beam, length / 8));
+      const auto is_likely = [](const LabelScore<Scalar>& child) { return child.path > -1; };
+      const std::size_t likely =
+          detail::to_size(std::count_if(children.begin(), children.end(), is_likely));
+      detail::keep_best(children, std::max(at_leaves ? length : std::max(min_beam, length / 8),
+                                           likely + likely / 2));
       beam = children;
     }
   }

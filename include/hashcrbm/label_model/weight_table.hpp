@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
+#include <hashcrbm/core/id_map.hpp>
 #include <vector>
 
 namespace hashcrbm::detail {
@@ -50,9 +51,8 @@ class WeightTable {
     if (dense_.size() > 0) {
       row.add_product(dense_, margins);
     }
-    for (std::size_t i = 0; !slots_.empty() && i < row.size(); ++i) {
-      const Slot& slot = slots_[place_of(row.columns[i])];
-      for (std::size_t at = slot.start; slot.feature != vacant; ++at) {
+    for (std::size_t i = 0; !packed_.empty() && i < row.size(); ++i) {
+      for (Id at = starts_.find(row.columns[i]); at != IdMap::none; ++at) {
         margins[packed_[at] & child_bits] += row.values[i] * weight_of(packed_[at]);
         if ((packed_[at] & last_bit) != 0) {
           break;
@@ -85,33 +85,17 @@ class WeightTable {
   static constexpr std::uint32_t child_bits = 63;
   static constexpr std::uint32_t last_bit = 64;
   static constexpr std::uint32_t tag_bits = child_bits | last_bit;
-  static constexpr Id vacant = UINT32_MAX;
-
-  struct Slot {
-    Id feature = vacant;
-    Id start = 0;  // In `packed_`.
-  };
 
   static Scalar weight_of(std::uint32_t entry) { return std::bit_cast<float>(entry & ~tag_bits); }
 
-  /// The slot that has the feature, or else the vacant one where it would be.
-  [[nodiscard]] std::size_t place_of(Id feature) const {
-    auto at =
-        static_cast<std::size_t>((std::uint64_t{feature * 0x9E3779B1U} * slots_.size()) >> 32U);
-    while (slots_[at].feature != feature && slots_[at].feature != vacant) {
-      at = at + 1 == slots_.size() ? 0 : at + 1;
-    }
-    return at;
-  }
-
   /// Returns whether every feature has one run of weights.
   bool index_features() {
-    slots_.assign(2 * features_.size(), {});
+    starts_ = IdMap(features_.size());
     std::size_t next = 0;
     Id start = 0;
     for (Id at = 0; at < packed_.size() && next < features_.size(); ++at) {
       if ((packed_[at] & last_bit) != 0) {
-        slots_[place_of(features_[next])] = {features_[next], start};
+        starts_.insert(features_[next], start);
         start = at + 1;
         ++next;
       }
@@ -122,7 +106,7 @@ class WeightTable {
   Matrix<Scalar> dense_;
   std::vector<Id> features_;
   std::vector<std::uint32_t> packed_;
-  std::vector<Slot> slots_;  // Open-addressed, and half full.
+  IdMap starts_;  // Of each feature in `packed_`.
 };
 
 /// What a node of the label tree has learned.

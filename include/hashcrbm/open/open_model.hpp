@@ -65,7 +65,7 @@ struct OpenModel {
            (label_model.given || label_model.tree.accepts(features, labels)) &&
            (!nearest || nearest->accepts(retriever, features, sets)) &&
            (!has_users_retriever || retriever.accepts(features, sets)) &&
-           calibration.accepts(labels) && counts.size() == sets && repeated.sets.all_below(sets);
+           calibration.is_consistent() && counts.size() == sets && repeated.sets.all_below(sets);
   }
 
   static void fields(auto& self, Archive auto& archive) {

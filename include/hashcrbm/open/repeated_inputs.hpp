@@ -9,6 +9,30 @@
 
 namespace hashcrbm::detail {
 
+/// `Y`, but a label that is unknown in a row takes the value of another row of its group, drawn at
+/// random, if one knows it.
+inline Labels completed_within(const Groups& groups, const Labels& Y, Random random) {
+  constexpr int draws = 32;
+  Labels completed(Y.cols());
+  for (Index row = 0; row < Y.rows(); ++row) {
+    const Ids others = groups.rows[groups.of_row[to_size(row)]];
+    std::vector<Id> on(Y.on(row).begin(), Y.on(row).end());
+    std::vector<Id> unknown(Y.unknown(row).begin(), Y.unknown(row).end());
+    for (int draw = 0; draw < draws && others.size() > 1 && !unknown.empty(); ++draw) {
+      const Id other = others[random.below(others.size())];
+      for (const Id label : Y.on(other)) {
+        if (has_id(unknown, label)) {
+          on.push_back(label);
+        }
+      }
+      std::erase_if(unknown, [&](Id label) { return !has_id(Y.unknown(other), label); });
+    }
+    std::sort(on.data(), on.data() + on.size());
+    completed.push_back(on, unknown);
+  }
+  return completed;
+}
+
 /// The label sets of the inputs that several training rows share.
 ///
 /// Such rows never judge each other, so the rest of the model learns to predict new inputs only.

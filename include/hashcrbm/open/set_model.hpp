@@ -59,8 +59,16 @@ struct SetModel {
   using Terms = std::array<Scalar, 10>;
 
   /// What is expected of each weight in θ. Alone, that gives s(z) = log q(z) + log n(z) + 1.
-  static constexpr std::array<Prior, std::tuple_size_v<Terms>> priors{
-      {{1, 3}, {1, 0.5}, {1, 0.5}, {1, 1}, {0, 1}, {0, 1}, {0, 0.5}, {0, 2}, {0, 1}, {0, 2}}};
+  static constexpr std::array<Prior, std::tuple_size_v<Terms>> priors{{{1, 3},
+                                                                       {1, 0.5, true},
+                                                                       {1, 0.5},
+                                                                       {1, 1},
+                                                                       {0, 1},
+                                                                       {0, 1},
+                                                                       {0, 0.5},
+                                                                       {0, 2},
+                                                                       {0, 1, true},
+                                                                       {0, 2, true}}};
 
   std::vector<double> weights = means_of(priors);  ///< θ.
   std::vector<Id> coupled;     ///< The labels that are the RBM's visible units, ascending.

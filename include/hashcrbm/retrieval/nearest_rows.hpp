@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <hashcrbm/core/id_map.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
 #include <hashcrbm/retrieval/any_retriever.hpp>
 #include <utility>
@@ -40,7 +41,7 @@ class NearestRows {
   NearestRows(const Features<Scalar>& X, Ids rows, Ids set_of_row, RetrievalOptions options,
               bool ball_reads_all, AnyRetriever<Scalar>& ball, ThreadPool& pool)
       : columns_(frequent_columns(X)), ball_reads_all_(ball_reads_all) {
-    index_columns();
+    position_ = IdMap::positions_of(columns_);
     Features<Scalar> narrowed(columns_.empty() ? X.cols() : std::ssize(columns_),
                               columns_.empty() ? X.storage() : Storage::sparse);
     Scratch scratch;
@@ -100,11 +101,8 @@ class NearestRows {
   template <Archive A>
   static void fields(auto& self, A& archive) {
     archive(self.columns_, self.ball_reads_all_, self.hash_, self.codes_, self.sets_);
-    archive.require(
-        ascends(self.columns_) && (self.columns_.empty() || self.columns_.back() <= INT32_MAX),
-        "the hash's columns are out of order");
     if constexpr (A::loading) {
-      self.index_columns();
+      self.position_ = IdMap::positions_of(self.columns_);
     }
   }
 
@@ -124,13 +122,6 @@ class NearestRows {
     return largest_positions(rows_with, max_columns);
   }
 
-  void index_columns() {
-    position_.assign(columns_.empty() ? 0 : std::size_t{columns_.back()} + 1, nobody);
-    for (Id i = 0; i < columns_.size(); ++i) {
-      position_[columns_[i]] = i;
-    }
-  }
-
   FeatureRow<Scalar> narrow(FeatureRow<Scalar> u, Scratch& scratch) const {
     if (columns_.empty()) {
       return u;
@@ -138,8 +129,8 @@ class NearestRows {
     scratch.columns.clear();
     scratch.values.clear();
     u.for_each_non_zero([&](Id column, Scalar value) {
-      if (column < position_.size() && position_[column] != nobody) {
-        scratch.columns.push_back(position_[column]);
+      if (const Id position = position_.find(column); position != IdMap::none) {
+        scratch.columns.push_back(position);
         scratch.values.push_back(value);
       }
     });
@@ -162,7 +153,7 @@ class NearestRows {
   }
 
   std::vector<Id> columns_;
-  std::vector<Id> position_;  // Of each feature among `columns_`.
+  IdMap position_;  // Of each feature among `columns_`.
   bool ball_reads_all_ = false;
   SpectralHash<Scalar, Dynamic> hash_;
   std::vector<std::uint32_t> codes_;  // By row, as the next is.

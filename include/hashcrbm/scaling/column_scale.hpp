@@ -20,7 +20,7 @@ struct ColumnScale {
 
   double operator()(double x) const {
     constexpr double largest = std::numeric_limits<double>::max();
-    return std::clamp((x - centre) / spread, -largest, largest);
+    return std::clamp((x / 2 - centre / 2) / spread * 2, -largest, largest);
   }
 
   static void fields(auto& self, Archive auto& archive) {
@@ -115,24 +115,36 @@ inline std::optional<ColumnScale> standard_scale(std::span<const double> sorted)
   return ColumnScale{.centre = 2 * (median / 2 + mean / 2 * unit), .spread = safe_size(deviation)};
 }
 
-/// Knots for a column in which standardising would crush the differences between most rows, as a
-/// heavy tail or a code such as −9999 does. None for any other, whose linear relations are kept.
-inline std::vector<Knot> knots_if_crushed(std::span<const double> sorted, double spread) {
-  const auto at = [&](double normal) {
-    const double share = std::erfc(-normal / std::numbers::sqrt2) / 2;
-    return sorted[static_cast<std::size_t>(
-        std::lround(share * static_cast<double>(sorted.size() - 1)))];
-  };
-  // In the body of the column, some quantiles are a tenth as far apart as a normal one's.
+/// The value at the rank that `normal` has in the standard normal distribution.
+inline double value_at(std::span<const double> sorted, double normal) {
+  const double share = std::erfc(-normal / std::numbers::sqrt2) / 2;
+  return sorted[static_cast<std::size_t>(
+      std::lround(share * static_cast<double>(sorted.size() - 1)))];
+}
+
+/// Whether, in units of `spread`, some quantiles in the body of the values are a tenth as far apart
+/// as those of a normal distribution.
+inline bool is_crushed(std::span<const double> sorted, double spread) {
   bool crushed = false;
-  for (int step = -3; step < 3; ++step) {
-    const double gap = at(0.5 * (step + 1)) - at(0.5 * step);
+  for (int step = -3; step < 3 && !sorted.empty(); ++step) {
+    const double gap = value_at(sorted, 0.5 * (step + 1)) - value_at(sorted, 0.5 * step);
     crushed = crushed || (gap > 0 && gap < 0.1 * 0.5 * spread);
   }
+  return crushed;
+}
+
+/// Knots for a column in which standardising would crush the differences between rows, as a heavy
+/// tail or a code such as −9999 does. None for any other, whose linear relations are kept.
+inline std::vector<Knot> knots_if_crushed(std::span<const double> sorted, double spread) {
+  // Most rows may have the code, so the others are also judged alone.
+  std::vector<double> others(sorted.begin(), sorted.end());
+  std::erase(others, value_at(sorted, 0));
+  const bool crushed = is_crushed(sorted, spread) ||
+                       (2 * others.size() < sorted.size() && is_crushed(others, spread));
   std::vector<Knot> knots;
   for (int step = -16, ties = 0; crushed && step <= 16; ++step) {
     const double normal = 0.2 * step;
-    const double value = std::abs(step) < 16 ? at(normal)
+    const double value = std::abs(step) < 16 ? value_at(sorted, normal)
                          : step < 0          ? sorted.front()
                                              : sorted.back();
     if (knots.empty() || knots.back().value != value) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/id_map.hpp>
 #include <hashcrbm/scaling/column_scale.hpp>
 #include <hashcrbm/scaling/sparse_columns.hpp>
 #include <limits>
@@ -30,7 +31,8 @@ class FeatureScaler {
  public:
   FeatureScaler() = default;
 
-  explicit FeatureScaler(const FeatureView& X) : target_(to_size(X.cols()), dropped) {
+  explicit FeatureScaler(const FeatureView& X) {
+    columns_.inputs = static_cast<Id>(X.cols());
     require(X.rows() > 0, "FeatureScaler: X has no rows");
     const std::vector<std::size_t> non_zeros = non_zeros_by_column(X);
     dense_ = is_dense(X, non_zeros);
@@ -49,10 +51,12 @@ class FeatureScaler {
       });
     }
     centred_ = static_cast<Id>(scales_.size());
-    curves_.kind = sparse.are_counts ? Kind::counts : Kind::weights;
+    columns_.kind = sparse.are_counts ? Kind::counts : Kind::weights;
     keep_sparse(sparse, X.rows());
+    columns_.outputs = IdMap::positions_of(columns_.sources);
     X.for_each_non_zero([&](Id, Id column, double value) {
-      if (const Id target = target_[column]; target != dropped && target >= centred_) {
+      if (const Id target = columns_.outputs.find(column);
+          target != dropped && target >= centred_) {
         mean_square_ += std::pow(sparse_value(target, value), 2) / static_cast<double>(X.rows());
       }
     });
@@ -62,12 +66,12 @@ class FeatureScaler {
   static FeatureScaler identity(const FeatureView& X) {
     FeatureScaler scaler;
     scaler.identity_ = true;
-    scaler.target_ = first_ids(to_size(X.cols()));
+    scaler.columns_.inputs = static_cast<Id>(X.cols());
     scaler.dense_ = is_dense(X, non_zeros_by_column(X));
     return scaler;
   }
 
-  [[nodiscard]] Index inputs() const { return static_cast<Index>(target_.size()); }
+  [[nodiscard]] Index inputs() const { return static_cast<Index>(columns_.inputs); }
   [[nodiscard]] Index outputs() const {
     return identity_ ? inputs()
                      : static_cast<Index>(scales_.size() + (has_length_output() ? 1 : 0));
@@ -116,27 +120,30 @@ class FeatureScaler {
   /// Names its parts for `ArchiveWriter::sections` or its reader.
   static void list_sections(auto& self, auto section) {
     section("scaler", self);
-    section("scaler_curves", self.curves_);
+    section("scaler_columns", self.columns_);
   }
 
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.identity_, self.dense_, self.target_, self.scales_, self.centred_,
-            self.mean_square_);
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
+    std::vector<Id> outputs;  // Of each input. Only format version 1 lists them here.
+    archive(self.identity_, self.dense_, outputs, self.scales_, self.centred_, self.mean_square_);
+    if constexpr (A::loading) {
+      if (!outputs.empty()) {
+        self.columns_ = Columns::of_version_1(outputs, self.scales_.size());
+      }
+    }
   }
 
   /// Each group of columns must map onto its outputs in order.
   [[nodiscard]] bool is_consistent() const {
-    Id next_centred = 0;
-    Id next_sparse = centred_;
-    for (const Id target : target_) {
-      if (target != dropped && target != (target < centred_ ? next_centred : next_sparse)++) {
-        return false;
-      }
-    }
-    return next_centred == centred_ &&
-           next_sparse == (identity_ ? target_.size() : scales_.size()) && mean_square_ >= 0 &&
-           std::isfinite(mean_square_) && curves_.kind <= Kind::weights &&
-           (curves_.kind == Kind::clipped || curves_.knots.size() == centred_);
+    const Ids sources = columns_.sources;
+    return sources.size() == scales_.size() && centred_ <= sources.size() &&
+           ascends(sources.first(centred_)) && ascends(sources.subspan(centred_)) &&
+           columns_.inputs <= INT32_MAX &&
+           std::all_of(sources.begin(), sources.end(),
+                       [&](Id column) { return column < columns_.inputs; }) &&
+           mean_square_ >= 0 && std::isfinite(mean_square_) && columns_.kind <= Kind::weights &&
+           (columns_.kind == Kind::clipped || columns_.knots.size() == centred_);
   }
 
  private:
@@ -144,14 +151,36 @@ class FeatureScaler {
   /// up to ±10, and stops there.
   enum class Kind : std::uint8_t { clipped, counts, weights };
 
-  struct Curves {
+  struct Columns {
+    Id inputs = 0;
+    std::vector<Id> sources;  // The input column of each output column.
+    IdMap outputs;            // The other way.
     Kind kind = Kind::clipped;
     Lists<Knot> knots;  // Of each centred column.
 
-    static void fields(auto& self, Archive auto& archive) { archive(self.kind, self.knots); }
+    static Columns of_version_1(Ids output_of_input, std::size_t kept) {
+      Columns columns;
+      columns.sources.assign(kept, dropped);
+      for (const Id output : output_of_input) {
+        if (output < kept) {
+          columns.sources[output] = columns.inputs;
+        }
+        ++columns.inputs;
+      }
+      columns.outputs = IdMap::positions_of(columns.sources);
+      return columns;
+    }
+
+    template <Archive A>
+    static void fields(auto& self, A& archive) {
+      archive(self.inputs, self.sources, self.kind, self.knots);
+      if constexpr (A::loading) {
+        self.outputs = IdMap::positions_of(self.sources);
+      }
+    }
   };
 
-  static constexpr Id dropped = std::numeric_limits<Id>::max();
+  static constexpr Id dropped = IdMap::none;
   static constexpr double row_length = 6;
 
   static bool is_dense(const FeatureView& X, const std::vector<std::size_t>& non_zeros) {
@@ -160,7 +189,7 @@ class FeatureScaler {
   }
 
   void keep(Id column, ColumnScale scale) {
-    target_[column] = static_cast<Id>(scales_.size());
+    columns_.sources.push_back(column);
     scales_.push_back(scale);
   }
 
@@ -170,7 +199,7 @@ class FeatureScaler {
     std::sort(sorted.begin(), sorted.end());
     if (const std::optional<ColumnScale> scale = standard_scale(sorted)) {
       keep(column, *scale);
-      curves_.knots.push_back(knots_if_crushed(sorted, scale->spread));
+      columns_.knots.push_back(knots_if_crushed(sorted, scale->spread));
     }
   }
 
@@ -185,26 +214,26 @@ class FeatureScaler {
   }
 
   [[nodiscard]] bool has_length_output() const {
-    return curves_.kind != Kind::clipped && scales_.size() > centred_;
+    return columns_.kind != Kind::clipped && scales_.size() > centred_;
   }
 
   [[nodiscard]] double centred_value(Id target, double x) const {
     const double standard = scales_[target](x);
-    if (curves_.kind == Kind::clipped) {
+    if (columns_.kind == Kind::clipped) {
       return std::clamp(standard, -10.0, 10.0);
     }
     // Beside the normal scores, a share of the value itself keeps wide gaps wide.
     const double softened = with_soft_tails(standard, 4);
-    const std::span<const Knot> knots = curves_.knots[target];
+    const std::span<const Knot> knots = columns_.knots[target];
     return knots.empty() ? softened : 0.8 * normal_score(x, knots) + 0.3 * softened;
   }
 
   [[nodiscard]] double sparse_value(Id target, double x) const {
-    if (curves_.kind == Kind::clipped) {
+    if (columns_.kind == Kind::clipped) {
       return std::clamp(scales_[target](x), -10.0, 10.0);
     }
-    return curves_.kind == Kind::counts ? scales_[target](with_soft_tails(x, 1))
-                                        : with_soft_tails(scales_[target](x), 8);
+    return columns_.kind == Kind::counts ? scales_[target](with_soft_tails(x, 1))
+                                         : with_soft_tails(scales_[target](x), 8);
   }
 
   /// The centred columns come first in the output, and have a value in every row.
@@ -216,8 +245,8 @@ class FeatureScaler {
         scaled.add(next, centred_value(next, 0));
       }
     };
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (const Id target = target_[row.columns[i]]; target < centred_) {
+    for (std::size_t i = 0; i < row.size() && next < centred_; ++i) {
+      if (const Id target = columns_.outputs.find(row.columns[i]); target < centred_) {
         add_zeros_before(target);
         scaled.add(next++, centred_value(target, row.values[i]));
       }
@@ -229,7 +258,7 @@ class FeatureScaler {
   void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled) const {
     const auto for_each_value = [&](auto visit) {
       for (std::size_t i = 0; i < row.size(); ++i) {
-        const Id target = target_[row.columns[i]];
+        const Id target = columns_.outputs.find(row.columns[i]);
         if (target != dropped && target >= centred_ && row.values[i] != 0) {
           visit(target, sparse_value(target, row.values[i]));
         }
@@ -247,10 +276,9 @@ class FeatureScaler {
     }
   }
 
-  Curves curves_;
+  Columns columns_;
   bool identity_ = false;
   bool dense_ = false;
-  std::vector<Id> target_;           // The output column of each input column.
   std::vector<ColumnScale> scales_;  // By output column.
   Id centred_ = 0;                   // How many output columns are centred.
   double mean_square_ = 0;           // Of the length of a row's other columns.

@@ -23,6 +23,17 @@ struct SparseColumns {
   double usual_size = 1;
 };
 
+/// Whether a column that enough rows have holds something like a year: its values differ, but by
+/// little beside their distance from 0. Only centring would show those differences.
+inline bool is_measurement(std::span<const double> values, double median, std::size_t rows) {
+  if (values.size() < std::max<std::size_t>(20, rows / 50)) {
+    return false;
+  }
+  std::vector<double> copy(values.begin(), values.end());
+  const double middle_half = quantile(copy, 0.75) - quantile(copy, 0.25);
+  return middle_half > 0 && middle_half < median / 10;
+}
+
 /// Those are the columns that are mostly zero, and the ones that look just like them but for being
 /// common, as the word "the" is. What remains are measurements that stand beside them.
 inline SparseColumns sparse_columns(const FeatureView& X,
@@ -36,8 +47,11 @@ inline SparseColumns sparse_columns(const FeatureView& X,
     }
     SparseColumns::Column column{id, values.size(), deviation_at(0.5, values, 0, 0).value_or(1)};
     for (const double x : values) {
-      column.is_whole = column.is_whole && x == std::floor(x);
+      column.is_whole = column.is_whole && x == std::floor(x) && std::abs(x) < 0x1p52;
       column.is_positive = column.is_positive && x > 0;
+    }
+    if (is_measurement(values, column.median, rows)) {
+      return;
     }
     sparse.columns.push_back(column);
     if (2 * column.rows <= rows) {

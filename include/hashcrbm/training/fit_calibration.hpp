@@ -57,6 +57,9 @@ class CalibrationFit {
   /// The knots go where labels are on, which is where a probability matters. Returns false if there
   /// is nothing to learn from.
   bool place_knots(Scalar LabelScore<Scalar>::* member, std::size_t stride, auto& pieces) const {
+    for (const LabelScore<Scalar>& entry : held_out_->shortlists.joined()) {
+      pieces.range.extend(entry.*member);
+    }
     std::vector<double> on;
     std::vector<double> off;
     for_each_example(4 * stride - 3, [&](const Context& row, std::size_t rank, bool is_on) {
@@ -79,24 +82,15 @@ class CalibrationFit {
 
   void fit_shared(std::size_t stride) {
     std::vector<Prior> priors(std::tuple_size_v<typename Fitted::SharedTerms>, {0, 0.7});
-    std::fill_n(priors.begin(), Fitted::ScorePieces::size, Prior{2, 3});
-    priors[Fitted::piece_count] = {0, 5};  // The constant.
+    std::fill_n(priors.begin(), Fitted::rising_terms, Prior{0, 0.7, true});
+    std::fill_n(priors.begin(), Fitted::ScorePieces::size, Prior{2, 3, true});
+    priors[Fitted::rising_terms] = {0, 5};  // The constant.
     LogisticRegression<Scalar> regression(priors.size());
     for_each_example(stride, [&](const Context& row, std::size_t rank, bool is_on) {
-      regression.add(fitted_.shared_terms(row, rank), is_on);
+      regression.add(fitted_.shared_terms(row, row.shortlist[rank], rank), is_on);
     });
     std::vector<double> weights = means_of(priors);
-    for (bool falls = true; falls;) {  // A piece that would fall is pinned nearly flat.
-      regression.fit(priors, weights);
-      falls = false;
-      for (std::size_t piece = 0; piece < Fitted::piece_count; ++piece) {
-        if (weights[piece] < 0 && priors[piece].deviation > pinned.deviation) {
-          priors[piece] = pinned;
-          weights[piece] = pinned.mean;
-          falls = true;
-        }
-      }
-    }
+    regression.fit(priors, weights);
     for (const double weight : weights) {
       fitted_.shared.push_back(static_cast<Scalar>(weight));
     }
@@ -116,11 +110,13 @@ class CalibrationFit {
       }
     }
     constexpr std::array<Prior, std::tuple_size_v<typename Fitted::OwnTerms>> priors{
-        {{1, 0.15}, {0, 0.5}, {0, 0.3}, {0, 0.6}}};
+        {{1, 0.2, true}, {0, 0.3, true}, {0, 0.6, true}, {0, 0.5}}};
     std::vector regressions(slots.ids().size(), LogisticRegression<Scalar>(priors.size()));
+    fitted_.ranges.resize(regressions.size());
     for_each_example(1, [&](const Context& row, std::size_t rank, bool is_on) {
       if (const Id slot = slots.find(row.shortlist[rank].label); slot != Slots::none) {
-        regressions[slot].add(fitted_.own_terms(row, rank), is_on);
+        regressions[slot].add(fitted_.own_terms(row, row.shortlist[rank], rank), is_on);
+        fitted_.ranges[slot].extend(row.shortlist[rank].score);
       }
     });
     fitted_.corrected.assign(slots.ids().begin(), slots.ids().end());
@@ -133,8 +129,6 @@ class CalibrationFit {
       }
     });
   }
-
-  static constexpr Prior pinned{0.02, 1e-4};
 
   const HeldOutRows<Scalar>* held_out_;
   const Labels* labels_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <hashcrbm/core/groups.hpp>
-#include <hashcrbm/tuning/policy.hpp>
 #include <vector>
 
 namespace hashcrbm::detail {
@@ -17,8 +16,7 @@ struct Folds {
 
   /// Holds nothing out if `folds` is 0, or if there are too few groups.
   Folds(const Groups& groups, std::size_t folds, std::size_t parts, std::uint64_t seed)
-      : count(groups.size() < tuning_policy.min_rows_to_hold_out ? 0
-                                                                 : std::min(folds, groups.size())),
+      : count(groups.are_enough_to_hold_out() ? std::min(folds, groups.size()) : 0),
         order(first_ids(groups.of_row.size())),
         part_of_row(order.size(), nowhere) {
     Random(seed).shuffle(order);

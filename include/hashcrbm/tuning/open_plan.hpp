@@ -4,6 +4,7 @@
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/options/options.hpp>
 #include <hashcrbm/tuning/folds.hpp>
+#include <hashcrbm/tuning/policy.hpp>
 #include <vector>
 
 // What the fit of an open model will try, given the options and the size of the data.
@@ -42,9 +43,11 @@ TreePlan plan_tree(const Options& options, const Features<Scalar>& X, bool holds
   const std::size_t landmarks = std::clamp<std::size_t>(
       policy.max_landmark_entries / to_size(X.cols() + 1), 1,
       rows <= policy.max_rows_all_landmarks ? rows : policy.usual_landmarks);
-  const bool kernel_pays = rows <= (X.is_dense() ? policy.max_dense_rows_for_kernel
-                                                 : policy.max_sparse_rows_for_kernel) &&
-                           landmarks >= std::min(rows, policy.min_landmarks);
+  const bool kernel_pays =
+      rows <= (X.is_dense() || to_size(X.cols()) <= policy.max_columns_of_a_table
+                   ? policy.max_dense_rows_for_kernel
+                   : policy.max_sparse_rows_for_kernel) &&
+      landmarks >= std::min(rows, policy.min_landmarks);
   // Untried, a kernel is for a few dense rows, which a linear model may be unable to reproduce.
   const bool with_kernel = options.inputs ? options.inputs == Inputs::kernel
                                           : kernel_pays && (tunes || (!holds_out && X.is_dense()));

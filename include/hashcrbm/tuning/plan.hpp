@@ -4,6 +4,7 @@
 #include <hashcrbm/options/options.hpp>
 #include <hashcrbm/options/sampling_options.hpp>
 #include <hashcrbm/tuning/folds.hpp>
+#include <hashcrbm/tuning/policy.hpp>
 #include <utility>
 #include <vector>
 
@@ -16,15 +17,14 @@ struct Plan {
   std::vector<Setting> settings = {};
 };
 
-/// Rows to stop a descent by. If too few inputs are distinct, rows are held out one by one.
+/// Rows to stop a descent by.
 inline Folds folds_to_stop(const Groups& groups, std::size_t folds, bool early_stopping,
                            std::uint64_t seed) {
   const TuningPolicy& policy = tuning_policy;
   const std::size_t rows = groups.of_row.size();
   const std::size_t parts = std::max(folds == 1 ? policy.parts_to_stop : policy.usual_parts,
                                      rows / policy.max_rows_to_stop);
-  return {groups.size() < policy.min_rows_to_hold_out ? Groups(rows) : groups,
-          early_stopping ? folds : 0, parts, seed};
+  return {groups.or_single_rows(), early_stopping ? folds : 0, parts, seed};
 }
 
 /// `setting`, but with whatever the options say of a descent.

@@ -6,9 +6,6 @@ namespace hashcrbm::detail {
 
 /// Every threshold by which a fit decides what to try and when to stop.
 struct TuningPolicy {
-  /// With fewer distinct inputs, what held-out ones say is chance, and the model cannot spare them.
-  std::size_t min_rows_to_hold_out = 30;
-
   // The open model holds out a fifth of the rows at a time, until it has enough of them.
   std::size_t usual_parts = 5;
   std::size_t max_rows_in_part = 20'000;
@@ -33,6 +30,7 @@ struct TuningPolicy {
   // A kernel pays while its landmarks, which are stored densely, are a fair share of the rows.
   std::size_t max_dense_rows_for_kernel = 30'000;
   std::size_t max_sparse_rows_for_kernel = 3000;
+  std::size_t max_columns_of_a_table = 256;  ///< Such data counts as dense.
   std::size_t max_rows_all_landmarks = 2048;
   std::size_t usual_landmarks = 1024;
   std::size_t min_landmarks = 256;

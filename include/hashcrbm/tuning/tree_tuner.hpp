@@ -124,11 +124,11 @@ class TreeTuner {
     }
     // A child with few rows stays near the sigmoid that suits the whole node.
     std::vector<double> shared{3, 0};
-    pooled.fit(std::array<Prior, 2>{{{3, 10}, {0, 10}}}, shared);
+    pooled.fit(std::array<Prior, 2>{{{3, 10, true}, {0, 10}}}, shared);
     for (const LogisticRegression<Scalar>& regression : each) {
       std::vector<double> weights = shared;
       judged.losses.push_back(regression.fit(
-          std::array<Prior, 2>{{{shared[0], 0.5 + std::abs(shared[0]) / 3}, {shared[1], 1.5}}},
+          std::array<Prior, 2>{{{shared[0], 0.5 + shared[0] / 3, true}, {shared[1], 1.5}}},
           weights));
     }
     return judged;

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <hashcrbm/decision/marginals.hpp>
+#include <hashcrbm/report/held_out.hpp>
+#include <hashcrbm/training/fold.hpp>
+#include <hashcrbm/training/held_out_rows.hpp>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+struct HeldOutFindings {
+  HeldOutScores scores;
+  double repeat_strength = 1;  ///< The κ of `RepeatedInputs`.
+};
+
+/// Finds the κ under which each repeated row is likeliest, given the other rows of its input.
+class RepeatStrength {
+ public:
+  /// The model gives the row's set the probability `p`. Of the `others`, `alike` have that set.
+  void add(double p, std::size_t alike, std::size_t others) {
+    for (std::size_t i = 0; i < losses_.size(); ++i) {
+      losses_[i] -= std::log((strength(i) * std::max(p, 1e-30) + static_cast<double>(alike)) /
+                             (strength(i) + static_cast<double>(others)));
+    }
+  }
+
+  void operator+=(const RepeatStrength& other) {
+    std::transform(losses_.begin(), losses_.end(), other.losses_.begin(), losses_.begin(),
+                   std::plus{});
+  }
+
+  /// A prior on log κ keeps it near 1 if few rows repeat.
+  [[nodiscard]] double best() const {
+    std::pair<double, double> lowest{HUGE_VAL, 1};
+    for (std::size_t i = 0; i < losses_.size(); ++i) {
+      lowest = std::min(lowest, {losses_[i] + std::pow(std::log(strength(i)), 2) / 8, strength(i)});
+    }
+    return lowest.second;
+  }
+
+ private:
+  static double strength(std::size_t i) { return std::ldexp(1, static_cast<int>(i) - 6); }
+
+  std::array<double, 20> losses_{};
+};
+
+/// Takes the held-out rows through the finished model, each without its group.
+template <Real Scalar>
+HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Groups& groups,
+                               const Lists<Id>& sets_of_group, const HeldOutRows<Scalar>& held_out,
+                               const OpenModel<Scalar>& model, const Smoothing& smoothing,
+                               ThreadPool& pool) {
+  constexpr Index rows_per_task = 256;
+  std::vector<std::pair<HeldOutTally, RepeatStrength>> parts(held_out.size() / rows_per_task + 1);
+  pool.for_ranges(std::ssize(held_out.rows), rows_per_task, [&](Index begin, Index end) {
+    auto& [tally, repeats] = parts[to_size(begin / rows_per_task)];
+    OpenPosterior<Scalar> steps(model, data.sets);
+    Marginals<Scalar> listed;
+    for (auto i = to_size(begin); i < to_size(end); ++i) {
+      const Id row = held_out.rows[i];
+      const Ids own = sets_of_group[groups.of_row[row]];
+      held_out.retrieve(i, own, steps);
+      steps.score();
+      const Posterior<Scalar> posterior = steps.view(&smoothing);
+      const auto pi = static_cast<double>(posterior.new_set.probability);
+
+      listed.compute(posterior, data.Y.on(row));
+      for (std::size_t slot = 0; const Id label : listed.slots.ids()) {
+        tally.add(data.Y, row, label,
+                  static_cast<double>(posterior.reported(label, listed.p[slot++])));
+      }
+      tally.end_row(data.Y, row, pi * listed.unlisted_rate(posterior));
+
+      if (own.size() > 1 && data.Y.unknown(row).empty()) {
+        const Id set = data.set_of_row[row];
+        const auto at =
+            std::lower_bound(posterior.candidates.begin(), posterior.candidates.end(), set);
+        const bool is_candidate = at != posterior.candidates.end() && *at == set;
+        const auto [first, last] = std::equal_range(own.begin(), own.end(), set);
+        repeats.add(is_candidate
+                        ? static_cast<double>(
+                              posterior.probability(to_size(at - posterior.candidates.begin())))
+                        : pi * std::exp(steps.independent().log_probability(data.Y.on(row))),
+                    to_size(last - first) - 1, own.size() - 1);
+      }
+    }
+  });
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    parts[0].first += parts[i].first;
+    parts[0].second += parts[i].second;
+  }
+  return {parts[0].first.scores(), parts[0].second.best()};
+}
+
+}  // namespace hashcrbm::detail
