@@ -14,18 +14,18 @@ using bench::is_missing;
 using bench::Split;
 using hashcrbm::Index;
 
-// The default model, a row at a time on one thread, and in one batch on two.
+// The default model, on one thread: a row at a time, and in one batch.
 void predict(benchmark::State& state, const std::string& name, std::size_t labels) {
   if (is_missing(state, name)) {
     return;
   }
   const auto [training, test] = Split(name, labels);
-  hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.threads = 2});
+  hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.threads = 1});
   model.fit(training);
-  const hashcrbm::Matrix<double> X = test.X.to_dense();
-  benchmark::DoNotOptimize(model.predict(test.X));  // Warms the caches.
+  const hashcrbm::Features<double>& X = test.X;
+  benchmark::DoNotOptimize(model.predict(X));  // Warms the caches.
   const auto start = std::chrono::steady_clock::now();
-  benchmark::DoNotOptimize(model.predict(test.X));
+  benchmark::DoNotOptimize(model.predict(X));
   const std::chrono::duration<double, std::micro> batch = std::chrono::steady_clock::now() - start;
   state.counters["batch_microseconds"] = batch.count() / static_cast<double>(X.rows());
 

@@ -1,7 +1,10 @@
-// The share of new rows whose label set is among their candidates, for each retriever.
+// The share of new rows whose label set is among their stored candidates: in the open model,
+// and under each retriever of the closed one.
 #include <benchmark/benchmark.h>
 
+#include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/instances.hpp>
+#include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/retrieval/hash_retriever.hpp>
 #include <hashcrbm/retrieval/shortlist_retriever.hpp>
 #include <hashcrbm/scaling/feature_scaler.hpp>
@@ -34,7 +37,7 @@ class MostFrequent {
 };
 
 template <hashcrbm::Retriever<float> Retriever>
-void measure(benchmark::State& state, const Documents& training, const Documents& test) {
+void closed(benchmark::State& state, const Documents& training, const Documents& test) {
   const hashcrbm::detail::FeatureScaler scaler(training.X);
   const auto [sets, set_of_row] = number_sets(training.Y);
   Retriever retriever;
@@ -57,23 +60,39 @@ void measure(benchmark::State& state, const Documents& training, const Documents
   state.counters["candidates"] = candidates / static_cast<double>(X.rows());
 }
 
-template <hashcrbm::Retriever<float> Retriever>
+// A plain fit, since the open model's support depends on its label tree.
+template <hashcrbm::Retrieval retrieval>
+void open_model(benchmark::State& state, const Documents& training, const Documents& test) {
+  hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model(
+      {.min_candidates = static_cast<int>(state.range(0)),
+       .tune = false,
+       .hidden_units = 0,
+       .threads = 1,
+       .retriever = retrieval});
+  model.fit(training.X, training.Y);
+  for ([[maybe_unused]] auto iteration : state) {
+    const hashcrbm::Evaluation evaluation = evaluate(model, test.X, test.Y);
+    state.counters["recall"] = evaluation.candidate_recall;
+    state.counters["candidates"] = evaluation.mean_candidates;
+  }
+}
+
+template <auto measure>
 void bibtex(benchmark::State& state) {
   if (!bench::is_missing(state, "bibtex")) {
     const auto [training, test] = bench::Split("bibtex", 159);
-    measure<Retriever>(state, {training.X, training.Y}, {test.X, test.Y});
+    measure(state, {training.X, training.Y}, {test.X, test.Y});
   }
 }
 
 // 100,000 rows to store, and 2,000 new ones.
-template <hashcrbm::Retriever<float> Retriever>
+template <auto measure>
 void generated(benchmark::State& state) {
   const auto [X, Y] = bench::generate(bench::many_labels(102'000));
   const std::vector<hashcrbm::Id> rows = hashcrbm::detail::first_ids(102'000);
   const hashcrbm::Ids training = hashcrbm::Ids(rows).first(100'000);
   const hashcrbm::Ids test = hashcrbm::Ids(rows).subspan(training.size());
-  measure<Retriever>(state, {X.select(training), Y.select(training)},
-                     {X.select(test), Y.select(test)});
+  measure(state, {X.select(training), Y.select(training)}, {X.select(test), Y.select(test)});
 }
 
 void sizes(benchmark::internal::Benchmark* cases) {
@@ -82,11 +101,17 @@ void sizes(benchmark::internal::Benchmark* cases) {
 
 using Hash = hashcrbm::HashRetriever<float, hashcrbm::Dynamic>;
 using Shortlist = hashcrbm::ShortlistRetriever<float>;
+using hashcrbm::Retrieval;
 
-BENCHMARK(bibtex<Hash>)->Name("recall/hashcrbm")->Apply(sizes);
-BENCHMARK(bibtex<Shortlist>)->Name("recall/shortlist")->Apply(sizes);
-BENCHMARK(bibtex<MostFrequent>)->Name("recall/most_frequent")->Apply(sizes);
-BENCHMARK(generated<Hash>)->Name("recall_at_scale/hashcrbm")->Arg(512)->Iterations(1);
-BENCHMARK(generated<Shortlist>)->Name("recall_at_scale/shortlist")->Arg(512)->Iterations(1);
+BENCHMARK(bibtex<open_model<Retrieval::both>>)->Name("recall/hashcrbm")->Apply(sizes);
+BENCHMARK(bibtex<open_model<Retrieval::hash>>)->Name("recall/ball")->Apply(sizes);
+BENCHMARK(bibtex<closed<Hash>>)->Name("recall/closed_hash")->Apply(sizes);
+BENCHMARK(bibtex<closed<Shortlist>>)->Name("recall/closed_shortlist")->Apply(sizes);
+BENCHMARK(bibtex<closed<MostFrequent>>)->Name("recall/most_frequent")->Apply(sizes);
+BENCHMARK(generated<open_model<Retrieval::both>>)
+    ->Name("recall_at_scale/hashcrbm")
+    ->Arg(32)
+    ->Iterations(1);
+BENCHMARK(generated<closed<Hash>>)->Name("recall_at_scale/closed_hash")->Arg(512)->Iterations(1);
 
 }  // namespace

@@ -1,9 +1,7 @@
-// An epoch of the one trainer under each scorer, and a fit as the rows grow.
+// An epoch of the closed model under each scorer, and a fit of the open one as the rows grow.
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
-#include <chrono>
-#include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/scoring/softplus_scorer.hpp>
@@ -22,7 +20,7 @@ void epoch(benchmark::State& state) {
   auto [sets, set_of_row] = hashcrbm::number_sets(Y);
   const detail::TrainingData<float> data{detail::FeatureScaler(X).transform<float>(X), Y,
                                          std::move(sets), std::move(set_of_row)};
-  const hashcrbm::Options options;
+  const hashcrbm::Options options{.hidden_units = 128, .open = false};
   const std::vector<Id> rows = detail::first_ids(data.set_of_row.size());
   detail::ThreadPool pool(1);
   const detail::Fold fold = make_fold(data, rows, {}, detail::AnyRetriever<float>(),
@@ -42,23 +40,13 @@ void epoch(benchmark::State& state) {
   state.counters["label_sets"] = static_cast<double>(data.sets.size());
 }
 
-// A plain fit of two epochs, of which the second is timed. The peak is the whole process's, so run
-// each size by itself.
+// A whole plain fit on one thread. The peak is the whole process's, so run each size by itself.
 void scale(benchmark::State& state) {
   const auto [X, Y] = bench::generate(bench::many_labels(state.range(0)));
   for ([[maybe_unused]] auto iteration : state) {
-    hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.tune = false, .max_epochs = 2});
-    auto last = std::chrono::steady_clock::now();
-    model.fit(X, Y, [&](const hashcrbm::Progress& /*progress*/) {
-      const auto now = std::chrono::steady_clock::now();
-      state.counters["epoch_seconds"] =
-          std::chrono::duration<double>(now - std::exchange(last, now)).count();
-      return hashcrbm::Control::proceed;
-    });
+    hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.tune = false, .threads = 1});
+    model.fit(X, Y);
     state.counters["label_sets"] = static_cast<double>(model.label_sets().size());
-    state.counters["held_out_brier"] = model.report().trials.front().held_out_score.value_or(1);
-    const std::vector<Id> some = hashcrbm::detail::first_ids(1000);
-    state.counters["candidates"] = evaluate(model, X.select(some), Y.select(some)).mean_candidates;
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

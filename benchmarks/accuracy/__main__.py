@@ -10,6 +10,7 @@ sys.dont_write_bytecode = True  # keeps the source tree clean
 
 import page
 import plot
+import text
 from cache import NotMeasured
 from mulan import SETS, DataSet
 from program import Program
@@ -21,8 +22,9 @@ ROOT = Path(__file__).resolve().parents[2]
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python3 benchmarks/accuracy", description=__doc__)
     add = parser.add_argument
-    add("--sets", nargs="+", choices=SETS, default=SETS, metavar="SET", help="of %(choices)s")
+    add("--sets", nargs="+", choices=SETS + text.SETS, metavar="SET", help="of %(choices)s")
     add("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help="of %(choices)s")
+    add("--text", type=Path, metavar="FOLDER", help="of the text sets, as NAME-{train,test}.svm")
     for flag, default, meaning in (
         ("--program", "build/release/bin/hashcrbm", "the program to measure"),
         ("--cache", "build/accuracy", "the folder of results"),
@@ -33,25 +35,33 @@ def parse_arguments():
     root = os.environ.get("HASHCRBM_DATA_DIR")
     if not root:
         parser.error("set HASHCRBM_DATA_DIR to the folder of the data sets")
-    arguments.sets = [DataSet(Path(root), name) for name in arguments.sets]
-    for data in arguments.sets:
-        for file in map(data.file, ("-train.arff", "-test.arff", ".xml")):
+    names = arguments.sets or SETS + (text.SETS if arguments.text else ())
+    arguments.sets = []
+    for name in names:
+        if name in SETS:
+            data, parts = DataSet(Path(root), name), ("-train.arff", "-test.arff", ".xml")
+        elif arguments.text:
+            data, parts = text.TextSet(arguments.text, name), ("train", "test")
+        else:
+            parser.error(f"{name} needs --text")
+        for file in map(data.file, parts):
             if not file.is_file():
                 parser.error(f"{file} is missing")
+        arguments.sets.append(data)
     if not arguments.program.is_file():
         parser.error(f"{arguments.program} is missing: build the release preset, or give --program")
     return arguments
 
 
-def publish(results, path):
-    """All or nothing, so that the page never mixes two builds of the program."""
+def publish(results, path, with_text_sets):
+    """All or nothing, so that no table mixes two builds of the program."""
     try:
-        text = page.rewritten(path.read_text(encoding="utf-8"), results)
+        markdown = page.rewritten(path.read_text(encoding="utf-8"), results, with_text_sets)
     except NotMeasured as missing:
         print(f"Left {path} as it was. Not yet measured: {missing}.", file=sys.stderr)
         return
     plot.draw(results, path.with_suffix(".svg"))
-    path.write_text(text, encoding="utf-8")
+    path.write_text(markdown, encoding="utf-8")
     print(f"Rewrote {path} and its plot.", file=sys.stderr)
 
 
@@ -62,7 +72,7 @@ def main():
         for part in arguments.parts:
             for data in arguments.sets:
                 results.measure(part, data)
-        publish(results, ROOT / "docs" / "accuracy.md")
+        publish(results, ROOT / "docs" / "accuracy.md", arguments.text is not None)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,6 @@ def of_probabilities(Y, P):
     return {name: measure(Y, P) for name, measure in OF_PROBABILITIES.items()}
 
 
-def merit(measure, value):
+def merit(measure: str, value: float) -> float:
     """The value with its sign set so that higher is better."""
-    return value if measure in ("subset_accuracy", "example_f1") else -value
+    return -value if measure.endswith(("_loss", "_error")) else value

@@ -34,7 +34,7 @@ class DataSet:
     root: Path
     name: str
 
-    def file(self, suffix):
+    def file(self, suffix: str) -> Path:
         return self.root / self.name / (self.name + suffix)
 
     @cached_property

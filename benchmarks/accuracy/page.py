@@ -5,8 +5,11 @@ from collections import Counter
 
 import numpy as np
 
+import ablation
 import experiments
 import measures
+import tables
+import text
 from mulan import SETS
 from peers import LOGISTIC
 
@@ -18,33 +21,19 @@ TITLES = {
 PUBLISHED = {"yeast": 20.02, "scene": 8.80}
 
 
-def _table(header, rows, text_columns=(0,)):
-    rule = ["---" if column in text_columns else "--:" for column in range(len(header))]
-    return "\n".join("| " + " | ".join(row) + " |" for row in (header, rule, *rows))
-
-
-def _pair(measure, ours, theirs, digits):
-    """The two numbers, with the better one in bold unless they look the same."""
-    shown = [f"{value:.{digits}f}" for value in (ours, theirs)]
-    if shown[0] != shown[1]:
-        better = int(measures.merit(measure, ours - theirs) < 0)
-        shown[better] = f"**{shown[better]}**"
-    return shown
-
-
 def splits(results):
     rows, lost = [], 0
     for name in SETS:
         for index, (measure, title) in enumerate(TITLES.items()):
             cell = results.cell(name, measure)
-            pair = _pair(measure, cell.ours, cell.peers[cell.best_peer], cell.digits)
+            pair = tables.pair(measure, cell.ours, cell.peers[cell.best_peer], cell.digits)
             outcome = "loss" if cell.lost else "tie" if pair[0] == pair[1] else ""
             rows.append(["" if index else name, title, *pair, cell.best_peer, outcome])
             lost += cell.lost
     header = ["Data", "Measure, %", "hashcrbm", "Best peer", "Which", ""]
     return (
         f"hashcrbm equals or beats the best peer in **{len(rows) - lost} of {len(rows)}** cells. "
-        f"The better figure is in bold.\n\n{_table(header, rows, (0, 1, 4, 5))}"
+        f"The better figure is in bold.\n\n{tables.table(header, rows, (0, 1, 4, 5))}"
     )
 
 
@@ -57,7 +46,7 @@ def seconds(results):
         rows.append([name, *(f"{time:.1f}" for time in times)])
     header = ["CPU seconds", "hashcrbm", "All peers", "Logistic per label alone", "XGBoost alone"]
     versions = {result["versions"] for name in SETS for result in results.peers(name).values()}
-    return f"{_table(header, rows)}\n\nThe peers are from {'; '.join(sorted(versions))}."
+    return f"{tables.table(header, rows)}\n\nThe peers are from {'; '.join(sorted(versions))}."
 
 
 def probabilities(results):
@@ -68,10 +57,10 @@ def probabilities(results):
         theirs = results.peers(name)[LOGISTIC.name]["probabilities"]
         rows.append([name])
         for measure, (scale, digits) in formats.items():
-            pair = _pair(measure, scale * ours[measure], scale * theirs[measure], digits)
+            pair = tables.pair(measure, scale * ours[measure], scale * theirs[measure], digits)
             rows[-1].append(" / ".join(pair))
     header = ["hashcrbm / logistic", "Log loss", "Ranking loss, %", "Calibration error, %"]
-    return _table(header, rows)
+    return tables.table(header, rows)
 
 
 def paper(results):
@@ -87,7 +76,7 @@ def paper(results):
         rows.append([name, f"{mean:.2f} ± {error:.2f}", f"{published:.2f}", gap, counts])
     widths = " / ".join(map(str, experiments.PAPER_BITS))
     header = ["Hamming loss, %", "`--paper`", "Published", "Gap", f"Folds with {widths} bits"]
-    return _table(header, rows)
+    return tables.table(header, rows)
 
 
 def hidden(results):
@@ -97,17 +86,26 @@ def hidden(results):
         for index, (measure, title) in enumerate(TITLES.items()):
             unknown, zero, whole = (100 * run["scores"][measure] for run in runs)
             margin = measures.merit(measure, unknown - zero)
-            pair = _pair(measure, unknown, zero, 2)
+            pair = tables.pair(measure, unknown, zero, 2)
             rows.append(["" if index else name, title, *pair, f"{margin:+.2f}", f"{whole:.2f}"])
     header = ["Data", "Measure, %", "Written as `?`", "Written as 0", "Gain", "Nothing hidden"]
-    return _table(header, rows, (0, 1))
+    return tables.table(header, rows, (0, 1))
 
 
-def rewritten(text, results):
-    for section in (splits, seconds, probabilities, paper, hidden):
+def text_sets(results):
+    return text.section({name: results.text(name) for name in text.SETS})
+
+
+def ablations(results):
+    return ablation.section({name: results.ablation(name) for name in ablation.SETS})
+
+
+def rewritten(page, results, with_text_sets):
+    sections = [splits, seconds, probabilities, paper, hidden]
+    for section in sections + ([text_sets, ablations] if with_text_sets else []):
         begin, end = (f"<!-- {edge} {section.__name__} -->" for edge in ("begin", "end"))
         block = f"{begin}\n\n{section(results)}\n\n{end}"
-        text, count = re.subn(f"{begin}.*?{end}", lambda _: block, text, flags=re.DOTALL)
+        page, count = re.subn(f"{begin}.*?{end}", lambda _: block, page, flags=re.DOTALL)
         if count != 1:
             raise ValueError(f"the page must have {begin} and {end} once")
-    return text
+    return page

@@ -1,12 +1,13 @@
 """Runs the hashcrbm program."""
 
+import csv
 import hashlib
 import json
 import re
-import resource
 import shutil
 import subprocess
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,8 @@ DECISIONS = {"hamming_loss": "marginal", "subset_accuracy": "joint", "example_f1
 @dataclass(frozen=True)
 class Model:
     path: Path
-    seconds: float
+    seconds: float  # of CPU time
+    megabytes: float  # at the peak
     messages: str
 
     @property
@@ -31,36 +33,51 @@ class Model:
 class Program:
     """A private copy of the program, so that a rebuild cannot change it during a run."""
 
-    def __init__(self, path, scratch):
+    def __init__(self, path: Path, scratch: Path) -> None:
         self.scratch = scratch
         self._path = Path(shutil.copy(path, scratch / "hashcrbm"))
+        self._usage = scratch / "usage"
         self.checksum = hashlib.sha256(self._path.read_bytes()).hexdigest()[:16]
 
-    def train(self, data_file, labels_file, *options, name="model"):
+    def train(
+        self, data_file: Path, labels_file: Path | None, *options: str, name: str = "model"
+    ) -> Model:
         """The model replaces any earlier one of the same name."""
         path = self.scratch / name
-        start = _seconds_of_children()
-        done = self._run("train", data_file, "--labels", labels_file, "-o", path, *options)
-        return Model(path, _seconds_of_children() - start, done.stderr)
+        labels = ["--labels", str(labels_file)] if labels_file else []
+        done = self._run("train", data_file, *labels, "-o", path, *options)
+        user, system, kilobytes = map(float, self._usage.read_text().split())
+        return Model(path, user + system, kilobytes / 1024, done.stderr)
 
-    def scores(self, model, data_file):
-        """Each measure under the decision that is meant for it."""
+    def scores(self, model: Model, data_file: Path) -> dict[str, float]:
+        """Each measure of label sets under the decision that is meant for it, and precision at 1."""
         report = json.loads(self._run("evaluate", model.path, data_file, "--json").stdout)
-        return {measure: report[decision][measure] for measure, decision in DECISIONS.items()}
+        of_sets = {measure: report[decision][measure] for measure, decision in DECISIONS.items()}
+        return of_sets | {"precision_at_1": report["precision_at"]["1"]}
 
     def probabilities(self, model, data_file):
-        lines = self._run("predict", model.path, data_file, "--proba").stdout.splitlines()
-        return np.loadtxt(lines[1:], delimiter=",")
+        return np.array(self._predict(model, data_file, "--proba"), dtype=float)
 
-    def _run(self, command, *arguments):
+    def top_labels(self, model: Model, data_file: Path, count: int) -> list[list[str]]:
+        """Each row's most probable labels, the best first."""
+        lines = self._predict(model, data_file, "--top-labels", str(count))
+        return [[line[2] for line in row] for _, row in groupby(lines, lambda line: line[0])]
+
+    def tags(self, model: Model, data_file: Path, decision: str) -> list[set[str]]:
+        lines = self._predict(model, data_file, "--tags", "--decision", decision)
+        return [set(tags.split("|")) - {""} for _, tags in lines]
+
+    def _predict(self, model: Model, data_file: Path, *options: str) -> list[list[str]]:
+        """The lines below the header."""
+        output = self._run("predict", model.path, data_file, *options).stdout
+        return list(csv.reader(output.splitlines()[1:]))
+
+    def _run(self, command: str, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+        # A child starts with its parent's peak, so GNU time stands between this process and it.
+        timer = ["/usr/bin/time", "-f", "%U %S %M", "-o", str(self._usage)]
         # No result depends on the threads, and one makes CPU time comparable with the peers'.
-        line = [self._path, command, *arguments, "--threads", "1"]
-        done = subprocess.run(line, capture_output=True, text=True)
+        line = [*timer, self._path, command, *arguments, "--threads", "1"]
+        done = subprocess.run(line, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr}")
         return done
-
-
-def _seconds_of_children():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime

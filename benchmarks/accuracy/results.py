@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 
+import ablation
 import experiments
 import measures
 import peers
+import text
 from cache import Cache
 
-PARTS = ("peers", "splits", "paper", "hidden")
+PARTS = ("peers", "splits", "paper", "hidden", "text", "ablation")
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,14 @@ class Cell:
         return 2 if self.measure == "hamming_loss" else 1
 
     @property
-    def lost(self):
-        """Whether a peer is better, at the precision that the page shows."""
+    def lead(self):
+        """Over the best peer, at the precision that the page shows."""
         ours, best = (round(x, self.digits) for x in (self.ours, self.peers[self.best_peer]))
-        return measures.merit(self.measure, ours - best) < 0
+        return measures.merit(self.measure, ours - best)
+
+    @property
+    def lost(self):
+        return self.lead < 0
 
 
 class Results:
@@ -47,7 +53,13 @@ class Results:
             run = partial(experiment, self._program, data, *case)
             self._ours.ensure(data.name, part, *map(str, case), measure=run)
 
-        if part == "peers":
+        if part == "ablation" and data.name in ablation.SETS:
+            for variant in ablation.variants_for(data.name):
+                ours(ablation.measure, variant)
+        elif data.name in text.SETS:
+            if part == "text":
+                ours(text.measure)
+        elif part == "peers":
             for peer in peers.peers_for(data.name):
                 self._peers.ensure(data.name, peer.name, measure=partial(peers.measure, peer, data))
         elif part == "splits":
@@ -70,6 +82,13 @@ class Results:
 
     def hidden(self, name, written_as):
         return self._ours.get(name, "hidden", written_as)
+
+    def text(self, name):
+        return self._ours.get(name, "text")
+
+    def ablation(self, name):
+        variants = ablation.variants_for(name)
+        return {variant: self._ours.get(name, "ablation", variant) for variant in variants}
 
     def cell(self, name, measure):
         theirs = {

@@ -63,26 +63,26 @@ def training_seconds(data, threads):
             "XGBoost, 100 rounds of sparse `hist`": _seconds(lambda: _boosted(table.X, Y, threads))}
 
 
-def prediction_microseconds(data, name, threads):
-    """For each row: alone on one thread, and in a batch of the whole test part."""
+def prediction_microseconds(data, name):
+    """For each row, on one thread: alone, and in a batch of the whole test part."""
     import mulan
+    from threadpoolctl import threadpool_limits
 
     sets = mulan.DataSet(data, name)
-    weights, biases = _logistic(sets.train.X, sets.train.Y, 0.1, threads)
-    booster = _boosted(sets.train.X, sets.train.Y, threads)
+    weights, biases = _logistic(sets.train.X, sets.train.Y, 0.1, threads=1)
+    booster = _boosted(sets.train.X, sets.train.Y, threads=1)
     X = sets.test.X
     rows = [X[i : i + 1] for i in range(200)]
 
     def timings(predict):
-        booster.set_param("nthread", 1)
         predict(rows[0])
         alone = _seconds(lambda: [predict(row) for row in rows]) / len(rows)
-        booster.set_param("nthread", threads)
         predict(X)
         return [1e6 * alone, 1e6 * _seconds(lambda: predict(X)) / X.shape[0]]
 
-    return {"Logistic, as one matrix product": timings(lambda new: new @ weights + biases > 0),
-            "XGBoost": timings(booster.inplace_predict)}
+    with threadpool_limits(1):
+        return {"Logistic, as one matrix product": timings(lambda new: new @ weights + biases > 0),
+                "XGBoost": timings(booster.inplace_predict)}
 
 
 def rbm_epoch(data):

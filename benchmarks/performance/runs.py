@@ -95,7 +95,7 @@ def train(machine):
 def predict(machine):
     ours = machine.benchmark("bench_real_data", "^predict")
     return {name: {"hashcrbm": [ours[f"predict/hashcrbm/{name}"]["ns"] / 1e3, ours[f"predict/hashcrbm/{name}"]["batch_microseconds"]]}
-            | rivals.prediction_microseconds(machine.data, name, THREADS) for name in ("yeast", "bibtex")}
+            | rivals.prediction_microseconds(machine.data, name) for name in ("yeast", "bibtex")}
 
 
 def recall(machine):
@@ -110,7 +110,7 @@ def scale(machine):
 def large(machine):
     files = {name: machine.large_file(name) for name in ("imdb", "rcv1")}
     files["delicious"] = machine.data / "delicious/delicious-train.arff"
-    return {name: machine.program("train", path, "-o", machine.scratch / "model", "--threads", THREADS) for name, path in files.items()}
+    return {name: machine.program("train", path, "-o", machine.scratch / "model", "--threads", 1) for name, path in files.items()}
 
 
 def load(machine):

@@ -7,7 +7,7 @@ def _table(header, rows):
 
 
 def hardware(result, _):
-    return (f"{result['cpu']}, {result['cores']} cores, {result['vectors'].upper()}; {result['compiler']}, "
+    return (f"{result['cpu']}, {result['cores']} cores, {result['vectors'].upper().replace('512F', '-512')}; {result['compiler']}, "
             "with `-O3 -march=native` unless a table says otherwise.")
 
 
@@ -60,29 +60,29 @@ def recall(cases, folder):
 
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "recall"})
     figure, axes = pyplot.subplots(figsize=(6, 3.6), layout="constrained")
-    for name, title in (("shortlist", "Shortlist"), ("hashcrbm", "Spectral hash"), ("most_frequent", "Most frequent sets")):
+    titles = {"hashcrbm": "Default", "ball": "The ball's sets only", "closed_shortlist": "Closed model, shortlist",
+              "closed_hash": "Closed model, hash", "most_frequent": "Most frequent sets"}
+    for name, title in titles.items():
         points = [case for key, case in cases.items() if key.startswith(f"recall/{name}/")]
         axes.plot([p["candidates"] for p in points], [100 * p["recall"] for p in points], "o-", label=title)
     axes.set(xscale="log", xlabel="Mean candidates", ylabel="Test label sets recalled, %", title="bibtex")
     axes.grid(alpha=0.3)
     axes.legend()
     figure.savefig(folder / "recall.svg", metadata={"Date": None})
-    ours, frequent = (cases[f"recall/{name}/64"]["recall"] for name in ("shortlist", "most_frequent"))
-    hashed, ranked = (cases[f"recall_at_scale/{name}/512"] for name in ("hashcrbm", "shortlist"))
+    rows = [[f"{data}: {titles[name]}", f"{case['candidates']:.0f}", f"{100 * case['recall']:.1f}"]
+            for data, name, case in [*(("bibtex", name, cases[f"recall/{name}/64"]) for name in titles),
+                                     ("generated", "hashcrbm", cases["recall_at_scale/hashcrbm/32"]),
+                                     ("generated", "closed_hash", cases["recall_at_scale/closed_hash/512"])]]
     return ("![Recall against the size of the support](recall.svg)\n\n"
-            f"With 64 candidates the shortlist recalls **{ours:.1%}**, and the most frequent sets {frequent:.1%}.\n\n"
-            "The gap grows with the labels, since a short code cannot tell a thousand topics apart. On the 100,000\n"
-            f"generated rows of [Scale](#scale), the hash recalls {hashed['recall']:.0%} with {hashed['candidates']:.0f} candidates, "
-            f"and the shortlist {ranked['recall']:.0%} with {ranked['candidates']:.0f}.")
+            + _table(["", "Mean candidates", "Recall, %"], rows))
 
 
 def scale(cases, _):
-    keys = ("label_sets", "candidates", "epoch_seconds", "peak_megabytes")
-    rows = [[f"{int(count):,}", *(f"{case[key]:,.{int(key == 'epoch_seconds')}f}" for key in keys)]
-            for count, case in cases.items()]
-    small, big = cases.values()
-    rows.append(["Growth", *(f"**{big[key] / small[key]:.1f}**" for key in keys)])
-    return _table(["Rows", "Label sets", "Mean candidates", "Seconds an epoch", "Peak MB"], rows)
+    small, big = ([case["label_sets"], case["ns"] / 1e9, case["peak_megabytes"]] for case in cases.values())
+    rows = [[f"{int(count):,}", f"{sets:,.0f}", f"{seconds:.1f}", f"{megabytes:,.0f}"]
+            for count, (sets, seconds, megabytes) in zip(cases, (small, big))]
+    rows.append(["Growth", *(f"**{after / before:.1f}**" for before, after in zip(small, big))])
+    return _table(["Rows", "Label sets", "Seconds to fit", "Peak MB"], rows)
 
 
 def large(results, _):
