@@ -83,7 +83,9 @@ std::size_t batch_rows(const PredictCommand& command, std::size_t labels) {
                             : command.top_labels
                                 ? std::min(labels, static_cast<std::size_t>(*command.top_labels))
                                 : labels * static_cast<std::size_t>(command.top.value_or(1));
-  return std::clamp<std::size_t>(2'000'000 / cells, 256, 4096);
+  // Known labels are listed for every row, as long output is.
+  return std::clamp<std::size_t>(2'000'000 / std::max(cells, command.given ? labels : 1), 256,
+                                 4096);
 }
 
 /// Reads, predicts and writes a batch at a time, so that memory does not grow with the file.

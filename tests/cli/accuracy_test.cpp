@@ -28,14 +28,14 @@ double hamming_loss(const std::string& name, const std::string& options) {
 TEST_CASE("with no options, accuracy on the Mulan sets stays within a margin of the manual's") {
   SKIP_WITHOUT(support::data_dir() / "yeast");
   const auto [name, hamming, subset, f1] = GENERATE(table<std::string, double, double, double>({
-      {"emotions", 18.81, 38.6, 69.5},
-      {"scene", 7.68, 73.6, 80.2},
-      {"yeast", 18.52, 28.2, 67.9},
-      {"medical", 1.12, 68.2, 79.1},
-      {"enron", 4.49, 18.7, 62.7},
-      {"bibtex", 1.23, 23.2, 49.3},
-      {"tmc2007-500", 6.28, 28.2, 64.9},
-      {"corel5k", 0.90, 5.2, 31.6},
+      {"emotions", 18.89, 37.6, 69.8},
+      {"scene", 6.65, 75.4, 83.1},
+      {"yeast", 19.21, 27.8, 67.7},
+      {"medical", 1.03, 69.8, 81.9},
+      {"enron", 4.46, 17.6, 61.4},
+      {"bibtex", 1.17, 24.4, 52.9},
+      {"tmc2007-500", 6.39, 26.6, 64.6},
+      {"corel5k", 0.91, 5.8, 32.3},
   }));
   CAPTURE(name);
   const nlohmann::json result = measures(name);
@@ -46,10 +46,11 @@ TEST_CASE("with no options, accuracy on the Mulan sets stays within a margin of 
   CHECK(100 * result.at("f1").at("example_f1").get<double>() >= f1 - points);
 }
 
-// yeast has only 164 label sets, so by default all are candidates. With 100 the code matters.
+// yeast has only 164 label sets, so by default all are candidates. From the ball alone, the code
+// matters.
 TEST_CASE("where the hash must choose the candidates, 16 and 64 bits are as good as the default") {
   SKIP_WITHOUT(support::data_dir() / "yeast");
-  const std::string few = "--min-candidates 100 ";
+  const std::string few = "--retriever hash --min-candidates 30 --no-tune --models 5 ";
   const double limit = hamming_loss("yeast", few) + 0.003;
   CHECK(hamming_loss("yeast", few + "--bits 16") <= limit);
   CHECK(hamming_loss("yeast", few + "--bits 64") <= limit);

@@ -206,7 +206,7 @@ TEST_CASE_METHOD(Workspace, "cv scores every row, with train's options, on any t
   CHECK(result.at("rows") == 120);
   CHECK(result.at("joint").at("subset_accuracy") == 1);
   CHECK(json(cv + "--threads 3 --folds 5") == result);
-  for (const std::string option : {"--folds 3", "--seed 1", "--no-tune"}) {
+  for (const std::string option : {"--folds 3", "--seed 1", "--weight-decay 9"}) {
     CHECK(json(cv + option).at("log_loss") != result.at("log_loss"));
   }
   CHECK_THAT(succeed(cv + "--no-tune --per-label").out,

@@ -161,6 +161,10 @@ TEST_CASE("a damaged model with a right checksum is refused or safe to use") {
     } catch (const FileError&) {
       continue;
     }
+    if (model.feature_count() != X.cols()) {
+      CHECK_THROWS_AS(model.predict_proba(X), InvalidInput);
+      continue;
+    }
     const Matrix<float> p = model.predict_proba(X);
     REQUIRE((p.array() >= 0 && p.array() <= 1).all());
   }

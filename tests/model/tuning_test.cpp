@@ -121,7 +121,7 @@ TEST_CASE("options that are set are used as they are") {
                                    .selects_inputs = trial.setting.selects_inputs});
   }
   CHECK(model.report().folds == 3);
-  CHECK(model.report().held_out_rows == 72);
+  CHECK(model.report().held_out_rows == 36);
   CHECK(model.smoothing().strength == 0.07);
   options.blend = false;
   CHECK(fitted(task.X, task.Y, options).predict_proba(task.X) != model.predict_proba(task.X));
@@ -136,13 +136,14 @@ TEST_CASE("without tuning there is one setting and one fold") {
   options.tune = false;
   const Model model = fitted(task.X, task.Y, options);
   CHECK(model.report().trials.size() == 1);
-  CHECK(model.report().held_out_rows == 24);
+  CHECK(model.report().held_out_rows == 12);
 }
 
 TEST_CASE("labels get settings of their own, the same on any threads and after loading") {
-  // Label 0 follows one feature of many. Label 1 is the exclusive or of two, which needs the
+  // Label 0 is linear. Label 1 is the exclusive or of two, which needs the
   // kernel.
   Task task = sign_task(600, 8, 2);
+  task.Y.col(0) = (task.X.rowwise().sum().array() > 0).cast<int>();
   task.Y.col(1) = (task.X.col(1).array() * task.X.col(2).array() > 0).cast<int>();
   Options options = quick;
   const Model first = fitted(task.X, task.Y, options);

@@ -149,9 +149,11 @@ TEST_CASE("a measurement is read even where nearly every row lacks it") {
 TEST_CASE("a row gets all its labels, however many more than usual they are") {
   Random random(7);
   Task task{.X = random_matrix(1200, 150, random, 1, 0.02).cwiseAbs().cwiseSign(), .Y = {}};
-  task.X.row(1199).head(100).setOnes();
+  for (Index row = 19; row < 1200; row += 20) {
+    task.X.row(row).segment(row % 50, 100).setOnes();
+  }
   task.Y = task.X.cast<int>();
-  CHECK(second_half(task).bottomRows(1).sum() > 64);
+  CHECK(second_half(task).bottomRows(1).sum() > 90);
 }
 
 }  // namespace untidy_data_test

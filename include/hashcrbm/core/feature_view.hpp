@@ -116,7 +116,7 @@ class FeatureView {
 
   template <class Pointer>
   void read_from(Pointer matrix) {
-    read_ = [matrix](Index row, Scratch& scratch) -> FeatureRow<double> {
+    read_ = [matrix = std::move(matrix)](Index row, Scratch& scratch) -> FeatureRow<double> {
       auto& [columns, values] = scratch;
       if constexpr (SparseMatrix<std::remove_cvref_t<decltype(*matrix)>>) {
         columns.clear();

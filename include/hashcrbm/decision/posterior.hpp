@@ -95,6 +95,7 @@ struct Posterior {
       }
     }
     std::vector<std::pair<double, Id>> order;
+    order.reserve(found.size());
     for (const RankedSet& set : found) {
       order.emplace_back(-set.probability, static_cast<Id>(order.size()));
     }

@@ -129,7 +129,8 @@ class OpenTraining {
   /// Adds a fold's held-out rows to `held_out_`.
   void hold_out(std::size_t fold, const AnyLabelModel<Scalar>& label_model,
                 const RetrievalOptions& retrieval) {
-    const std::vector<Id> rows = folds_.held_out(fold);
+    std::vector<Id> rows = folds_.held_out(fold);
+    std::erase_if(rows, [&](Id row) { return !folds_.is_first[row]; });
     held_out_.log_frequencies.push_back(
         open_->logarithms(data_->Y.frequencies(folds_.training(fold))));
     const AnyRetriever<Scalar> retriever =

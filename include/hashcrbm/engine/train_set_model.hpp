@@ -62,13 +62,9 @@ class SetModelTraining {
     std::vector<Id> counts = model.counts;
     for (std::size_t i = one_in - 1; options_->early_stopping && i < held_out.size(); i += one_in) {
       const Id group = groups_->of_row[held_out.rows[i]];
-      // A group is a stopper by its first row alone, so that large groups are no likelier to be
-      // one.
-      if (groups_->rows[group].front() == held_out.rows[i]) {
-        stoppers[group] = true;
-        for (const Id set : (*sets_of_group_)[group]) {
-          --counts[set];
-        }
+      stoppers[group] = true;
+      for (const Id set : (*sets_of_group_)[group]) {
+        --counts[set];
       }
     }
     model.stored = {data_->sets, std::move(counts), model.log_frequencies};

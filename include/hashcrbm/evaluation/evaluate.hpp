@@ -124,7 +124,7 @@ class Evaluator {
   template <Real Scalar>
   void add_row(const Posterior<Scalar>& posterior, const Labels& Y, Index row, std::mutex& mutex) {
     const Ids truth = Y.on(row);
-    std::array<Decider<Scalar>, decisions.size()> deciders;
+    thread_local std::array<Decider<Scalar>, decisions.size()> deciders;
     std::array<Ids, decisions.size()> predicted;
     for (std::size_t i = 0; i < decisions.size(); ++i) {
       predicted[i] = deciders[i](posterior, label_count_, decisions[i]);

@@ -33,12 +33,21 @@ class ProbabilityTally {
 
   template <Real Scalar>
   void add(const Labels& truth, Index row, std::span<const Scalar> probabilities) {
+    Ids on = truth.on(row);
+    Ids unknown = truth.unknown(row);
+    const auto takes = [](Ids& rest, Id label) {
+      const bool is_next = !rest.empty() && rest.front() == label;
+      rest = rest.subspan(is_next ? 1 : 0);
+      return is_next;
+    };
     for (Id label = 0; label < labels_.size(); ++label) {
       const auto p = static_cast<double>(probabilities[label]);
-      require(p >= 0 && p <= 1, "a probability must be from 0 to 1, but row ", row, ", label ",
-              label, " is ", p);
-      if (!has_id(truth.unknown(row), label)) {
-        add(labels_[label], p, has_id(truth.on(row), label));
+      if (!(p >= 0 && p <= 1)) {  // NOLINT(*-simplify-boolean-expr): NaN fails too
+        throw_error<InvalidInput>(
+            {"a probability must be from 0 to 1, but row ", row, ", label ", label, " is ", p});
+      }
+      if (!takes(unknown, label)) {
+        add(labels_[label], p, takes(on, label));
       }
     }
   }
@@ -77,9 +86,14 @@ class ProbabilityTally {
   static constexpr std::size_t bin_count = 10;
 
   void add(Label& label, double p, bool on) {
-    label.loss += -std::log(std::max(on ? p : 1 - p, std::numeric_limits<double>::epsilon()));
+    // Nearly all of many labels are off and improbable, and there the series is as exact.
+    const bool is_small = !on && p < 1e-4;
+    label.loss += is_small
+                      ? p * (1 + p * (0.5 + p / 3))
+                      : -std::log(std::max(on ? p : 1 - p, std::numeric_limits<double>::epsilon()));
     ++label.known;
-    Bin& bin = bins_[static_cast<std::size_t>(std::max(std::ceil(p * bin_count), 1.0)) - 1];
+    Bin& bin =
+        bins_[is_small ? 0 : static_cast<std::size_t>(std::max(std::ceil(p * bin_count), 1.0)) - 1];
     bin.expected += p;
     bin.on += on ? 1 : 0;
   }

@@ -62,7 +62,7 @@ struct SetModel {
   static constexpr std::array<Prior, std::tuple_size_v<Terms>> priors{{{1, 3},
                                                                        {1, 0.5, true},
                                                                        {1, 0.5},
-                                                                       {1, 1},
+                                                                       {1, 1, true},
                                                                        {0, 1},
                                                                        {0, 1},
                                                                        {0, 0.5},

@@ -51,7 +51,7 @@ struct FitReport {
   /// sets.
   double vote_share = 0;
   std::uint64_t folds = 0;          ///< Each held out one part of the rows.
-  std::uint64_t held_out_rows = 0;  ///< How many rows the choices rest on.
+  std::uint64_t held_out_rows = 0;  ///< How many rows the choices rest on, repeats aside.
   /// Of those rows, each scored by a model that did not train on it. The choices flatter these a
   /// little, and training on all the rows usually gains more than that.
   std::optional<HeldOutScores> held_out;

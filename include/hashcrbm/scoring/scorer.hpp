@@ -90,7 +90,7 @@ Scalar softmax(std::span<Scalar> scores) {
     top = std::max(top, score);
   }
   detail::map_lanes(scores, [&](Lanes x) { return (x - top).max(floor).exp(); }, scores.data());
-  const Scalar total = detail::sum_of<Scalar>(scores);
+  const auto total = detail::sum_of<Scalar>(scores);
   detail::map_lanes(scores, [&](Lanes x) { return x / total; }, scores.data());
   return top + std::log(total);
 }

@@ -21,11 +21,12 @@ struct HeldOutFindings {
 /// Finds the κ under which each repeated row is likeliest, given the other rows of its input.
 class RepeatStrength {
  public:
-  /// The model gives the row's set the probability `p`. Of the `others`, `alike` have that set.
-  void add(double p, std::size_t alike, std::size_t others) {
+  /// Of an input's `rows`, `alike` have a set to which the model gives the probability `p`.
+  void add(double p, std::size_t alike, std::size_t rows) {
+    const auto count = static_cast<double>(alike);
     for (std::size_t i = 0; i < losses_.size(); ++i) {
-      losses_[i] -= std::log((strength(i) * std::max(p, 1e-30) + static_cast<double>(alike)) /
-                             (strength(i) + static_cast<double>(others)));
+      losses_[i] -= count * std::log((strength(i) * std::max(p, 1e-30) + (count - 1)) /
+                                     (strength(i) + static_cast<double>(rows - 1)));
     }
   }
 
@@ -76,17 +77,16 @@ HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Groups& g
       }
       tally.end_row(data.Y, row, pi * listed.unlisted_rate(posterior));
 
-      if (own.size() > 1 && data.Y.unknown(row).empty()) {
-        const Id set = data.set_of_row[row];
-        const auto at =
-            std::lower_bound(posterior.candidates.begin(), posterior.candidates.end(), set);
-        const bool is_candidate = at != posterior.candidates.end() && *at == set;
-        const auto [first, last] = std::equal_range(own.begin(), own.end(), set);
-        repeats.add(is_candidate
-                        ? static_cast<double>(
-                              posterior.probability(to_size(at - posterior.candidates.begin())))
-                        : pi * std::exp(steps.independent().log_probability(data.Y.on(row))),
-                    to_size(last - first) - 1, own.size() - 1);
+      for (auto first = own.begin(), last = first; own.size() > 1 && first != own.end();
+           first = last) {
+        last = std::upper_bound(first, own.end(), *first);
+        const std::size_t at = to_size(
+            std::lower_bound(posterior.candidates.begin(), posterior.candidates.end(), *first) -
+            posterior.candidates.begin());
+        repeats.add(at < posterior.size() && posterior.candidates[at] == *first
+                        ? static_cast<double>(posterior.probability(at))
+                        : pi * std::exp(steps.independent().log_probability(data.sets[*first])),
+                    to_size(last - first), own.size());
       }
     }
   });

@@ -13,12 +13,19 @@ struct Folds {
       0;  ///< Of the folds, which may be fewer than the parts. 0 if none is held out.
   std::vector<Id> order;  ///< The rows, shuffled.
   std::vector<Id> part_of_row;
+  /// Whether a row is the first of its group. Only those count in what the open model learns from
+  /// held-out rows, since repeats would pass for more evidence.
+  std::vector<bool> is_first;
 
   /// Holds nothing out if `folds` is 0, or if there are too few groups.
   Folds(const Groups& groups, std::size_t folds, std::size_t parts, std::uint64_t seed)
       : count(groups.are_enough_to_hold_out() ? std::min(folds, groups.size()) : 0),
         order(first_ids(groups.of_row.size())),
-        part_of_row(order.size(), nowhere) {
+        part_of_row(order.size(), nowhere),
+        is_first(order.size()) {
+    for (const Id row : groups.first_rows()) {
+      is_first[row] = true;
+    }
     Random(seed).shuffle(order);
     for (std::size_t placed = 0; const Id first : order) {
       if (count > 0 && part_of_row[first] == nowhere) {

@@ -111,8 +111,9 @@ class TreeTuner {
     Judged judged{setting, {}};
     LogisticRegression<Scalar> pooled(2);
     std::vector each(children, pooled);
-    for (const Id i : trainer_->positions(
-             node, [&](Id row) { return folds_->part_of_row[row] < fold_count_; })) {
+    for (const Id i : trainer_->positions(node, [&](Id row) {
+           return folds_->is_first[row] && folds_->part_of_row[row] < fold_count_;
+         })) {
       for (std::size_t child = 0; child < children; ++child) {
         if ((rows[i].unknown >> child & 1U) == 0) {
           const std::array<Scalar, 2> terms{margins[i * solver.width() + child], 1};
