@@ -61,14 +61,14 @@ void closed(benchmark::State& state, const Documents& training, const Documents&
 }
 
 // A plain fit, since the open model's support depends on its label tree.
-template <hashcrbm::Retrieval retrieval>
+template <hashcrbm::Retrieval Source>
 void open_model(benchmark::State& state, const Documents& training, const Documents& test) {
   hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model(
       {.min_candidates = static_cast<int>(state.range(0)),
        .tune = false,
        .hidden_units = 0,
        .threads = 1,
-       .retriever = retrieval});
+       .retriever = Source});
   model.fit(training.X, training.Y);
   for ([[maybe_unused]] auto iteration : state) {
     const hashcrbm::Evaluation evaluation = evaluate(model, test.X, test.Y);
@@ -77,22 +77,22 @@ void open_model(benchmark::State& state, const Documents& training, const Docume
   }
 }
 
-template <auto measure>
+template <auto Measure>
 void bibtex(benchmark::State& state) {
   if (!bench::is_missing(state, "bibtex")) {
     const auto [training, test] = bench::Split("bibtex", 159);
-    measure(state, {training.X, training.Y}, {test.X, test.Y});
+    Measure(state, {training.X, training.Y}, {test.X, test.Y});
   }
 }
 
 // 100,000 rows to store, and 2,000 new ones.
-template <auto measure>
+template <auto Measure>
 void generated(benchmark::State& state) {
   const auto [X, Y] = bench::generate(bench::many_labels(102'000));
   const std::vector<hashcrbm::Id> rows = hashcrbm::detail::first_ids(102'000);
   const hashcrbm::Ids training = hashcrbm::Ids(rows).first(100'000);
   const hashcrbm::Ids test = hashcrbm::Ids(rows).subspan(training.size());
-  measure(state, {X.select(training), Y.select(training)}, {X.select(test), Y.select(test)});
+  Measure(state, {X.select(training), Y.select(training)}, {X.select(test), Y.select(test)});
 }
 
 void sizes(benchmark::internal::Benchmark* cases) {

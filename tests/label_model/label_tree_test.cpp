@@ -86,6 +86,7 @@ TEST_CASE("selection takes the weight off the inputs that are of no use") {
   const auto [X, Y] = support::sign_task(200, 50, 1);
   const Features<double> features(X);
   std::vector<NodeRow> rows;
+  rows.reserve(200);
   for (Id row = 0; row < 200; ++row) {
     rows.push_back({row, static_cast<std::uint64_t>(Y(row, 0))});
   }

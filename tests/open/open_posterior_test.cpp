@@ -218,6 +218,7 @@ TEST_CASE("when π is 0 it is the paper's model, with the log-odds as its visibl
     paper.coupling.row(label) = weights.rbm.coupling.row(unit++);
   }
   std::vector<double> expected;
+  expected.reserve(hand.sets.size());
   for (std::size_t set = 0; set < hand.sets.size(); ++set) {
     expected.push_back(std::exp(-paper.free_energy(hand.sets[set], {})));
   }

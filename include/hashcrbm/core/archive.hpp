@@ -343,8 +343,7 @@ class ArchiveReader {
 
   HASHCRBM_COLD void take(char* numbers, std::size_t count, std::size_t width) {
     require(count <= bytes_.size() / width, "it ends in the middle of a field");
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): they are bytes, of a checked
-    // length
+    // NOLINTNEXTLINE(*-stringview-data-usage): the length was checked
     detail::copy_little_endian(bytes_.data(), numbers, count, width);
     bytes_.remove_prefix(count * width);
   }
