@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 namespace hashcrbm::detail {
@@ -51,12 +52,14 @@ struct Derivatives {
 };
 
 /// Returns a negative log-likelihood at some weights, and adds to its derivatives.
-using Likelihood = std::function<double(const std::vector<double>& weights, Derivatives&)>;
+template <class F>
+concept Likelihood =
+    std::is_invocable_r_v<double, const F&, const std::vector<double>&, Derivatives&>;
 
 /// Moves `weights` to the most probable ones by Newton's method, and returns −log of their
 /// posterior probability, up to a constant.
-inline double unconstrained_mode(std::span<const Prior> priors, const Likelihood& likelihood,
-                                 std::vector<double>& weights) {
+double unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& likelihood,
+                          std::vector<double>& weights) {
   constexpr int max_rounds = 50;
   const std::size_t size = priors.size();
   Derivatives derivatives{std::vector<double>(size), {}};
@@ -87,8 +90,8 @@ inline double unconstrained_mode(std::span<const Prior> priors, const Likelihood
 }
 
 /// The same, but a weight that comes out negative and must not is pinned just above 0.
-inline double most_probable(std::span<const Prior> given, const Likelihood& likelihood,
-                            std::vector<double>& weights) {
+double most_probable(std::span<const Prior> given, const Likelihood auto& likelihood,
+                     std::vector<double>& weights) {
   std::vector<Prior> priors(given.begin(), given.end());
   while (true) {
     const double loss = unconstrained_mode(priors, likelihood, weights);

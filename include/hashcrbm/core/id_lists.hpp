@@ -56,7 +56,7 @@ using LabelSets = IdLists;
 namespace detail {
 
 /// 0, 1, ..., count - 1.
-inline std::vector<Id> first_ids(std::size_t count) {
+EIGEN_DONT_INLINE inline std::vector<Id> first_ids(std::size_t count) {
   std::vector<Id> ids(count);
   std::iota(ids.begin(), ids.end(), Id{0});
   return ids;

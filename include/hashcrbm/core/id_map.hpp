@@ -13,12 +13,12 @@ class IdMap {
   static constexpr Id none = UINT32_MAX;
 
   /// With room for `capacity` ids, at which it is at most half full.
-  explicit IdMap(std::size_t capacity = 0)
+  EIGEN_DONT_INLINE explicit IdMap(std::size_t capacity = 0)
       : bits_(static_cast<unsigned>(std::bit_width(2 * capacity))),
         slots_(std::size_t{1} << bits_) {}
 
   /// From each of `ids` to its position there.
-  static IdMap positions_of(Ids ids) {
+  EIGEN_DONT_INLINE static IdMap positions_of(Ids ids) {
     IdMap map(ids.size());
     for (Id i = 0; i < ids.size(); ++i) {
       map.insert(ids[i], i);

@@ -44,7 +44,7 @@ class IdSet {
   [[nodiscard]] Ids unsorted() const { return {ids_.data(), size_}; }
 
   /// The ids in ascending order, valid until the set changes.
-  Ids sorted() {
+  EIGEN_DONT_INLINE Ids sorted() {
     if (size_ * 16 < words_.size()) {
       std::sort(ids_.data(), ids_.data() + size_);
       return unsorted();

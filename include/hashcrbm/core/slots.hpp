@@ -14,14 +14,8 @@ class Slots {
   static constexpr Id none = UINT32_MAX;
 
   Id insert(Id id) {
-    if (id >= slots_.size()) {
-      slots_.resize(std::max<std::size_t>(std::size_t{id} + 1, 2 * slots_.size()), none);
-    }
-    if (slots_[id] == none) {
-      slots_[id] = static_cast<Id>(ids_.size());
-      ids_.push_back(id);
-    }
-    return slots_[id];
+    const Id slot = find(id);
+    return slot != none ? slot : add(id);
   }
 
   [[nodiscard]] Id find(Id id) const { return id < slots_.size() ? slots_[id] : none; }
@@ -37,6 +31,14 @@ class Slots {
   }
 
  private:
+  EIGEN_DONT_INLINE Id add(Id id) {
+    if (id >= slots_.size()) {
+      slots_.resize(std::max<std::size_t>(std::size_t{id} + 1, 2 * slots_.size()), none);
+    }
+    ids_.push_back(id);
+    return slots_[id] = static_cast<Id>(ids_.size() - 1);
+  }
+
   std::vector<Id> slots_;  // By id.
   std::vector<Id> ids_;
 };

@@ -95,6 +95,7 @@ class Engine {
                                 Workspace<Scalar>& work) const;
   State train(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress) const;
   void adopt(State&& state);
+  EIGEN_DONT_INLINE static std::shared_ptr<State> new_state();
   static void archive_state(auto& options, auto& state, Archive auto& archive);
 
   Options options_;
@@ -104,7 +105,7 @@ class Engine {
 
 template <Real Scalar>
 Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
-    : options_(options), parts_(parts), state_(std::make_shared<State>()) {
+    : options_(options), parts_(parts), state_(new_state()) {
   options.validate();
   require_same_width(options.code_bits, parts_.code_bits);
   require(options.open || !parts_.label_model, "a LabelModel is a part of the open model only");
@@ -166,18 +167,22 @@ void Engine<Scalar>::fit(const FeatureView& X, const Labels& Y, const Schema* sc
 template <Real Scalar>
 void Engine<Scalar>::adopt(State&& state) {
   state.model.derive(parts_.scorer);
-  if (state_.use_count() == 1) {
-    *state_ = std::move(state);
-  } else {
-    state_ = std::make_shared<State>(std::move(state));
+  if (state_.use_count() != 1) {
+    state_ = new_state();
   }
+  *state_ = std::move(state);
   parts_.retriever = state_->model.retriever.given();
 }
 
 template <Real Scalar>
+auto Engine<Scalar>::new_state() -> std::shared_ptr<State> {
+  return std::make_shared<State>();
+}
+
+template <Real Scalar>
 auto Engine<Scalar>::state() const -> const State& {
-  static const State unfitted;
-  return state_ ? *state_ : unfitted;
+  static const std::shared_ptr<State> unfitted = new_state();
+  return state_ ? *state_ : *unfitted;
 }
 
 template <Real Scalar>
@@ -306,7 +311,8 @@ void Engine<Scalar>::archive(ArchiveWriter& archive) const {
 template <Real Scalar>
 void Engine<Scalar>::archive(ArchiveReader& archive) {
   archive_model<Scalar>("HashCRBM", *this, archive);
-  State state;
+  std::shared_ptr<State> loaded = new_state();
+  State& state = *loaded;
   AnyRetriever<Scalar>& retriever = state.model.retriever;
   retriever = AnyRetriever<Scalar>(Retrieval::hash, parts_.retriever);
   state.model.open.label_model.given = parts_.label_model;
@@ -320,7 +326,9 @@ void Engine<Scalar>::archive(ArchiveReader& archive) {
   if (!parts_.retriever && retriever.hash().store().bucket_count() > 0) {
     require_saved_width(retriever.hash().code_bits(), parts_.code_bits);
   }
-  adopt(std::move(state));
+  state.model.derive(parts_.scorer);
+  parts_.retriever = retriever.given();
+  state_ = std::move(loaded);
 }
 
 #ifdef HASHCRBM_SHARED_FLOAT

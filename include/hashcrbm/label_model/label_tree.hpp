@@ -71,7 +71,7 @@ class LabelTree {
   }
 
   /// Whether it is safe on inputs of this width, and lists only labels below `labels`.
-  [[nodiscard]] bool accepts(Index features, std::size_t labels) const {
+  [[nodiscard]] HASHCRBM_COLD bool accepts(Index features, std::size_t labels) const {
     bool valid = shape_.is_consistent(labels) && nodes_.size() == shape_.children.size() &&
                  (kernel_.size() == 0 || kernel_.inputs() == features);
     for (std::size_t i = 0; valid && i < nodes_.size(); ++i) {

@@ -58,8 +58,8 @@ struct OpenModel {
     return logs;
   }
 
-  [[nodiscard]] bool accepts(const AnyRetriever<Scalar>& retriever, Index features,
-                             std::size_t labels, std::size_t sets) const {
+  [[nodiscard]] HASHCRBM_COLD bool accepts(const AnyRetriever<Scalar>& retriever, Index features,
+                                           std::size_t labels, std::size_t sets) const {
     return retrieval <= Retrieval::both && tail_factor > 0 && tail_factor < 1e9 &&
            shortlist_length > 0 &&
            (label_model.given || label_model.tree.accepts(features, labels)) &&

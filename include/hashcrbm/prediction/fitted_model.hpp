@@ -98,7 +98,7 @@ struct FittedModel {
     section("smoothing", self.smoothing);
   }
 
-  [[nodiscard]] bool is_consistent() const {
+  [[nodiscard]] HASHCRBM_COLD bool is_consistent() const {
     const Index features = scaler.outputs();
     return label_count > 0 && std::ssize(smoothing.frequencies) == label_count && sets.size() > 0 &&
            sets.all_below(to_size(label_count)) && scaler.is_consistent() &&

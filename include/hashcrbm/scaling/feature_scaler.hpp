@@ -158,7 +158,7 @@ class FeatureScaler {
     Kind kind = Kind::clipped;
     Lists<Knot> knots;  // Of each centred column.
 
-    static Columns of_version_1(Ids output_of_input, std::size_t kept) {
+    HASHCRBM_COLD static Columns of_version_1(Ids output_of_input, std::size_t kept) {
       Columns columns;
       columns.sources.assign(kept, dropped);
       for (const Id output : output_of_input) {
