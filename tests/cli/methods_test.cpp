@@ -109,4 +109,23 @@ TEST_CASE("predict --tags refuses a label whose name has the separator") {
   program.check_failure("predict m rows.csv --tags", 1, "a|b");
 }
 
+TEST_CASE_METHOD(support::Program, "train says what it tried and how the held-out rows scored") {
+  std::string rows = "x,up\n";
+  for (int x = 0; x < 120; ++x) {
+    rows += std::to_string(x) + (x < 60 ? ",0\n" : ",1\n");
+  }
+  write("line.csv", rows);
+  const auto summary = [&](const std::string& options) {
+    return succeed("train line.csv --labels up -o m " + options).err;
+  };
+  CHECK_THAT(summary(""),
+             contains(" settings.") && contains("100.00%") && contains("On 120 held-out rows"));
+  CHECK_THAT(summary("--models 3 --inputs kernel"),
+             contains("\nkernel ") && contains("On 72 held-out rows"));
+  CHECK_THAT(summary("--no-tune"), contains("Tried 1 setting.") && contains("On 24 held-out rows"));
+  CHECK_THAT(summary("--no-open --models 3"), contains("Kept 3 models."));
+  CHECK_THAT(summary("--no-open --no-early-stopping --max-epochs 2"),
+             contains("No rows were held out"));
+}
+
 }  // namespace methods_test

@@ -59,25 +59,6 @@ TEST_CASE_METHOD(Workspace, "train reports on standard error, and draws no bar i
                               contains("2 labels") && !contains("\r"));
 }
 
-TEST_CASE_METHOD(Workspace, "train says what it tried and how the held-out rows scored") {
-  std::string rows = "x,up\n";
-  for (int x = 0; x < 120; ++x) {
-    rows += std::to_string(x) + (x < 60 ? ",0\n" : ",1\n");
-  }
-  write("line.csv", rows);
-  const auto summary = [&](const std::string& options) {
-    return succeed("train line.csv --labels up -o m " + options).err;
-  };
-  CHECK_THAT(summary(""),
-             contains(" settings.") && contains("100.00%") && contains("On 120 held-out rows"));
-  CHECK_THAT(summary("--models 3 --inputs kernel"),
-             contains("\nkernel ") && contains("On 72 held-out rows"));
-  CHECK_THAT(summary("--no-tune"), contains("Tried 1 setting.") && contains("On 24 held-out rows"));
-  CHECK_THAT(summary("--no-open --models 3"), contains("Kept 3 models."));
-  CHECK_THAT(summary("--no-open --no-early-stopping --max-epochs 2"),
-             contains("No rows were held out"));
-}
-
 TEST_CASE_METHOD(Workspace, "predict writes CSV for a file without labels") {
   train();
   const std::string expected = csv_header + std::string("1,0\n0,1\n");
