@@ -19,11 +19,11 @@ struct HeldOutRows {
   [[nodiscard]] std::size_t size() const { return rows.size(); }
 
   void add(Id row, Id fold, std::span<const LabelScore<Scalar>> shortlist,
-           std::span<const Neighbour> near, Ids sets) {
+           std::span<const Neighbour> nearest, Ids sets) {
     rows.push_back(row);
     folds.push_back(fold);
     shortlists.push_back(shortlist);
-    neighbours.push_back(near);
+    neighbours.push_back(nearest);
     retrieved.push_back(sets);
   }
 
