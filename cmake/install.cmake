@@ -17,7 +17,7 @@ install(FILES "${PROJECT_BINARY_DIR}/shared_float.cpp" "${PROJECT_BINARY_DIR}/sh
   DESTINATION "${CMAKE_INSTALL_DATADIR}/hashcrbm")
 install(EXPORT hashcrbm-targets NAMESPACE hashcrbm:: DESTINATION "${package_dir}")
 install(FILES
-  cmake/hashcrbm-files.cmake
+  cmake/hashcrbm-libraries.cmake
   "${PROJECT_BINARY_DIR}/hashcrbm-config.cmake"
   "${PROJECT_BINARY_DIR}/hashcrbm-config-version.cmake"
   DESTINATION "${package_dir}")

@@ -6,13 +6,17 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_t
 if(NOT TARGET hashcrbm_cli)
   list(FILTER sources EXCLUDE REGEX "^cli/|program_test\\.cpp$")
 endif()
+if(NOT TARGET hashcrbm::text)
+  list(FILTER sources EXCLUDE REGEX "^text/")
+endif()
 list(LENGTH sources count)
 math(EXPR half "(${count} + 1) / 2")
 hashcrbm_add_program(test_all ${sources})
 set_target_properties(test_all PROPERTIES UNITY_BUILD_BATCH_SIZE ${half})
 hashcrbm_link_engine(test_all double)
 target_link_libraries(test_all PRIVATE Catch2::Catch2 nlohmann_json::nlohmann_json
-  $<TARGET_NAME_IF_EXISTS:hashcrbm::files> $<TARGET_NAME_IF_EXISTS:hashcrbm_io>)
+  $<TARGET_NAME_IF_EXISTS:hashcrbm::text> $<TARGET_NAME_IF_EXISTS:hashcrbm::files>
+  $<TARGET_NAME_IF_EXISTS:hashcrbm_io>)
 target_include_directories(test_all PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(test_all PRIVATE HASHCRBM_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 

@@ -24,7 +24,7 @@ def parse_arguments():
     add = parser.add_argument
     add("--sets", nargs="+", choices=SETS + text.SETS, metavar="SET", help="of %(choices)s")
     add("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help="of %(choices)s")
-    add("--text", type=Path, metavar="FOLDER", help="of the text sets, as NAME-{train,test}.svm")
+    add("--text", action="store_true", help="measure the text sets too")
     for flag, default, meaning in (
         ("--program", "build/release/bin/hashcrbm", "the program to measure"),
         ("--cache", "build/accuracy", "the folder of results"),
@@ -41,7 +41,7 @@ def parse_arguments():
         if name in SETS:
             data, parts = DataSet(Path(root), name), ("-train.arff", "-test.arff", ".xml")
         elif arguments.text:
-            data, parts = text.TextSet(arguments.text, name), ("train", "test")
+            data, parts = text.TextSet(Path(root) / name, name), ("train", "test")
         else:
             parser.error(f"{name} needs --text")
         for file in map(data.file, parts):
@@ -72,7 +72,7 @@ def main():
         for part in arguments.parts:
             for data in arguments.sets:
                 results.measure(part, data)
-        publish(results, ROOT / "docs" / "accuracy.md", arguments.text is not None)
+        publish(results, ROOT / "docs" / "accuracy.md", arguments.text)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""The text sets: pairs of LIBSVM files, with too many labels for a dense matrix of them."""
+"""The text sets: pairs of fastText's files, with too many labels for a dense matrix of them."""
 
+import gzip
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ TITLES = {
     "subset_accuracy": "Subset accuracy",
     "example_f1": "Example F1",
 }
+
+_PREFIX = "__label__"
 
 # Recorded figures, whose method the page gives: the best peer's per cent in the order of TITLES.
 _PECOS, _HALF, _NAPKIN = "PECOS", "PECOS, C = 0.5", "napkinXC, three trees"
@@ -32,17 +35,18 @@ PECOS_SECONDS = (0.7, 1.2, 0.7, 3.0, 9.4, 119.8)
 
 @dataclass(frozen=True)
 class TextSet:
-    """Its files have no header line."""
-
     folder: Path
     name: str
 
     def file(self, part: str) -> Path:
-        return self.folder / f"{self.name}-{part}.svm"
+        return self.folder / f"{self.name}-{part}.txt.gz"
 
     def test_labels(self) -> list[set[str]]:
-        with self.file("test").open() as lines:
-            return [set(line.rstrip().partition(" ")[0].split(",")) - {""} for line in lines]
+        with gzip.open(self.file("test"), "rt", encoding="utf-8", newline="\n") as lines:
+            return [
+                {word.removeprefix(_PREFIX) for word in line.split() if word.startswith(_PREFIX)}
+                for line in lines
+            ]
 
 
 def _f1(truth: set[str], predicted: set[str]) -> float:

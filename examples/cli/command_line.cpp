@@ -49,10 +49,31 @@ void add_threads(CLI::App& app, auto& target) {
 
 CLI::Validator at_least(int low) { return CLI::Range(low, INT32_MAX).description(""); }
 
-void add_labels(CLI::App& app, std::optional<std::string>& spec) {
-  app.add_option("--labels", spec,
+/// The flag may be repeated.
+void add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
+               const std::string& help) {
+  const auto add = [&names, flag](const std::string& list) {
+    std::ranges::copy(split_names(list, flag), std::back_inserter(names));
+  };
+  app.add_option_function<std::string>(flag, add, help)->type_name("COLS")->trigger_on_parse();
+}
+
+void add_column_flags(CLI::App& app, ColumnFlags& flags) {
+  app.option_defaults()->group("Columns");
+  app.add_option("--labels", flags.labels,
                  "A Mulan XML file, first:N, last:N, or column names with commas between")
       ->type_name("SPEC");
+  add_names(app, "--text", flags.options.text, "Read these as text");
+  add_names(app, "--nominal", flags.options.nominal, "Read these as categories");
+  add_names(app, "--numeric", flags.options.numeric, "Read these as numbers");
+  add_names(app, "--ignore", flags.options.ignore, "Leave these out");
+  app.add_option_function<std::string>(
+         "--tag-separator",
+         [&flags](const std::string& mark) { flags.options.tag_separator = mark; },
+         "What stands between the tags of a list")
+      ->type_name("S")
+      ->check([](const std::string& mark) { return mark.empty() ? "it is empty" : ""; });
+  app.option_defaults()->group("Options");
 }
 
 void add_report_flags(CLI::App& app, ReportFlags& flags) {
@@ -101,23 +122,25 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
 }
 
 void define(CLI::App& app, TrainCommand& train) {
-  app.add_option("DATA", train.data, "An ARFF, CSV or LIBSVM file")->required();
+  app.add_option("DATA", train.data, "A CSV, fastText, ARFF or LIBSVM file")->required();
   app.add_option("-o,--output", train.model, "Where to save the model")
       ->type_name("MODEL")
       ->required();
-  add_labels(app, train.labels);
+  add_column_flags(app, train.columns);
   add_option_flags(app, train.flags);
 }
 
 void define(CLI::App& app, PredictCommand& predict) {
   app.add_option("MODEL", predict.model, "A model that train saved")->required();
-  app.add_option("DATA", predict.data, "An ARFF, CSV or LIBSVM file, with or without labels")
+  app.add_option("DATA", predict.data,
+                 "A CSV, fastText, ARFF or LIBSVM file, with or without labels")
       ->required();
   app.add_option("-o,--output", predict.output, "Write here, not to standard output")
       ->type_name("FILE");
   CLI::Option* const decision =
       add_choice(app, "--decision", predict.decision, decision_names(),
-                 "Aim at Hamming loss (the default), subset accuracy or example F1");
+                 "Aim at Hamming loss, subset accuracy or example F1; by default the last for a "
+                 "model of tags, and else the first");
   CLI::Option* const proba =
       app.add_flag("--proba", predict.probabilities, "Write each label's probability")
           ->excludes(decision);
@@ -133,20 +156,22 @@ void define(CLI::App& app, PredictCommand& predict) {
       add_top("--top", predict.top, "Write the K most probable label sets of each row");
   add_top("--top-labels", predict.top_labels, "Write the K most probable labels of each row")
       ->excludes(top);
+  add_names(app, "--keep", predict.keep, "Put these columns of DATA in front of each line");
   app.add_flag("--given", predict.given, "Keep the labels that DATA knows, and predict the others");
   add_threads(app, predict.threads);
 }
 
 void define(CLI::App& app, EvaluateCommand& evaluate) {
   app.add_option("MODEL", evaluate.model, "A model that train saved")->required();
-  app.add_option("DATA", evaluate.data, "An ARFF, CSV or LIBSVM file with labels")->required();
+  app.add_option("DATA", evaluate.data, "A CSV, fastText, ARFF or LIBSVM file with labels")
+      ->required();
   add_report_flags(app, evaluate.report);
   add_threads(app, evaluate.threads);
 }
 
 void define(CLI::App& app, CrossValidateCommand& cv) {
-  app.add_option("DATA", cv.data, "An ARFF, CSV or LIBSVM file")->required();
-  add_labels(app, cv.labels);
+  app.add_option("DATA", cv.data, "A CSV, fastText, ARFF or LIBSVM file")->required();
+  add_column_flags(app, cv.columns);
   add_count<int>(app, "--folds", cv.folds, "Parts to cut the rows into; 5 by default")
       ->check(at_least(2));
   add_report_flags(app, cv.report);
@@ -155,7 +180,7 @@ void define(CLI::App& app, CrossValidateCommand& cv) {
 
 void define(CLI::App& app, InfoCommand& info) {
   app.add_option("FILE", info.file, "A data file or a model")->required();
-  add_labels(app, info.labels);
+  add_column_flags(app, info.columns);
   app.add_flag("--json", info.json, "Write JSON, not a table");
 }
 

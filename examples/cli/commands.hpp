@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <hashcrbm/data/column_options.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "names.hpp"
 
@@ -45,10 +47,16 @@ struct OptionFlags {
   std::optional<int> threads;
 };
 
+/// How the columns of a training file are read.
+struct ColumnFlags {
+  std::optional<std::string> labels;
+  ColumnOptions options;
+};
+
 struct TrainCommand {
   std::string data;
   std::string model;
-  std::optional<std::string> labels;
+  ColumnFlags columns;
   OptionFlags flags;
 };
 
@@ -60,6 +68,7 @@ struct PredictCommand {
   bool probabilities = false;
   std::optional<int> top;
   std::optional<int> top_labels;
+  std::vector<std::string> keep;
   bool tags = false;
   bool given = false;
   int threads = 0;
@@ -80,7 +89,7 @@ struct EvaluateCommand {
 
 struct CrossValidateCommand {
   std::string data;
-  std::optional<std::string> labels;
+  ColumnFlags columns;
   std::optional<int> folds;
   ReportFlags report;
   OptionFlags flags;
@@ -88,7 +97,7 @@ struct CrossValidateCommand {
 
 struct InfoCommand {
   std::string file;
-  std::optional<std::string> labels;
+  ColumnFlags columns;
   bool json = false;
 };
 

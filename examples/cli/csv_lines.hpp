@@ -3,16 +3,19 @@
 #include <array>
 #include <charconv>
 #include <hashcrbm/core/types.hpp>
+#include <hashcrbm/values/parse_number.hpp>
 #include <span>
 #include <string>
 
 // Lines of CSV, each with its line end. There is always at least one field.
 namespace hashcrbm::cli {
 
-/// A spreadsheet runs text that starts like a formula even in quotes. An apostrophe stops it.
+/// A spreadsheet runs text that starts like a formula even in quotes. An apostrophe stops it. A
+/// plain number, such as -5, needs none.
 inline std::string csv_field(std::string text) {
   const std::size_t first = text.find_first_not_of(' ');
-  if (first != std::string::npos && text.find_first_of("=+-@\t\r\n") == first) {
+  if (first != std::string::npos && text.find_first_of("=+-@\t\r\n") == first &&
+      !parse_number(text)) {
     text.insert(0, 1, '\'');
   }
   if (!text.empty() && text.find_first_of(",;\"\t\r\n") == std::string::npos) {

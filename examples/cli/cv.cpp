@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "column_report.hpp"
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "evaluation_report.hpp"
@@ -12,10 +13,11 @@ namespace {
 
 /// One bar spans the fits of all the folds.
 Evaluation cross_validate_with_progress(const Table& table, const LabelSelection& labels,
-                                        const Model& model, const FoldOptions& folds) {
+                                        const ColumnOptions& columns, const Model& model,
+                                        const FoldOptions& folds) {
   const ProgressBar bar;
   int finished = -1;
-  return cross_validate_model(model, table, labels, folds, [&](Progress progress) {
+  return cross_validate_model(model, table, labels, columns, folds, [&](Progress progress) {
     finished += progress.epoch == 1 ? 1 : 0;
     progress.fraction = (finished + progress.fraction) / folds.folds;
     return bar(progress);
@@ -29,13 +31,14 @@ void run(const CrossValidateCommand& command) {
   const FoldOptions folds{.folds = command.folds.value_or(FoldOptions{}.folds),
                           .seed = command.flags.seed.value_or(0)};
   InputFile file = io::open_input(command.data);
-  const auto [table, labels] = read_labelled_table(file, command.labels);
+  const auto [table, labels] = read_labelled_table(file, command.columns.labels);
 
-  // Only for the names and the messages: each fold infers its own.
-  const Schema schema = infer_schema(table, labels);
-  describe_columns(schema);
+  // Only for the names and the messages: each fold learns its own.
+  const Schema schema = infer_schema(table, labels, command.columns.options);
+  std::cerr << column_report(schema);
 
-  const Evaluation result = cross_validate_with_progress(table, labels, model, folds);
+  const Evaluation result =
+      cross_validate_with_progress(table, labels, command.columns.options, model, folds);
   std::cout << evaluation_report(result, schema.label_names(), command.report);
 }
 

@@ -2,9 +2,8 @@
 
 #include <hashcrbm/files.hpp>
 #include <iostream>
-#include <map>
 
-#include "commands.hpp"
+#include "column_report.hpp"
 #include "io/file_arguments.hpp"
 #include "io/text.hpp"
 #include "label_spec.hpp"
@@ -12,17 +11,37 @@
 namespace hashcrbm::cli {
 namespace {
 
-/// Tags are often typed by hand, and each spelling becomes a label.
-void describe_lookalikes(const std::vector<std::string>& tags) {
-  std::map<std::string, std::string_view> first_spelling;
-  for (const std::string& tag : tags) {
-    std::string key = io::to_lower(tag);
-    key.resize(key.find_last_not_of('.') + 1);
-    if (const auto [first, is_new] = first_spelling.emplace(key, tag); !is_new) {
-      std::cerr << "The tags " << excerpt(first->second) << " and " << excerpt(tag)
-                << " look alike, but are two labels.\n";
+/// MEKA counts columns, so a filter that has moved them since leaves its count on the wrong ones.
+std::optional<LabelSelection> labels_from_title(const Table& table) {
+  std::optional<LabelSelection> labels = meka_labels(table);
+  if (labels) {
+    std::cerr << "The labels are those that -C gives in @relation.\n";
+  }
+  if (labels && table.title().find("weka.filters") != std::string::npos) {
+    std::cerr
+        << "Warning: a filter has been run on the file, and may have moved its columns since. "
+           "Check the labels below, and pass --labels if they are wrong.\n";
+  }
+  return labels;
+}
+
+/// The one column that is called tags or labels.
+std::optional<LabelSelection> tags_by_name(const Table& table) {
+  NamedColumns found;
+  for (const Column& column : table.columns()) {
+    if (const std::string name = io::to_lower(column.name); name == "tags" || name == "labels") {
+      found.names.push_back(column.name);
     }
   }
+  return found.names.size() == 1 ? std::optional<LabelSelection>(found) : std::nullopt;
+}
+
+bool has_any_label(const Labels& Y) {
+  bool found = false;
+  for (Index row = 0; !found && row < Y.rows(); ++row) {
+    found = !Y.on(row).empty() || !Y.unseen(row).empty();
+  }
+  return found;
 }
 
 }  // namespace
@@ -30,7 +49,7 @@ void describe_lookalikes(const std::vector<std::string>& tags) {
 LabelledTable read_labelled_table(InputFile& file, const std::optional<std::string>& spec) {
   std::optional<LabelSelection> labels =
       spec ? std::optional(parse_label_spec(*spec)) : std::nullopt;
-  Table table = read_table(file, labels);
+  Table table = read_table(file);
   if (table.numbered()) {
     if (spec) {
       throw UsageError(file.name() +
@@ -38,11 +57,15 @@ LabelledTable read_labelled_table(InputFile& file, const std::optional<std::stri
     }
     return {std::move(table), libsvm_labels()};
   }
+  if (table.columns().front().is_prose) {
+    return {std::move(table), labels.value_or(fasttext_labels())};
+  }
   if (const auto xml = spec ? std::nullopt : find_xml_beside(file.path())) {
     std::cerr << "The labels are those of " << xml->string() << ".\n";
     labels = read_mulan_labels(*xml);
   }
-  labels = labels ? labels : meka_labels(table);
+  labels = labels ? labels : labels_from_title(table);
+  labels = labels ? labels : tags_by_name(table);
   if (!labels) {
     throw UsageError(file.name() +
                      " does not say which columns are labels: pass --labels with a Mulan XML file, "
@@ -51,56 +74,30 @@ LabelledTable read_labelled_table(InputFile& file, const std::optional<std::stri
   return {std::move(table), *labels};
 }
 
-Table read_table_for(const std::filesystem::path& path, const Schema& schema,
-                     const Batches& batches) {
-  const auto& tags = schema.tag_column();
+Dataset read_training_data(const std::filesystem::path& path, const ColumnFlags& flags) {
   InputFile file = io::open_input(path);
-  return read_table(file,
-                    tags ? std::optional<LabelSelection>(NamedColumns{{tags->name}}) : std::nullopt,
-                    batches);
-}
-
-void describe_columns(const Schema& schema) {
-  for (const std::string& name : schema.left_out()) {
-    std::cerr << "Left out " << excerpt(name)
-              << ": it holds text, dates, identifiers or nothing.\n";
-  }
-  if (const auto& tags = schema.tag_column(); tags && schema.numbered_features().count == 0) {
-    std::cerr << "The column " << excerpt(tags->name) << " lists " << schema.label_names().size()
-              << " labels, with " << excerpt(tags->separator) << " between.\n";
-    describe_lookalikes(schema.label_names());
-  }
-  for (std::size_t label = 0; label < schema.label_names().size(); ++label) {
-    if (const auto& words = schema.label_words(label)) {
-      std::cerr << "The label " << excerpt(schema.label_names()[label]) << " is 1 for "
-                << excerpt(words->on) << " and 0 for " << excerpt(words->off) << ".\n";
-    }
-  }
-}
-
-Dataset read_training_data(const std::filesystem::path& path,
-                           const std::optional<std::string>& spec) {
-  InputFile file = io::open_input(path);
-  const auto [table, labels] = read_labelled_table(file, spec);
-  Dataset data = make_dataset(table, labels);
-  describe_columns(data.schema);
+  const auto [table, labels] = read_labelled_table(file, flags.labels);
+  Dataset data = make_dataset(table, labels, flags.options);
+  std::cerr << column_report(data.schema);
   return data;
 }
 
-Dataset read_test_data(const std::filesystem::path& path, const Schema& schema) {
-  const Table table = read_table_for(path, schema);
-  if (table.rows() == 0) {
+TestData read_test_data(const std::filesystem::path& path, const Schema& schema) {
+  InputFile file = io::open_input(path);
+  const Table table = read_table(file, schema);
+  TestData test{make_dataset(table, schema), unseen_labels(table, schema)};
+  const Labels& Y = test.data.Y;
+  if (Y.rows() == 0) {
     table.fail("it has no rows");
   }
-  Dataset data = make_dataset(table, schema);
-  if (data.Y.unknown_count() == data.Y.rows() * data.Y.cols()) {
+  if (Y.unknown_count() == Y.rows() * Y.cols()) {
     table.fail("every label in it is unknown");
   }
-  if (const std::size_t unseen = count_unseen_labels(table, schema); unseen > 0) {
-    std::cerr << "Labels that training did not see occur " << unseen
-              << " times. The measures leave them out.\n";
+  if (table.columns().front().is_prose && !has_any_label(Y)) {
+    table.fail("no line of it has a __label__");
   }
-  return data;
+  std::cerr << unseen_report(unseen_values(table, schema)) << unseen_report(test.unseen);
+  return test;
 }
 
 }  // namespace hashcrbm::cli

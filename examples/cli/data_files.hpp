@@ -2,10 +2,14 @@
 
 #include <filesystem>
 #include <hashcrbm/data/dataset.hpp>
+#include <hashcrbm/data/encode_labels.hpp>
 #include <hashcrbm/data/label_selection.hpp>
 #include <hashcrbm/formats/input_file.hpp>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "commands.hpp"
 
 namespace hashcrbm::cli {
 
@@ -18,18 +22,15 @@ struct LabelledTable {
 /// what the file itself says.
 LabelledTable read_labelled_table(InputFile& file, const std::optional<std::string>& spec);
 
-/// Reads a file for a model that has `schema`.
-Table read_table_for(const std::filesystem::path& path, const Schema& schema,
-                     const Batches& batches = {});
-
-/// Says on standard error what was decided about the columns, where that is not obvious.
-void describe_columns(const Schema& schema);
-
 /// Reads a file to train on, and describes its columns.
-Dataset read_training_data(const std::filesystem::path& path,
-                           const std::optional<std::string>& spec);
+Dataset read_training_data(const std::filesystem::path& path, const ColumnFlags& flags);
 
-/// Reads a file that has the inputs and the labels of `schema`.
-Dataset read_test_data(const std::filesystem::path& path, const Schema& schema);
+struct TestData {
+  Dataset data;
+  std::vector<UnseenLabel> unseen;
+};
+
+/// Reads a file that has the inputs and the labels of `schema`, and says what in it is new.
+TestData read_test_data(const std::filesystem::path& path, const Schema& schema);
 
 }  // namespace hashcrbm::cli

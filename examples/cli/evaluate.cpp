@@ -11,8 +11,9 @@ namespace hashcrbm::cli {
 void run(const EvaluateCommand& command) {
   check_inputs(command.model, command.data);
   const Model model = load_model(command.model, command.threads);
-  const Evaluation result = evaluate_model(model, read_test_data(command.data, schema_of(model)));
-  std::cout << evaluation_report(result, schema_of(model).label_names(), command.report);
+  const auto [data, unseen] = read_test_data(command.data, schema_of(model));
+  std::cout << evaluation_report(evaluate_model(model, data), data.schema.label_names(),
+                                 command.report, unseen);
 }
 
 }  // namespace hashcrbm::cli

@@ -105,11 +105,15 @@ Json to_json(const Evaluation& evaluation, std::span<const std::string> names) {
 }  // namespace
 
 std::string evaluation_report(const Evaluation& evaluation,
-                              std::span<const std::string> label_names, const ReportFlags& flags) {
+                              std::span<const std::string> label_names, const ReportFlags& flags,
+                              std::span<const UnseenLabel> unseen) {
   if (flags.json) {
+    Json json = to_json(evaluation, label_names);
+    for (const auto& [name, count] : unseen) {
+      json["unseen_labels"].push_back({{"name", name}, {"on", count}});
+    }
     // JSON must be UTF-8, and a label's name in an old file may not be.
-    return to_json(evaluation, label_names).dump(2, ' ', false, Json::error_handler_t::replace) +
-           '\n';
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
   }
   return summary_table(evaluation) +
          (flags.per_label ? '\n' + per_label_table(evaluation, label_names) : "");

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "column_report.hpp"
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "io/file_arguments.hpp"
@@ -20,11 +21,16 @@ void add_columns(const Schema& schema, Json& facts) {
   facts["labels"] = schema.label_names().size();
   facts["label_names"] = schema.label_names();
   facts["left_out"] = schema.left_out();
+  facts["columns"] = Json::array();
+  for (const auto& [name, kind] : column_kinds(schema)) {
+    facts["columns"].push_back({{"name", name}, {"kind", kind}});
+  }
 }
 
 Json describe_data(InputFile& file, const InfoCommand& command) {
-  const auto [table, labels] = read_labelled_table(file, command.labels);
-  const auto [schema, X, Y] = make_dataset(table, infer_schema(table, labels));
+  const auto [table, labels] = read_labelled_table(file, command.columns.labels);
+  const auto [schema, X, Y] =
+      make_dataset(table, infer_schema(table, labels, command.columns.options));
   std::size_t ones = 0;
   for (Index row = 0; row < Y.rows(); ++row) {
     ones += Y.on(row).size();
@@ -56,8 +62,9 @@ void add_method(const HashModel& model, Json& facts) {
 void add_method(const FullModel& /*model*/, Json& facts) { facts["model"] = "FullCRBM"; }
 
 Json describe_model(InputFile& file, const InfoCommand& command) {
-  if (command.labels) {
-    throw UsageError("--labels is for a data file, and " + file.name() + " is a model");
+  if (command.columns.labels || command.columns.options != ColumnOptions{}) {
+    throw UsageError("--labels and the kinds of columns are for a data file, and " + file.name() +
+                     " is a model");
   }
   const ModelFile saved = read_model_file(file);
   Json facts;
@@ -82,12 +89,7 @@ std::string as_text(const Json& value) {
   if (!value.is_array()) {
     return value.is_number_float() ? decimal(value, 3) : value.dump();
   }
-  constexpr std::size_t shown = 8;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(shown, value.size()); ++i) {
-    text += (i > 0 ? ", " : "") + excerpt(value[i].get<std::string>());
-  }
-  return text.empty() ? "none" : text + (value.size() > shown ? ", ..." : "");
+  return value.empty() ? "none" : listed(value.get<std::vector<std::string>>());
 }
 
 }  // namespace
@@ -102,9 +104,16 @@ void run(const InfoCommand& command) {
     return;
   }
   for (const auto& [key, value] : facts.items()) {
+    if (key == "columns") {
+      continue;
+    }
     std::string title = key;
     std::ranges::replace(title, '_', ' ');
     std::cout << std::left << std::setw(21) << title << as_text(value) << '\n';
+  }
+  for (const Json& column : facts.value("columns", Json::array())) {
+    std::cout << "column " << std::setw(14) << as_text(column["kind"])
+              << excerpt(as_text(column["name"])) << '\n';
   }
 }
 

@@ -23,21 +23,6 @@ std::size_t count_after_colon(std::string_view spec) {
   return count;
 }
 
-NamedColumns split_names(std::string_view spec) {
-  NamedColumns labels;
-  for (std::size_t start = 0; start <= spec.size();) {
-    const std::size_t end = std::min(spec.find(',', start), spec.size());
-    const std::string_view name = spec.substr(start, end - start);
-    const std::size_t first = name.find_first_not_of(" \t");
-    if (first == std::string_view::npos) {
-      throw UsageError("--labels has an empty name");
-    }
-    labels.names.emplace_back(name.substr(first, name.find_last_not_of(" \t") + 1 - first));
-    start = end + 1;
-  }
-  return labels;
-}
-
 }  // namespace
 
 /// Mulan nests labels to give a hierarchy. Each is a column all the same.
@@ -85,8 +70,9 @@ LabelSelection parse_label_spec(std::string_view spec) {
     return LastColumns{count_after_colon(spec)};
   }
   const std::filesystem::path path = spec;
-  return io::to_lower(path.extension().string()) == ".xml" ? read_mulan_labels(path)
-                                                           : split_names(spec);
+  return io::to_lower(path.extension().string()) == ".xml"
+             ? read_mulan_labels(path)
+             : NamedColumns{split_names(spec, "--labels")};
 }
 
 }  // namespace hashcrbm::cli

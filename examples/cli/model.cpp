@@ -47,10 +47,12 @@ const Schema& schema_of(const Model& model) {
 }
 
 Evaluation cross_validate_model(const Model& model, const Table& table,
-                                const LabelSelection& labels, const FoldOptions& folds,
-                                const ProgressCallback& on_progress) {
+                                const LabelSelection& labels, const ColumnOptions& columns,
+                                const FoldOptions& folds, const ProgressCallback& on_progress) {
   return std::visit(
-      [&](const auto& held) { return cross_validate(held, table, labels, folds, on_progress); },
+      [&](const auto& held) {
+        return cross_validate(held, table, labels, columns, folds, on_progress);
+      },
       model);
 }
 

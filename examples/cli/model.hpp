@@ -30,8 +30,8 @@ Model load_model(const std::filesystem::path& path, int threads);
 const Schema& schema_of(const Model& model);
 
 Evaluation cross_validate_model(const Model& model, const Table& table,
-                                const LabelSelection& labels, const FoldOptions& folds,
-                                const ProgressCallback& on_progress);
+                                const LabelSelection& labels, const ColumnOptions& columns,
+                                const FoldOptions& folds, const ProgressCallback& on_progress);
 
 Evaluation evaluate_model(const Model& model, const Dataset& data);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,9 @@ template <class Enum>
 std::string name_of(Enum value, const Names<Enum>& names) {
   return std::ranges::find(names, value, &Names<Enum>::value_type::second)->first;
 }
+
+/// Column names with commas between. Throws `UsageError`, which names `flag`, if one is empty.
+std::vector<std::string> split_names(std::string_view list, std::string_view flag);
 
 Names<Decision> decision_names();
 Names<Descent> descent_names();

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <hashcrbm/data/row_encoder.hpp>
+#include <hashcrbm/files.hpp>
+#include <iostream>
 #include <iterator>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "column_report.hpp"
 #include "commands.hpp"
-#include "data_files.hpp"
 #include "io/file_arguments.hpp"
 #include "model.hpp"
 #include "output.hpp"
@@ -20,58 +23,76 @@ Labels known_labels(const Table& table, const Schema& schema) {
   return schema.tag_column() ? Labels::at_least(labels) : labels;
 }
 
-/// The output for each row of a batch, which begins at row `first` of the file.
+/// Some rows of the file, encoded.
+struct Batch {
+  const Table& table;
+  Features<double> X;
+  std::vector<RowStart> starts;
+};
+
+/// `first` is the row of the file at which `table` begins.
+std::vector<RowStart> row_starts(const Table& table, const std::vector<std::string>& keep,
+                                 std::size_t first) {
+  const std::vector<Id> columns = find_columns(table, keep, "--keep name");
+  std::vector<RowStart> starts(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    starts[row].row = first + row;
+    for (const Id column : columns) {
+      const std::string text = table.text(row, column);
+      starts[row].kept += (text.empty() ? "" : csv_field(text)) + ',';
+    }
+  }
+  return starts;
+}
+
+/// The output for each row of a batch.
 std::vector<std::string> predict_batch(const PredictCommand& command, const HashModel& model,
-                                       const PredictionText& lines, const Table& batch,
-                                       std::size_t first) {
-  const Schema& schema = *model.schema();
-  const auto known = command.given ? std::optional(known_labels(batch, schema)) : std::nullopt;
-  std::vector<std::string> texts(batch.rows());
-  const auto write = [&](Index index, const Posterior<float>& posterior) {
+                                       const PredictionText& lines, const Batch& batch) {
+  const auto known =
+      command.given ? std::optional(known_labels(batch.table, *model.schema())) : std::nullopt;
+  const Decision decision = command.decision.value_or(model.decision());
+  std::vector<std::string> texts(batch.starts.size());
+  const auto write = [&](Index row, const Posterior<float>& posterior) {
     thread_local Decider<float> decide;
-    std::string& text = texts[static_cast<std::size_t>(index)];
-    const std::size_t row = first + static_cast<std::size_t>(index);
+    std::string& text = texts[static_cast<std::size_t>(row)];
+    const RowStart& start = batch.starts[static_cast<std::size_t>(row)];
     if (command.top) {
-      text = lines.ranked(row, posterior.ranked(static_cast<std::size_t>(*command.top)));
+      text = lines.ranked(start, posterior.ranked(static_cast<std::size_t>(*command.top)));
     } else if (command.top_labels) {
-      text = lines.ranked(row, decide.top_labels(posterior, model.label_count(),
-                                                 static_cast<std::size_t>(*command.top_labels)));
+      text = lines.ranked(start, decide.top_labels(posterior, model.label_count(),
+                                                   static_cast<std::size_t>(*command.top_labels)));
     } else if (command.probabilities) {
       Buffer<float> probabilities(static_cast<std::size_t>(model.label_count()));
       posterior.label_probabilities(probabilities);
-      text = numbers_line(probabilities);
+      text = start.kept + numbers_line(probabilities);
     } else {
-      text = lines.decided(row, decide(posterior, model.label_count(),
-                                       command.decision.value_or(Decision::marginal)));
+      text = lines.decided(start, decide(posterior, model.label_count(), decision));
     }
   };
-  const Features<double> X = encode_features(batch, schema);
-  known ? model.for_each_posterior(X, *known, write) : model.for_each_posterior(X, write);
+  known ? model.for_each_posterior(batch.X, *known, write)
+        : model.for_each_posterior(batch.X, write);
   return texts;
 }
 
 std::vector<std::string> predict_batch(const PredictCommand& command, const FullModel& model,
-                                       const PredictionText& lines, const Table& batch,
-                                       std::size_t first) {
+                                       const PredictionText& lines, const Batch& batch) {
   if (command.top || command.given) {
     throw UsageError("--top and --given need a model of --method hash");
   }
-  const Features<double> X = encode_features(batch, *model.schema());
   std::vector<std::string> texts;
   if (command.probabilities || command.top_labels) {
-    const Matrix<float> p = model.predict_proba(X);
-    for (Index row = 0; row < p.rows(); ++row) {
-      const std::span<const float> values(p.row(row).data(), static_cast<std::size_t>(p.cols()));
-      texts.push_back(
-          command.probabilities
-              ? numbers_line(values)
-              : lines.ranked(first + texts.size(),
-                             top_labels(values, static_cast<std::size_t>(*command.top_labels))));
+    const Matrix<float> p = model.predict_proba(batch.X);
+    for (Index row = 0; const RowStart& start : batch.starts) {
+      const std::span<const float> values(p.row(row++).data(), static_cast<std::size_t>(p.cols()));
+      texts.push_back(command.probabilities
+                          ? start.kept + numbers_line(values)
+                          : lines.ranked(start, top_labels(values, static_cast<std::size_t>(
+                                                                       *command.top_labels))));
     }
   } else {
-    const Labels labels = model.predict(X, command.decision.value_or(Decision::marginal));
-    for (Index row = 0; row < labels.rows(); ++row) {
-      texts.push_back(lines.decided(first + texts.size(), labels.on(row)));
+    const Labels labels = model.predict(batch.X, command.decision);
+    for (Index row = 0; const RowStart& start : batch.starts) {
+      texts.push_back(lines.decided(start, labels.on(row++)));
     }
   }
   return texts;
@@ -94,9 +115,11 @@ void write_predictions(const PredictCommand& command, const Model& model, io::Ou
   const Schema& schema = schema_of(model);
   const PredictionText lines(command, schema.label_names());
   std::size_t rows = 0;
-  const auto write = [&](const Table& batch) {
+  RowEncoder encoder(schema);
+  const auto write = [&](const Table& table) {
+    const Batch batch{table, encoder.encode(table), row_starts(table, command.keep, rows)};
     const std::vector<std::string> texts = std::visit(
-        [&](const auto& held) { return predict_batch(command, held, lines, batch, rows); }, model);
+        [&](const auto& held) { return predict_batch(command, held, lines, batch); }, model);
     if (rows == 0) {
       out << lines.header();
     }
@@ -104,8 +127,10 @@ void write_predictions(const PredictCommand& command, const Model& model, io::Ou
     output.check();
     rows += texts.size();
   };
-  write(read_table_for(command.data, schema,
-                       {.rows = batch_rows(command, schema.label_names().size()), .take = write}));
+  InputFile file = io::open_input(command.data);
+  write(read_table(file, schema,
+                   {.rows = batch_rows(command, schema.label_names().size()), .take = write}));
+  std::cerr << unseen_report(encoder.unseen());
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hashcrbm/data/text.hpp>
 #include <hashcrbm/decision/decision.hpp>
+#include <hashcrbm/values/words.hpp>
 #include <span>
 #include <string>
 
@@ -10,7 +10,13 @@
 
 namespace hashcrbm::cli {
 
-/// The lines that `predict` writes. Rows are given from 0, and rows and ranks are written from 1.
+/// What the lines of one row begin with.
+struct RowStart {
+  std::size_t row = 0;  ///< From 0.
+  std::string kept;     ///< The fields of `--keep`, each with its comma.
+};
+
+/// The lines that `predict` writes. Rows and ranks are written from 1.
 class PredictionText {
  public:
   /// Both must outlive it.
@@ -25,44 +31,50 @@ class PredictionText {
   }
 
   [[nodiscard]] std::string header() const {
-    return command_->tags ? "row,tags\n"
-           : command_->top_labels
-               ? "row,rank,label,probability\n"
-               : (command_->top ? "row,rank,probability," : "") + names_line(names_);
+    std::string kept;
+    for (const std::string& name : command_->keep) {
+      kept += csv_field(name) + ',';
+    }
+    return kept + (command_->tags ? "row,tags\n"
+                   : command_->top_labels
+                       ? "row,rank,label,probability\n"
+                       : (command_->top ? "row,rank,probability," : "") + names_line(names_));
   }
 
-  [[nodiscard]] std::string decided(std::size_t row, Ids on) const {
+  [[nodiscard]] std::string decided(const RowStart& start, Ids on) const {
     if (!command_->tags) {
-      return labels_line(on, names_.size());
+      return start.kept + labels_line(on, names_.size());
     }
     std::string tags;
     for (const Id label : on) {
       tags += (label == on.front() ? "" : "|") + names_[label];
     }
-    return std::to_string(row + 1) + ',' + (on.empty() ? "" : csv_field(tags)) + '\n';
+    return start.kept + std::to_string(start.row + 1) + ',' + (on.empty() ? "" : csv_field(tags)) +
+           '\n';
   }
 
-  [[nodiscard]] std::string ranked(std::size_t row, std::span<const RankedLabel> labels) const {
+  [[nodiscard]] std::string ranked(const RowStart& start,
+                                   std::span<const RankedLabel> labels) const {
     std::string lines;
     for (std::size_t rank = 0; const auto& [label, probability] : labels) {
-      lines += place(row, rank++) + csv_field(names_[label]) + ',' +
+      lines += place(start, rank++) + csv_field(names_[label]) + ',' +
                number_field(static_cast<float>(probability)) + '\n';
     }
     return lines;
   }
 
-  [[nodiscard]] std::string ranked(std::size_t row, std::span<const RankedSet> sets) const {
+  [[nodiscard]] std::string ranked(const RowStart& start, std::span<const RankedSet> sets) const {
     std::string lines;
     for (std::size_t rank = 0; const auto& [labels, probability] : sets) {
-      lines += place(row, rank++) + number_field(static_cast<float>(probability)) + ',' +
+      lines += place(start, rank++) + number_field(static_cast<float>(probability)) + ',' +
                labels_line(labels, names_.size());
     }
     return lines;
   }
 
  private:
-  static std::string place(std::size_t row, std::size_t rank) {
-    return std::to_string(row + 1) + ',' + std::to_string(rank + 1) + ',';
+  static std::string place(const RowStart& start, std::size_t rank) {
+    return start.kept + std::to_string(start.row + 1) + ',' + std::to_string(rank + 1) + ',';
   }
 
   const PredictCommand* command_;

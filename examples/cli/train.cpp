@@ -23,9 +23,9 @@ void fit_with_progress(Model& model, const Dataset& data) {
 
 void run(const TrainCommand& command) {
   Model model = make_model(command.flags);
-  check_output(command.model, {command.data, command.labels.value_or(""),
+  check_output(command.model, {command.data, command.columns.labels.value_or(""),
                                find_xml_beside(command.data).value_or("")});
-  const Dataset data = read_training_data(command.data, command.labels);
+  const Dataset data = read_training_data(command.data, command.columns);
 
   const auto start = std::chrono::steady_clock::now();
   fit_with_progress(model, data);

@@ -8,6 +8,7 @@
 
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/data/make_table.hpp>
+#include <hashcrbm/data/row_encoder.hpp>
 #include <hashcrbm/evaluation/cross_validate.hpp>
 #include <hashcrbm/formats/arff.hpp>
 #include <hashcrbm/formats/libsvm.hpp>
@@ -22,6 +23,7 @@
 #include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
+#include <hashcrbm/model/tagger.hpp>
 #include <hashcrbm/model/time_series_crbm.hpp>
 #include <hashcrbm/retrieval/shortlist_retriever.hpp>
 #include <hashcrbm/scoring/softplus_scorer.hpp>

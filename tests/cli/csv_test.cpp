@@ -52,7 +52,7 @@ TEST_CASE_METHOD(Csv, "a CSV file gives the model that the same ARFF file does")
 }
 
 TEST_CASE_METHOD(Csv, "a CSV file is read alike however it was saved") {
-  const std::string expected = model(plain);
+  model(plain);
   const std::string probabilities = predict(plain);
   const std::string semicolons = replaced(plain, ",", ";");
   for (const std::string& text : {
@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Csv, "a CSV file is read alike however it was saved") {
            replaced(plain, "\n", "\r\n"),
            replaced(plain, "\n", "\r"),
            plain.substr(0, plain.size() - 1),
-           replaced(plain, "\n", "\n\n,,,\n"),
+           replaced(plain, "\n", "\n\n"),
            replaced(plain, "\n", ",\n"),
            "Survey of 2024\n\n" + plain,
            "Survey,,,\n# by hand, mostly\n" + plain,
@@ -79,7 +79,8 @@ TEST_CASE_METHOD(Csv, "a CSV file is read alike however it was saved") {
            replaced(replaced(plain, ",1", ",Yes"), ",0", ",nO"),
        }) {
     CAPTURE(text);
-    CHECK((model(text) == expected));
+    model(text);
+    CHECK(predict(plain) == probabilities);
     CHECK(predict(text) == probabilities);
   }
 }
@@ -107,13 +108,13 @@ TEST_CASE_METHOD(Csv, "a missing CSV value is filled from training, and a new wo
   for (const std::string missing : {"", "?", "NA", "n/a", "NaN", "null"}) {
     CHECK(predict("size,colour\n" + missing + ",red\n") == usual);
   }
-  CHECK(predict("size,colour\n2,\n") == usual);
-  CHECK(predict("size,colour\n2,mauve\n") == usual);
+  CHECK(predict("size,colour\n2,\n") != usual);
+  CHECK(predict("size,colour\n2,mauve\n") == predict("size,colour\n2,\n"));
 }
 
-TEST_CASE_METHOD(Csv, "a missing yes or no is the commoner of those that are known") {
+TEST_CASE_METHOD(Csv, "a missing yes or no is neither, where training had both") {
   model("ok,a,b\n" + repeated("NA,1,0\n", 4) + "yes,1,1\nYES,1,1\nno,0,0\n");
-  CHECK(predict("ok\nNA\n") == predict("ok\nyes\n"));
+  CHECK(predict("ok\nNA\n") != predict("ok\nyes\n"));
   CHECK(predict("ok\nNA\n") != predict("ok\nno\n"));
 }
 
@@ -122,16 +123,16 @@ TEST_CASE_METHOD(Csv, "letters that only look like two spellings of no stay apar
   CHECK(predict("odour\nf\n") != predict("odour\nn\n"));
 }
 
-TEST_CASE_METHOD(Csv, "identifiers, dates, text and empty columns are left out by name") {
-  std::string text = ",user_id,day,note,none,size,y\n";
+TEST_CASE_METHOD(Csv, "identifiers and empty columns are left out by name, and not needed later") {
+  std::string text = ",user_id,none,size,y\n";
   for (int row = 0; row < 24; ++row) {
     const std::string number = std::to_string(row);
-    text += replaced("#,10#,2024-03-01,\"note #, on\ntwo lines\",NA,#,", "#", number);
+    text += replaced("#,10#,NA,#.5,", "#", number);
     text += row % 2 == 0 ? "0\n" : "1\n";
   }
   write("d.csv", text);
   const std::string said = succeed("train d.csv -o m --labels y" + support::quickly).err;
-  for (const std::string name : {"Unnamed: 1", "user_id", "day", "note", "none"}) {
+  for (const std::string name : {"Unnamed: 1", "user_id", "none"}) {
     CHECK_THAT(said, contains("Left out \"" + name + '"'));
   }
   CHECK(std::ranges::count(predict("size\n3\n"), '\n') == 2);
@@ -179,8 +180,10 @@ TEST_CASE_METHOD(Csv, "a column of tags gives the labels that a column for each 
 TEST_CASE_METHOD(Csv, "a comma in the only label column separates tags, except in 0,0") {
   model("x;y\n" + repeated("1,5;3,17\n2;3\n", 4), "y");
   CHECK_THAT(predict("x\n1\n"), StartsWith("3,17\n"));
-  CHECK((model("x;y\n" + repeated("1,5;1,0\n2;0,0\n", 4), "y") ==
-         model("x,y\n" + repeated("1.5,1\n2,0\n", 4), "y")));
+  model("x,y\n" + repeated("1.5,1\n2,0\n", 4), "y");
+  const std::string expected = predict("x\n1\n");
+  model("x;y\n" + repeated("1,5;1,0\n2;0,0\n", 4), "y");
+  CHECK(predict("x\n1\n") == expected);
 }
 
 TEST_CASE_METHOD(Csv, "tags that look alike, and tags that training did not see, are reported") {
@@ -217,11 +220,14 @@ TEST_CASE_METHOD(Csv, "a fault in a CSV file is reported with its place and caus
   check_refused(plain + "1,red,1,0,7\n", ", line 17, column 5: the row has 5 values");
   check_refused(plain + "ten,red,1,0\n", numbers + "\"ten\" is not a finite number");
   check_refused(plain + "-inf,red,1,0\n", numbers + "\"-inf\" is not a finite number");
-  check_refused(plain + "\"1,234\",red,1,0\n", numbers + "\"1,234\" is not a plain number");
+  check_refused(plain + "\"1,234\",red,1,0\n",
+                R"(, line 17, column 1 ("size"): the mark in "1,234" may separate thousands)");
+  check_refused(plain + "$12,red,1,0\n", numbers + "\"$12\" is not a plain number");
+  check_refused(plain + "Total,,9,6\n,,,\n", ", line 17: the last row looks like a total");
   check_refused(header + "2-,red,1,0\n3-,red,1,0\n4,red,0,1\n",
                 R"(, line 2, column 1 ("size"): the column holds numbers, but "2-")");
   check_refused("x;a;b\n0,5;1;0\n2,5;1;0\n1.234;0;1\n",
-                ", line 4, column 1: beside decimal commas");
+                R"(, line 4, column 1 ("x"): the mark in "1.234")");
   check_refused(plain + "1,red,2,0\n", ", line 17, column 3 (\"big\"): a label must be 0 or 1");
   check_refused(plain + "1,\"red,1,0\n2,red,1,0\n", ", line 17, column 2: a quote is not closed");
   check_refused(plain + "1,\"red\"dish,1,0\n", ", line 17, column 2: a quote is out of place");

@@ -41,6 +41,24 @@ TEST_CASE("models of format version 1 predict as they did when they were saved")
   }
 }
 
+// Its rows have new words, other cases, missing values, decimal commas, and tags with an escape.
+TEST_CASE("a model of format version 1 reads its columns as it did") {
+  const support::Program program;
+  std::filesystem::copy_file(
+      std::filesystem::path(HASHCRBM_TESTS_DIR) / "model/version_1/columns.csv",
+      program.path("then"));
+  const std::string files = version_1("columns.model") + " " + version_1("columns_rows.csv");
+  const auto then = numbers_below_header(program.read("then"));
+  const auto now = numbers_below_header(program.succeed("predict --proba " + files).out);
+  REQUIRE((then.size() == 18 && now.size() == 18));
+  const auto decided = numbers_below_header(program.succeed("predict " + files).out);
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    CHECK(std::abs(now[i] - then[i]) < 1e-4);
+    CHECK(decided.at(i) == (then[i] > 0.5 ? 1 : 0));
+  }
+  CHECK(program.succeed("evaluate " + files).err.empty());  // Every tag is found.
+}
+
 TEST_CASE("every method and retriever learns, saves, predicts and is described") {
   const auto [flags, key, value] = GENERATE(table<std::string, std::string, std::string>(
       {{"--retriever shortlist", "retriever", "shortlist"},

@@ -21,8 +21,8 @@ TEST_CASE("read_table reads gzipped CSV, and names a file that is cut short") {
   gzclose(packed);
   const Table table = read_table(files.path("d.csv.gz"));
   REQUIRE(table.rows() == 2);
-  CHECK(table.at(0, 0) == 1.5);
-  CHECK(table.columns()[1].values.at(static_cast<Id>(table.at(1, 1))) == "blue");
+  CHECK(table.text(0, 0) == "1,5");
+  CHECK(table.text(1, 1) == "blue");
 
   files.write("cut.gz", files.read("d.csv.gz").substr(0, 25));
   CHECK_THROWS_WITH(read_table(files.path("cut.gz")), EndsWith("cut.gz: unexpected end of file"));

@@ -47,11 +47,23 @@ void train_predict_and_reload() {
   expect(again.predict_proba(X) == p, "the loaded model differs from the saved one");
 }
 
+// This program does not include <hashcrbm/text.hpp>, so it needs no utf8proc.
+void read_a_table_without_text() {
+  const hashcrbm::Table table = hashcrbm::make_table(
+      {"note", "key", "tags"}, {{"a slow song for the evening", "Minor", "calm"},
+                                {"a fast song for a party", "major", "loud|happy"}});
+  const hashcrbm::Schema schema = infer_schema(table, hashcrbm::LastColumns{1});
+  expect(schema.why_left_out(0) == hashcrbm::LeftOut::text, "text is not left out");
+  hashcrbm::RowEncoder encode(schema);
+  expect(encode({"MINOR"}).values[0] == 1, "a category is not found in another case");
+}
+
 }  // namespace
 
 int main() {
   try {
     train_predict_and_reload();
+    read_a_table_without_text();
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

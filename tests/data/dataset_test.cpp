@@ -15,7 +15,8 @@ using support::Rows;
 using support::rows_of;
 using Strings = std::vector<std::string>;
 
-/// Its features are size, colour = red, green and blue, and ripe.
+/// Its features are size, colour = red, green and blue, and ripe. Where they are missing, they are
+/// 3, 1/4, 1/2, 1/4 and 3/4.
 Dataset fruit() {
   return make_dataset(arff(R"(@attribute size real
 @attribute note string
@@ -27,9 +28,9 @@ Dataset fruit() {
 1,a,green,YES,1,0
 900,b,red,NO,0,1
 3,c,blue,YES,0,0
-?,d,green,?,1,1
+5,d,green,YES,1,1
 )"),
-                      LastColumns{2});
+                      LastColumns{2}, {.ignore = {"note"}});
 }
 
 /// One input x, declared as `type`, with a row for each of `values`, and a label that is off.
@@ -49,7 +50,7 @@ Table one_label(const std::string& type, const std::string& rows) {
 TEST_CASE("a training table becomes features and labels") {
   const Dataset data = fruit();
   CHECK(rows_of(data.X) ==
-        Rows{{1, 0, 1, 0, 1}, {900, 1, 0, 0, 0}, {3, 0, 0, 1, 1}, {3, 0, 1, 0, 1}});
+        Rows{{1, 0, 1, 0, 1}, {900, 1, 0, 0, 0}, {3, 0, 0, 1, 1}, {5, 0, 1, 0, 1}});
   CHECK(rows_of(data.Y) == Rows{{1, 0}, {0, 1}, {0, 0}, {1, 1}});
   CHECK(data.schema.feature_count() == 5);
   CHECK(data.schema.label_names() == Strings{"sweet", "sour"});
@@ -70,8 +71,9 @@ false,?,8,?,no,?
 {}
 )");
   const Dataset data = make_dataset(later, fruit().schema);
-  CHECK(rows_of(data.X) ==
-        Rows{{5, 1, 0, 0, 1}, {6, 0, 0, 0, 0}, {3, 0, 1, 0, 1}, {0, 0, 0, 1, 0}});
+  CHECK(
+      rows_of(data.X) ==
+      Rows{{5, 1, 0, 0, 1}, {6, 0.25, 0.5, 0.25, 0}, {3, 0.25, 0.5, 0.25, 0.75}, {0, 0, 0, 1, 0}});
   CHECK(rows_of(data.Y) == Rows{{0, 1}, {1, 0}, {0, 0}, {0, 0}});
 }
 
@@ -91,27 +93,26 @@ TEST_CASE("a missing number is the training median, zeros included") {
   CHECK(fill({"-4", "0", "-7"}) == -4);
   CHECK(fill({"-4", "0", "7"}) == 0);
   CHECK(fill({"NaN", "nan", "3"}) == 3);
-  CHECK_THROWS_WITH(fill({"?"}), contains("no numeric or nominal column to learn from"));
+  CHECK_THROWS_WITH(fill({"?"}), contains("no column to learn from"));
 }
 
 TEST_CASE("the value that most rows have gets no feature, so sparse data stays sparse") {
   const Dataset data = make_dataset(
       one_input("{none,a,b}", {"none", "a", "none", "b", "none", "?"}), LastColumns{1});
-  CHECK(rows_of(data.X) == Rows{{0, 0}, {1, 0}, {0, 0}, {0, 1}, {0, 0}, {0, 0}});
+  CHECK(rows_of(data.X) == Rows{{0, 0, 0}, {1, 0, 0}, {0, 0, 0}, {0, 1, 0}, {0, 0, 0}, {0, 0, 1}});
   CHECK_FALSE(data.X.is_dense());
 }
 
 TEST_CASE("a column may be numeric in one file and nominal in another") {
-  const Schema nominal = infer_schema(one_input("{7,0,3}", {"7", "0", "3"}), LastColumns{1});
+  const Schema nominal = infer_schema(one_input("{7,0,3}", {"7", "0", "3", "3"}), LastColumns{1});
   CHECK(rows_of(encode_features(one_input("real", {"3.0", "0", "1"}), nominal)) ==
-        Rows{{0, 0, 1}, {0, 1, 0}, {0, 0, 0}});
+        Rows{{0, 0, 1}, {0, 1, 0}, {0.25, 0.25, 0.5}});
 
   const Schema numeric = infer_schema(one_input("real", {"1"}), LastColumns{1});
   CHECK(rows_of(encode_features(one_input("{7,3,big}", {"3", "7"}), numeric)) == Rows{{3}, {7}});
   CHECK_THROWS_WITH(encode_features(one_input("{big,3}", {"3", "big"}), numeric),
                     R"(t.arff, line 5, column 1 ("x"): the model needs a number, not "big")");
-  CHECK_THROWS_WITH(encode_features(one_input("string", {"3"}), numeric),
-                    contains("must be numeric or nominal"));
+  CHECK(rows_of(encode_features(one_input("string", {"3"}), numeric)) == Rows{{3}});
 }
 
 TEST_CASE("a nominal column that names the rows is left out") {
@@ -201,7 +202,8 @@ TEST_CASE("a saved schema reads a table as the original does") {
   const Table later = arff(
       "@attribute ripe real\n@attribute colour {blue}\n@attribute size "
       "real\n@data\n?,?,?\n0,blue,2");
-  CHECK(rows_of(encode_features(later, loaded)) == Rows{{3, 0, 1, 0, 1}, {2, 0, 0, 1, 0}});
+  CHECK(rows_of(encode_features(later, loaded)) ==
+        Rows{{3, 0.25, 0.5, 0.25, 0.75}, {2, 0, 0, 1, 0}});
   CHECK(loaded.label_names() == Strings{"sweet", "sour"});
 }
 
@@ -218,7 +220,7 @@ TEST_CASE("rows in memory are read by name, as a later file is") {
                                                                        {std::nullopt, "?", 7, NAN},
                                                                        {0, "pink", 7, -1}});
   const Matrix<double> expected{
-      {2.5, 0, 0, 1, 1}, {4, 1, 0, 0, 0}, {3, 0, 1, 0, 1}, {-1, 0, 0, 0, 0}};
+      {2.5, 0, 0, 1, 1}, {4, 1, 0, 0, 0}, {3, 0.25, 0.5, 0.25, 0.75}, {-1, 0.25, 0.5, 0.25, 0}};
   CHECK(encode_features(table, fruit().schema).to_dense() == expected);
 }
 
@@ -229,7 +231,7 @@ TEST_CASE("every way to leave a value in memory out gives the same row") {
   };
   for (const Value& absent : std::vector<Value>{nullptr, "", " ? ", std::optional<double>(),
                                                 std::optional<std::string>()}) {
-    CHECK(encoded(absent, absent) == Rows{{3, 0, 1, 0, 1}});
+    CHECK(encoded(absent, absent) == Rows{{3, 0.25, 0.5, 0.25, 1}});
   }
   CHECK(encoded(std::optional(5), std::optional<std::string>("red")) == Rows{{5, 1, 0, 0, 1}});
 }

@@ -47,8 +47,8 @@ TEST_CASE("the ARFF header gives names, types and values") {
   CHECK(table.find("it's") == Id{2});
   CHECK(table.columns()[1].type == ColumnType::numeric);
   CHECK(table.columns()[2].values == Strings{"a", "b, c", "d\"e", "New York", "10%", "}"});
-  CHECK(table.columns()[3].type == ColumnType::text);
-  CHECK(table.columns()[4].type == ColumnType::text);
+  CHECK(table.columns()[3].type == ColumnType::written);
+  CHECK(table.columns()[4].type == ColumnType::written);
 }
 
 TEST_CASE("every spelling of an ARFF row gives the same cells") {
@@ -86,7 +86,8 @@ TEST_CASE("a question mark is missing unless it is quoted") {
 
 TEST_CASE("commas and quotes in text do not shift the columns") {
   const Table table = arff("@attribute s string\n@attribute x real\n@data\n'a, \\'b\\' %',7\n");
-  CHECK(cells(table) == Rows{{0, 7}});
+  CHECK(table.text(0, 0) == "a, 'b' %");
+  CHECK(table.at(0, 1) == 7);
 }
 
 TEST_CASE("any line end is one line, wherever the reader's buffer ends") {

@@ -1,12 +1,15 @@
-// libFuzzer targets. HASHCRBM_FUZZ names one: arff, libsvm, csv or model. Any bytes must give a
-// result that is safe to use, or a hashcrbm::Error.
+// libFuzzer targets. HASHCRBM_FUZZ names one: arff, libsvm, csv, text, tags or model. Any bytes
+// must give a result that is safe to use, or a hashcrbm::Error.
 #include <cstdlib>
 #include <hashcrbm/data/make_dataset.hpp>
+#include <hashcrbm/data/make_table.hpp>
 #include <hashcrbm/formats/arff.hpp>
 #include <hashcrbm/formats/csv.hpp>
+#include <hashcrbm/formats/fasttext.hpp>
 #include <hashcrbm/formats/libsvm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
+#include <hashcrbm/text.hpp>
 #include <map>
 #include <sstream>
 
@@ -33,7 +36,30 @@ void libsvm(std::istringstream& in) {
 
 void csv(std::istringstream& in) {
   const hashcrbm::LastColumns labels{1 + in.view().size() % 2};
-  use(hashcrbm::read_csv(in, "fuzz", labels), labels);
+  use(hashcrbm::read_csv(in, "fuzz"), labels);
+}
+
+void text(std::istringstream& in) {
+  hashcrbm::detail::folded(in.view());
+  use(hashcrbm::read_fasttext(in, "fuzz"), hashcrbm::fasttext_labels());
+}
+
+/// Carriage returns part the cells, of an input and of the tags. No tag of the training rows may be
+/// unseen.
+void tags(std::istringstream& in) {
+  std::vector<std::vector<hashcrbm::Value>> rows;
+  for (std::string line; std::getline(in, line, '\r');) {
+    rows.push_back({0.5, in.view().size() % 3 == 0 ? line : "", line});
+  }
+  hashcrbm::ColumnOptions options;
+  if (in.view().size() % 4 == 0) {
+    options.tag_separator = in.view().substr(0, 1 + in.view().size() / 4 % 2);
+  }
+  const Table table = hashcrbm::make_table({"x", "input", "tags"}, rows);
+  if (count_unseen_labels(table, make_dataset(table, hashcrbm::LastColumns{1}, options).schema) >
+      0) {
+    std::abort();
+  }
 }
 
 // The checksum would stop nearly every change, so the fields are also read without it.
@@ -58,7 +84,8 @@ void model(std::istringstream& in) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const auto target = [] {
     const std::map<std::string, void (*)(std::istringstream&)> targets{
-        {"arff", fuzz::arff}, {"libsvm", fuzz::libsvm}, {"csv", fuzz::csv}, {"model", fuzz::model}};
+        {"arff", fuzz::arff}, {"libsvm", fuzz::libsvm}, {"csv", fuzz::csv},
+        {"text", fuzz::text}, {"tags", fuzz::tags},     {"model", fuzz::model}};
     const char* const name = std::getenv("HASHCRBM_FUZZ");
     return targets.at(name != nullptr ? name : "model");
   }();

@@ -52,7 +52,7 @@ class Labels {
       const Ids masked = unknown.on(row);
       std::set_union(before.begin(), before.end(), masked.begin(), masked.end(),
                      std::back_inserter(either));
-      labels.push_back(without(Y.on(row), either), either);
+      labels.push_back(without(Y.on(row), either), either, Y.unseen(row));
     }
     return labels;
   }
@@ -67,8 +67,10 @@ class Labels {
     return labels;
   }
 
-  /// Adds a row, given as the ascending numbers of the labels that are on, and that are unknown.
-  void push_back(Ids on, Ids unknown = {}) {
+  /// Adds a row, given as the ascending numbers of the labels that are on, that are unknown, and
+  /// that are `unseen`.
+  void push_back(Ids on, Ids unknown = {}, Ids unseen = {}) {
+    detail::require(detail::ascends(unseen), "a row's unseen labels must be ascending");
     for (const Ids labels : {on, unknown}) {
       detail::require(
           detail::ascends(labels) && (labels.empty() || std::cmp_less(labels.back(), cols_)),
@@ -79,6 +81,7 @@ class Labels {
     }
     on_.push_back(on);
     unknown_.push_back(unknown);
+    unseen_.push_back(unseen);
   }
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(on_.size()); }
@@ -89,6 +92,10 @@ class Labels {
 
   /// The labels that are unknown in a row.
   [[nodiscard]] Ids unknown(Index row) const { return unknown_[detail::to_size(row)]; }
+
+  /// The labels that are on in a row but have no column, because training never saw them. They are
+  /// numbered among themselves, from 0. The measures count them as missed.
+  [[nodiscard]] Ids unseen(Index row) const { return unseen_[detail::to_size(row)]; }
 
   /// How many labels, over all rows, are unknown.
   [[nodiscard]] Index unknown_count() const { return std::ssize(unknown_.joined()); }
@@ -139,7 +146,7 @@ class Labels {
   [[nodiscard]] Labels select(Ids rows) const {
     Labels selected(cols_);
     for (const Id row : rows) {
-      selected.push_back(on(row), unknown(row));
+      selected.push_back(on(row), unknown(row), unseen(row));
     }
     return selected;
   }
@@ -169,6 +176,7 @@ class Labels {
   Index cols_;
   IdLists on_;
   IdLists unknown_;
+  IdLists unseen_;
 };
 
 namespace detail {

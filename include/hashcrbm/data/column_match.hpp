@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <hashcrbm/data/column_finder.hpp>
 #include <hashcrbm/data/table.hpp>
-#include <hashcrbm/data/text.hpp>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -27,23 +25,15 @@ class ColumnMatch {
 
   /// Asks for the column called `name`, and returns it. Wanted columns are numbered from 0, in the
   /// order of these calls.
-  const Column& want(const std::string& name) {
-    const auto column = finder_.find(name);
-    if (!column) {
-      table_->fail(
-          "it has no column for the ", role_, " ", excerpt(name),
-          table_->numbered() ? ": a LIBSVM file needs a model that was trained on one" : "");
-    }
-    if (table_->columns()[*column].type == ColumnType::text) {
-      table_->fail("the ", role_, " ", excerpt(name), " must be numeric or nominal, but is text");
-    }
-    wanted_as_[*column] = static_cast<Id>(columns_.size());
-    columns_.push_back(*column);
-    return table_->columns()[*column];
+  Id want(const std::string& name) {
+    const Id column = finder_.get(name, role_);
+    wanted_as_[column] = static_cast<Id>(columns_.size());
+    columns_.push_back(column);
+    return column;
   }
 
   /// Makes `for_each_cell` visit the last wanted column even where it is 0. A table does not store
-  /// zeros, but a nominal column's 0 is its first value, which may have a feature.
+  /// zeros, but a 0 may stand for a value that has a feature.
   void visit_zeros() {
     with_zeros_.push_back(static_cast<Id>(columns_.size() - 1));
     wanted_as_[columns_.back()] = unwanted;
@@ -72,11 +62,5 @@ class ColumnMatch {
   std::vector<Id> columns_;    // By wanted column.
   std::vector<Id> with_zeros_;
 };
-
-/// A cell that is not missing, as the file spelled it or nearly so.
-inline std::string cell_text(const Column& column, double value) {
-  return column.type == ColumnType::nominal ? excerpt(column.values[static_cast<Id>(value)])
-                                            : message(value);
-}
 
 }  // namespace hashcrbm::detail

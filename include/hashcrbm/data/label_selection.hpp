@@ -29,13 +29,13 @@ using LabelSelection = std::variant<FirstColumns, LastColumns, NamedColumns>;
 
 /// The labels that MEKA's `-C n` in a table's title gives: the first n columns, or the last −n.
 inline std::optional<LabelSelection> meka_labels(const Table& table) {
-  const std::string_view title = table.title();
-  for (auto at = title.find("-C "); at != std::string_view::npos; at = title.find("-C ", at + 1)) {
-    std::string_view number = detail::trim(title.substr(at + 3));
-    const bool from_end = number.starts_with('-');
-    number = number.substr(from_end ? 1 : 0, number.find(' ') - (from_end ? 1 : 0));
-    const auto count = static_cast<std::size_t>(
-        std::min<std::uint64_t>(parse_whole(number).value_or(0), SIZE_MAX));
+  const std::string title = detail::lower_case(table.title());
+  for (auto at = title.find("-c "); at != std::string::npos; at = title.find("-c ", at + 1)) {
+    std::string_view rest = detail::trim(std::string_view(title).substr(at + 3));
+    const bool from_end = detail::take_sign(rest);
+    // Weka adds the name of each filter that it runs, after a hyphen.
+    const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(
+        parse_whole(rest.substr(0, rest.find_first_of(" -"))).value_or(0), SIZE_MAX));
     if (count > 0 && (at == 0 || title[at - 1] == ' ' || title[at - 1] == ':')) {
       return from_end ? std::optional<LabelSelection>(std::in_place, LastColumns{count})
                       : std::optional<LabelSelection>(std::in_place, FirstColumns{count});
@@ -59,13 +59,8 @@ inline std::vector<bool> mark_range(const Table& table, std::size_t count, bool 
 
 inline std::vector<bool> mark_named(const Table& table, const NamedColumns& named) {
   std::vector<bool> is_label(table.columns().size());
-  const ColumnFinder finder(table, named.names);
-  for (const std::string& name : named.names) {
-    const auto column = finder.find(name);
-    if (!column) {
-      table.fail("it has no column for the label ", excerpt(name));
-    }
-    is_label[*column] = true;
+  for (const Id column : find_columns(table, named.names, "label")) {
+    is_label[column] = true;
   }
   return is_label;
 }

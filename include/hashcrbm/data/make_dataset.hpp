@@ -6,25 +6,23 @@
 #include <hashcrbm/data/infer_schema.hpp>
 
 namespace hashcrbm {
-namespace detail {
 
-inline void require_known_label(const Table& table, const Labels& Y) {
-  if (Y.unknown_count() == Y.rows() * Y.cols()) {
-    table.fail("every label in it is unknown");
-  }
-}
-
-}  // namespace detail
-
-/// A table read as a model's training table was: `make_dataset(test, *model.schema())`.
+/// A table read as a model's training table was: `make_dataset(test, *model.schema())`. A row whose
+/// cells are all empty is no example, and is passed over.
 inline Dataset make_dataset(const Table& table, const Schema& schema) {
-  return {.schema = schema, .X = encode_features(table, schema), .Y = encode_labels(table, schema)};
+  const detail::Examples examples(table);
+  return {.schema = schema,
+          .X = encode_features(examples.table(), schema),
+          .Y = encode_labels(examples.table(), schema)};
 }
 
 /// A table to train on: `make_dataset(read_arff("train.arff"), LastColumns{14})`.
-inline Dataset make_dataset(const Table& table, const LabelSelection& labels) {
-  Dataset data = make_dataset(table, infer_schema(table, labels));
-  detail::require_known_label(table, data.Y);
+inline Dataset make_dataset(const Table& table, const LabelSelection& labels,
+                            const ColumnOptions& options = {}) {
+  Dataset data = make_dataset(table, infer_schema(table, labels, options));
+  if (data.Y.unknown_count() == data.Y.rows() * data.Y.cols()) {
+    table.fail("every label in it is unknown");
+  }
   return data;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <concepts>
 #include <hashcrbm/data/table.hpp>
@@ -43,15 +41,9 @@ struct Value {
 
 namespace detail {
 
-/// The cell for `value` in a nominal column, where a number counts as its shortest spelling.
-inline double nominal_cell(Table& table, Id column, const Value& value) {
-  if (value.word) {
-    return table.position_of(column, *value.word);
-  }
-  std::array<char, 32> digits{};
-  char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value.number).ptr;
-  const std::string_view spelling(digits.data(), to_size(end - digits.data()));
-  return Cell::is_missing(value.number) ? Cell::missing : table.position_of(column, spelling);
+/// Valid as long as `value` is.
+inline Entry entry_of(const Value& value) {
+  return value.word ? Entry{.text = *value.word} : Entry{.number = value.number};
 }
 
 }  // namespace detail
@@ -62,7 +54,7 @@ inline double nominal_cell(Table& table, Id column, const Value& value) {
 ///     const Table rows = make_table({"tempo", "key"}, {{128, "minor"}, {std::nullopt, "major"}});
 ///     model.predict(encode_features(rows, model.schema().value()));
 ///
-/// A column that holds a word is nominal, and any other numeric. Messages count rows as lines.
+/// Messages count rows as lines. For one row at a time, a `RowEncoder` is much faster.
 inline Table make_table(const std::vector<std::string>& names,
                         const std::vector<std::vector<Value>>& rows) {
   std::vector<bool> has_word(names.size());
@@ -78,18 +70,17 @@ inline Table make_table(const std::vector<std::string>& names,
   }
   Table table("the table");
   for (Id i = 0; i < names.size(); ++i) {
-    Column column{.name = names[i], .declared = false};
-    if (has_word[i]) {
-      column.type = ColumnType::nominal;
-      column.values = {""};
-    }
-    table.add_column(std::move(column), 0);
+    table.add_column({.name = names[i],
+                      .type = has_word[i] ? ColumnType::written : ColumnType::numeric,
+                      .values = {"?"}},
+                     0);
   }
   std::vector<Cell> cells(names.size());
+  std::string digits;
   for (const std::vector<Value>& row : rows) {
     for (Id i = 0; i < names.size(); ++i) {
-      const bool is_numeric = table.columns()[i].type == ColumnType::numeric;
-      cells[i] = {i, is_numeric ? row[i].number : detail::nominal_cell(table, i, row[i])};
+      cells[i] = has_word[i] ? table.cell_for(i, detail::entry_of(row[i]).as_text(digits))
+                             : Cell{i, row[i].number};
     }
     table.add_row(cells, table.rows() + 1);
   }

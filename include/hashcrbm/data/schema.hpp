@@ -1,49 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/data/input_column.hpp>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm {
 
-/// How a column becomes features.
-enum class Encoding : std::uint8_t {
-  number,   ///< One feature, the number itself.
-  flag,     ///< One feature, 1 for yes and 0 for no, however they are spelled.
-  one_hot,  ///< One feature for each of `InputColumn::values`, 1 in the rows that have the value.
-};
-
-/// A column that the model reads.
-struct InputColumn {
-  std::string name;
-  Encoding encoding = Encoding::number;
-  std::vector<std::string> values = {};
-  std::vector<double> fill = {0};  ///< The features of a row whose value is missing.
-
-  [[nodiscard]] std::size_t feature_count() const {
-    return encoding == Encoding::one_hot ? values.size() : 1;
-  }
-
-  [[nodiscard]] bool is_consistent() const {
-    for (const double value : fill) {
-      if (!std::isfinite(value)) {
-        return false;
-      }
-    }
-    return encoding <= Encoding::one_hot && fill.size() == feature_count();
-  }
-
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.name, self.encoding, self.values, self.fill);
-  }
-};
-
-/// What a label's two values are called, where that is not a spelling of no and yes.
+/// What a label's two values are called, where that is not a spelling of no and yes. If `off` is
+/// empty, a blank is off and not unknown.
 struct LabelWords {
   std::string off;
   std::string on;
@@ -54,7 +24,7 @@ struct LabelWords {
 /// A column that lists each row's labels by name.
 struct TagColumn {
   std::string name;
-  std::string separator;
+  std::string separator;  ///< Of plain lists. Empty if training met none.
 
   static void fields(auto& self, Archive auto& archive) { archive(self.name, self.separator); }
 };
@@ -67,6 +37,30 @@ struct Numbered {
   [[nodiscard]] bool contains(Id index) const { return index >= first && index - first < count; }
 
   static void fields(auto& self, Archive auto& archive) { archive(self.first, self.count); }
+};
+
+/// Why a column is neither an input nor a label.
+enum class LeftOut : std::uint8_t {
+  unstated,
+  ignored,     ///< It was asked for.
+  empty,       ///< It has no value.
+  identifier,  ///< It names the rows.
+  groups,      ///< It names small groups of rows, such as patients.
+  counter,     ///< It counts the rows.
+  text,        ///< It is text, and the program does not include `<hashcrbm/text.hpp>`.
+};
+
+/// How the training file wrote its values.
+struct Conventions {
+  /// Set unless training decided these. A schema of format version 1, or one built by hand, folds
+  /// only A to Z, gives an unseen value no feature, and splits tags as that version did.
+  bool of_version_1 = true;
+  bool decimal_comma = false;     ///< Whether 2,500 is two and a half.
+  bool tags_by_position = false;  ///< Whether the tag column holds a 0 or 1 for each label.
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.of_version_1, self.decimal_comma, self.tags_by_position);
+  }
 };
 
 /// The columns of a training file, as far as is needed to read a later file the same way.
@@ -93,7 +87,13 @@ class Schema {
   void set_numbered_features(Numbered features) { numbered_features_ = features; }
 
   /// Records a column that is neither an input nor a label.
-  void leave_out(std::string name) { left_out_.push_back(std::move(name)); }
+  void leave_out(std::string name, LeftOut reason = LeftOut::unstated) {
+    reasons_.resize(left_out_.size());
+    reasons_.push_back(reason);
+    left_out_.push_back(std::move(name));
+  }
+
+  void set_conventions(Conventions conventions) { conventions_ = conventions; }
 
   [[nodiscard]] Index feature_count() const {
     std::size_t count = numbered_features_.count;
@@ -107,6 +107,17 @@ class Schema {
   [[nodiscard]] const std::vector<std::string>& label_names() const { return label_names_; }
   [[nodiscard]] const std::vector<std::string>& left_out() const { return left_out_; }
 
+  /// For a position in `left_out()`.
+  [[nodiscard]] LeftOut why_left_out(std::size_t position) const {
+    return position < reasons_.size() ? reasons_[position] : LeftOut::unstated;
+  }
+
+  /// Whether training read lists of tags by name, which makes `f1` a model's own decision.
+  [[nodiscard]] bool lists_tags() const {
+    return tag_column_ && numbered_features_.count == 0 && !conventions_.of_version_1;
+  }
+
+  [[nodiscard]] Conventions conventions() const { return conventions_; }
   [[nodiscard]] const std::optional<TagColumn>& tag_column() const { return tag_column_; }
   [[nodiscard]] Numbered numbered_features() const { return numbered_features_; }
 
@@ -115,11 +126,15 @@ class Schema {
   }
 
   static void fields(auto& self, Archive auto& archive) {
+    detail::InputDetails<std::remove_reference_t<decltype((self.inputs_))>> details{&self.inputs_};
     archive.sections("Schema", [&](auto section) {
       section("inputs", self.inputs_);
+      section("input_details", details);
+      section("conventions", self.conventions_);
       section("label_names", self.label_names_);
       section("label_words", self.label_words_);
       section("left_out", self.left_out_);
+      section("left_out_reasons", self.reasons_);
       section("tag_column", self.tag_column_);
       section("numbered_features", self.numbered_features_);
     });
@@ -133,6 +148,8 @@ class Schema {
   std::vector<std::string> label_names_;
   std::vector<std::optional<LabelWords>> label_words_;
   std::vector<std::string> left_out_;
+  std::vector<LeftOut> reasons_;
+  Conventions conventions_;
   std::optional<TagColumn> tag_column_;
   Numbered numbered_features_;
 };

@@ -7,9 +7,10 @@
 #include <functional>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/lists.hpp>
-#include <hashcrbm/data/name_index.hpp>
 #include <hashcrbm/data/schema.hpp>
-#include <hashcrbm/data/text.hpp>
+#include <hashcrbm/values/date.hpp>
+#include <hashcrbm/values/entry.hpp>
+#include <hashcrbm/values/name_index.hpp>
 #include <limits>
 #include <optional>
 #include <span>
@@ -29,14 +30,16 @@ inline constexpr std::size_t max_labels = std::size_t{1} << 20U;
 enum class ColumnType : std::uint8_t {
   numeric,  ///< A cell is the number.
   nominal,  ///< A cell is the position of its value in `Column::values`.
-  text,     ///< Free text or dates, which no model reads. Every cell is 0.
+  written,  ///< The file gives no type. A cell is where the table keeps its text.
 };
 
 struct Column {
   std::string name;
   ColumnType type = ColumnType::numeric;
+  /// Those that a nominal column declares. A written one has one: the text of a cell that is 0.
   std::vector<std::string> values = {};
-  bool declared = true;  ///< False if the file gives no types, and `values` are just those met.
+  bool is_prose = false;                      ///< Whether the file says that it is text.
+  DateOrder date_order = DateOrder::unknown;  ///< What the file says of its dates.
 };
 
 struct Cell {
@@ -70,7 +73,8 @@ struct Batches {
   std::function<void(const Table&)> take = {};
 };
 
-/// What a data file says, whatever its format, before any column is an input or a label. Only
+/// What a data file says, whatever its format, before any column is an input or a label. Nothing
+/// is guessed here: a value whose type the file does not give is kept as written. Only
 /// cells other than 0 take memory. Rows remember their lines, so that a fault that shows only
 /// later is still reported at its place in the file.
 class Table {
@@ -89,21 +93,13 @@ class Table {
   void set_numbered(Indices indices) { numbered_ = indices; }
   [[nodiscard]] const std::optional<Indices>& numbered() const { return numbered_; }
 
-  /// The cell for a value of a nominal column that is not declared. A new value is added.
-  double position_of(Id column, std::string_view value) {
-    if (column >= value_positions_.size()) {
-      value_positions_.resize(column + 1);
+  /// The cell for some text in a written column of the next row.
+  Cell cell_for(Id column, std::string_view text) {
+    if (text == columns_[column].values.front()) {
+      return {column, 0};
     }
-    detail::NameIndex& positions = value_positions_[column];
-    std::vector<std::string>& values = columns_[column].values;
-    for (Id known = positions.size(); known < values.size(); ++known) {
-      positions.insert(values[known], known);
-    }
-    const Id position = positions.insert(value, static_cast<Id>(values.size()));
-    if (position == values.size()) {
-      values.emplace_back(value);
-    }
-    return position;
+    texts_.push_back(text);
+    return {column, static_cast<double>(texts_.size())};
   }
 
   /// Adds a column, declared at `line`. In the rows so far it is 0.
@@ -111,11 +107,12 @@ class Table {
     if (columns_.size() == max_columns) {
       fail_at(line, "there are more columns than the limit of ", max_columns);
     }
-    if (column.type == ColumnType::nominal && column.values.empty()) {
+    if (column.type != ColumnType::numeric && column.values.empty()) {
       fail_at(line, "the column ", excerpt(column.name), " declares no values");
     }
     if (by_name_.insert(column.name, static_cast<Id>(columns_.size())) != columns_.size()) {
-      fail_at(line, "there is already a column ", excerpt(column.name));
+      fail_at(line, "there is already a column ", excerpt(column.name),
+              ": give each a name of its own");
     }
     columns_.push_back(std::move(column));
   }
@@ -147,6 +144,10 @@ class Table {
   /// The name that the file gives its data, such as ARFF's `@relation`.
   void set_title(std::string title) { title_ = std::move(title); }
 
+  /// Semicolons part a file's values where the comma is the decimal mark.
+  void set_has_semicolons(bool has_semicolons) { has_semicolons_ = has_semicolons; }
+  [[nodiscard]] bool has_semicolons() const { return has_semicolons_; }
+
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const std::string& title() const { return title_; }
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
@@ -154,15 +155,42 @@ class Table {
   [[nodiscard]] std::size_t line(std::size_t row) const { return lines_[row]; }
   [[nodiscard]] std::size_t stored_cells() const { return cell_values_.size(); }
 
-  [[nodiscard]] std::optional<Id> find(const std::string& name) const {
-    return by_name_.find(name);
-  }
+  [[nodiscard]] std::optional<Id> find(std::string_view name) const { return by_name_.find(name); }
 
   [[nodiscard]] double at(std::size_t row, Id column) const {
     const Id* const all = cell_columns_.joined().data();
     const Id* const end = all + cell_columns_.start(row + 1);
     const Id* const found = std::lower_bound(all + cell_columns_.start(row), end, column);
     return found != end && *found == column ? cell_values_[detail::to_size(found - all)] : 0;
+  }
+
+  /// What a cell says, valid until the table changes.
+  [[nodiscard]] detail::Entry entry(Cell cell) const {
+    const Column& column = columns_[cell.column];
+    if (column.type == ColumnType::numeric || Cell::is_missing(cell.value)) {
+      return {.number = cell.value};
+    }
+    const auto position = static_cast<std::size_t>(cell.value);
+    if (column.type == ColumnType::nominal || position == 0) {
+      return {.text = column.values[position], .is_declared = column.type == ColumnType::nominal};
+    }
+    return {.text = detail::as_text(texts_[position - 1])};
+  }
+
+  /// A cell as its file wrote it. A missing one is "?", and a number has its shortest spelling.
+  [[nodiscard]] std::string text(std::size_t row, Id column) const {
+    std::string digits;
+    return std::string(entry({column, at(row, column)}).as_text(digits));
+  }
+
+  /// Whether a row has nothing at all, as the rows that a spreadsheet pads a table with.
+  [[nodiscard]] bool is_empty(std::size_t row) const {
+    bool empty = !numbered_;
+    for (Id column = 0; empty && column < columns_.size(); ++column) {
+      const detail::Entry value = entry({column, at(row, column)});
+      empty = value.is_blank() && value.text.empty();
+    }
+    return empty;
   }
 
   /// Calls `visit(cell)` for the cells of a row that are not 0, from left to right.
@@ -183,11 +211,16 @@ class Table {
       selected.add_column(column, 0);
     }
     selected.numbered_ = numbered_;
+    selected.has_semicolons_ = has_semicolons_;
     std::vector<Cell> cells;
     for (const Id row : rows) {
       detail::require(row < lines_.size(), "select: there is no row ", row, " in ", lines_.size());
       cells.clear();
-      for_each_stored(row, [&](Cell cell) { cells.push_back(cell); });
+      for_each_stored(row, [&](Cell cell) {
+        const bool is_text =
+            cell.column < columns_.size() && columns_[cell.column].type == ColumnType::written;
+        cells.push_back(is_text ? selected.cell_for(cell.column, entry(cell).text) : cell);
+      });
       selected.add_row(cells, lines_[row]);
     }
     return selected;
@@ -219,12 +252,7 @@ class Table {
     lines_.clear();
     cell_columns_.clear();
     cell_values_.clear();
-    for (std::size_t column = 0; column < value_positions_.size(); ++column) {
-      if (value_positions_[column].size() > 0) {
-        columns_[column].values.resize(1);
-      }
-    }
-    value_positions_.clear();
+    texts_.clear();
   }
 
   [[nodiscard]] bool fits(Cell cell) const {
@@ -235,18 +263,21 @@ class Table {
       return false;
     }
     const Column& column = columns_[cell.column];
-    return column.type != ColumnType::nominal || Cell::is_missing(cell.value) ||
-           (cell.value >= 0 && cell.value < static_cast<double>(column.values.size()));
+    const std::size_t positions =
+        column.type == ColumnType::nominal ? column.values.size() : texts_.size() + 1;
+    return column.type == ColumnType::numeric || Cell::is_missing(cell.value) ||
+           (cell.value >= 0 && cell.value < static_cast<double>(positions));
   }
 
   std::string source_;
   Batches batches_;
   std::string title_;
   std::optional<Indices> numbered_;
-  std::vector<detail::NameIndex> value_positions_;  // For `position_of`, by column.
+  bool has_semicolons_ = false;
   std::vector<Column> columns_;
   detail::NameIndex by_name_;
   std::vector<std::size_t> lines_;
+  detail::Lists<char> texts_;       // Of the written cells. The first is at position 1.
   detail::Lists<Id> cell_columns_;  // A list for each row.
   std::vector<double>
       cell_values_;  // Apart from the columns, so that a cell takes 12 bytes, not 16.

@@ -5,6 +5,7 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/data/dataset.hpp>
+#include <hashcrbm/decision/decision.hpp>
 #include <new>
 #include <string_view>
 
@@ -13,6 +14,12 @@ namespace hashcrbm::detail {
 
 inline bool describes(const Schema& schema, Index features, std::int64_t labels) {
   return schema.feature_count() == features && std::ssize(schema.label_names()) == labels;
+}
+
+/// The decision that was asked for, or else the model's own. Tags are each too rare to pass ½
+/// often, so `marginal` would leave many rows with none.
+inline Decision decision_for(const std::optional<Schema>& schema, std::optional<Decision> asked) {
+  return asked.value_or(schema && schema->lists_tags() ? Decision::f1 : Decision::marginal);
 }
 
 inline void check_training_data(const FeatureView& X) {

@@ -72,23 +72,32 @@ Evaluation cross_validate(Model model, const FeatureView& X, const Labels& Y,
                                 });
 }
 
-/// The same for a table. Fill values and nominal values are learned from rows, so each fold gets
-/// them from its training rows alone.
+/// The same for a table. Each column's kind is decided once. Fill values, categories and terms are
+/// learned from rows, so each fold gets them from its training rows alone.
+template <class Model, class... More>
+  requires TrainableModel<Model, More...>
+Evaluation cross_validate(Model model, const Table& table, const LabelSelection& labels,
+                          const ColumnOptions& columns, const FoldOptions& options,
+                          const More&... more) {
+  const detail::Examples examples(table);
+  const Dataset all = make_dataset(examples.table(), labels, columns);
+  return detail::evaluate_folds(
+      detail::Groups::of_inputs(all.X), all.Y, options,
+      [&](Ids training, Ids test, Evaluator& evaluator) {
+        const Table rows = examples.table().select(training);
+        const Schema schema = detail::relearn_inputs(rows, all.schema);
+        model.fit(encode_features(rows, schema), all.Y.select(training), more...);
+        evaluator.add(model, encode_features(examples.table().select(test), schema),
+                      all.Y.select(test));
+      });
+}
+
+/// The same where every column's kind is left to training.
 template <class Model, class... More>
   requires TrainableModel<Model, More...>
 Evaluation cross_validate(Model model, const Table& table, const LabelSelection& labels,
                           const FoldOptions& options = {}, const More&... more) {
-  const Schema of_all_rows = infer_schema(table, labels);
-  const Labels Y = encode_labels(table, of_all_rows);
-  detail::require_known_label(table, Y);
-  const auto groups = detail::Groups::of_inputs(encode_features(table, of_all_rows));
-  return detail::evaluate_folds(
-      groups, Y, options, [&](Ids training, Ids test, Evaluator& evaluator) {
-        const Table rows = table.select(training);
-        const Schema schema = infer_schema(rows, labels);
-        model.fit(encode_features(rows, schema), Y.select(training), more...);
-        evaluator.add(model, encode_features(table.select(test), schema), Y.select(test));
-      });
+  return cross_validate(std::move(model), table, labels, ColumnOptions{}, options, more...);
 }
 
 }  // namespace hashcrbm

@@ -131,7 +131,7 @@ class Evaluator {
     }
     Buffer<Scalar> p(detail::to_size(label_count_));
     posterior.label_probabilities(p);
-    const RankingMeasures ranking = detail::rank_row<Scalar>(truth, p);
+    const RankingMeasures ranking = detail::rank_row<Scalar>(truth, Y.unseen(row).size(), p);
     const bool recalled = std::any_of(
         posterior.candidates.begin(), posterior.candidates.end(),
         [&](Id candidate) { return detail::same_ids((*posterior.sets)[candidate], truth); });
@@ -148,7 +148,8 @@ class Evaluator {
     const Matrix<double> p = model.predict_proba(X).template cast<double>();
     for (Index row = 0; row < X.rows(); ++row) {
       count(Y, row, {predicted[0].on(row), predicted[1].on(row), predicted[2].on(row)},
-            detail::row_span(p, row), detail::rank_row(Y.on(row), detail::row_span(p, row)), true);
+            detail::row_span(p, row),
+            detail::rank_row(Y.on(row), Y.unseen(row).size(), detail::row_span(p, row)), true);
     }
   }
 
@@ -157,12 +158,12 @@ class Evaluator {
              std::span<const Scalar> p, const RankingMeasures& ranking, bool recalled) {
     probabilities_.add<Scalar>(Y, row, p);
     for (std::size_t i = 0; i < decisions.size(); ++i) {
-      counts_[i].add(Y.on(row), predicted[i], Y.unknown(row));
+      counts_[i].add(Y.on(row), predicted[i], Y.unknown(row), Y.unseen(row));
     }
     ++rows_;
     if (Y.unknown(row).empty()) {
       ranking_.add(ranking);
-      recalled_ += recalled ? 1 : 0;
+      recalled_ += recalled && Y.unseen(row).empty() ? 1U : 0U;
       ++complete_rows_;
     }
   }

@@ -41,10 +41,11 @@ struct RankingMeasures {
 namespace detail {
 
 /// The measures of one row. Few labels are true, so counting the labels that score at least as high
-/// as each beats a sort.
+/// as each beats a sort. The `unseen` true labels have no score, and are never found.
 template <Real Scalar>
-RankingMeasures rank_row(Ids truth, std::span<const Scalar> scores) {
-  std::uint64_t wrong_pairs = 0;
+RankingMeasures rank_row(Ids truth, std::size_t unseen, std::span<const Scalar> scores) {
+  const std::uint64_t off = scores.size() - truth.size();
+  std::uint64_t wrong_pairs = unseen * off;
   double precisions = 0;
   RankingMeasures row;
   for (const Id label : truth) {
@@ -62,9 +63,9 @@ RankingMeasures rank_row(Ids truth, std::span<const Scalar> scores) {
       row.precision[i] += rank <= precision_ranks[i] ? share_of(1, precision_ranks[i]) : 0;
     }
   }
-  const std::uint64_t pairs = truth.size() * (scores.size() - truth.size());
+  const std::uint64_t pairs = (truth.size() + unseen) * off;
   row.ranking_loss = pairs > 0 ? share_of(wrong_pairs, pairs) : 0;
-  row.average_precision = pairs > 0 ? mean_of(precisions, truth.size()) : 1;
+  row.average_precision = pairs + unseen > 0 ? mean_of(precisions, truth.size() + unseen) : 1;
   return row;
 }
 
@@ -107,7 +108,7 @@ RankingMeasures ranking_measures(const Labels& truth, const M& scores) {
             std::none_of(values.begin(), values.end(), [](double x) { return std::isnan(x); }),
             "ranking_measures: a score in row ", row, " is not a number");
         if (truth.unknown(row).empty()) {
-          mean.add(detail::rank_row(truth.on(row), values));
+          mean.add(detail::rank_row(truth.on(row), truth.unseen(row).size(), values));
         }
       });
   return mean.measures();

@@ -47,18 +47,24 @@ struct LabelCounts {
 /// Gathers `SetMeasures` a row at a time. The order of the rows cannot change a bit of the result.
 class SetCounts {
  public:
-  explicit SetCounts(Index label_count) : labels_(detail::to_size(label_count)) {}
+  explicit SetCounts(Index label_count)
+      : columns_(detail::to_size(label_count)), labels_(columns_) {}
 
-  /// Each is the ascending numbers of some labels: those that are on, predicted, and unknown.
-  void add(Ids truth, Ids predicted, Ids unknown = {}) {
+  /// Each is the ascending numbers of some labels: those that are on, predicted, unknown, and
+  /// `Labels::unseen`.
+  void add(Ids truth, Ids predicted, Ids unknown = {}, Ids unseen = {}) {
     for (const Ids labels : {truth, predicted, unknown}) {
       for (const Id label : labels) {
-        detail::require(label < labels_.size(), "a row's labels must be below ", labels_.size());
+        detail::require(label < columns_, "a row's labels must be below ", columns_);
       }
     }
     std::size_t hits = 0;
     for (const Id label : truth) {
       ++labels_[label].on;
+    }
+    for (const Id label : unseen) {
+      labels_.resize(std::max(labels_.size(), columns_ + label + 1));
+      ++labels_[columns_ + label].on;
     }
     for (const Id label : unknown) {
       ++labels_[label].unknown;
@@ -72,7 +78,7 @@ class SetCounts {
     }
     ++rows_;
     if (unknown.empty()) {
-      const std::size_t size = truth.size() + predicted.size();
+      const std::size_t size = truth.size() + unseen.size() + predicted.size();
       row_f1_ += size > 0 ? detail::share_of(2 * hits, size) : 1;
       exact_rows_ += size == 2 * hits ? 1 : 0;
       ++complete_rows_;
@@ -118,7 +124,8 @@ class SetCounts {
     std::uint64_t hits = 0;
   };
 
-  std::vector<Tally> labels_;
+  std::size_t columns_;
+  std::vector<Tally> labels_;  // Then the unseen ones.
   detail::FixedPointSum row_f1_;
   std::uint64_t rows_ = 0;
   std::uint64_t complete_rows_ = 0;
@@ -131,7 +138,7 @@ inline SetMeasures set_measures(const Labels& truth, const Labels& predicted) {
   detail::require(predicted.unknown_count() == 0, "set_measures: a prediction cannot be unknown");
   SetCounts counts(truth.cols());
   for (Index row = 0; row < truth.rows(); ++row) {
-    counts.add(truth.on(row), predicted.on(row), truth.unknown(row));
+    counts.add(truth.on(row), predicted.on(row), truth.unknown(row), truth.unseen(row));
   }
   return counts.measures();
 }

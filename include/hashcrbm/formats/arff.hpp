@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <hashcrbm/data/table.hpp>
-#include <hashcrbm/data/text.hpp>
-#include <hashcrbm/data/value_index.hpp>
 #include <hashcrbm/formats/arff_scanner.hpp>
 #include <hashcrbm/formats/line_reader.hpp>
+#include <hashcrbm/values/value_index.hpp>
+#include <hashcrbm/values/words.hpp>
 #include <istream>
 #include <string>
 #include <string_view>
@@ -74,22 +74,33 @@ class ArffReader {
     if (scan_.accept('{')) {
       column.type = ColumnType::nominal;
       column.values = read_declared_values();
-      expect_end_of_line();
-    } else {
-      // A range or a date format may follow the type. Neither changes how a value is read.
-      column.type = read_type(column.name);
+      if (!scan_.rest().starts_with('{')) {  // Weka's weight of an attribute may follow.
+        expect_end_of_line();
+      }
+    } else if (column.type = read_type(column.name); column.type == ColumnType::written) {
+      column.values = {""};
+      column.date_order = date_order_of(scan_.rest());
     }
     declared_.emplace_back(column.values);
     table_.add_column(std::move(column), lines_.number());
   }
 
+  /// By a date format such as dd/MM/yyyy.
+  static DateOrder date_order_of(std::string_view format) {
+    if (!has(format, 'd') || !has(format, 'M')) {
+      return DateOrder::unknown;
+    }
+    return format.find('d') < format.find('M') ? DateOrder::day_first : DateOrder::month_first;
+  }
+
+  /// A range or a weight may follow the type. Neither changes how a value is read.
   ColumnType read_type(std::string_view name) {
     const std::string_view type = scan_.token(" \t%").text;
     if (is_any_word(type, {"numeric", "real", "integer"})) {
       return ColumnType::numeric;
     }
     if (is_any_word(type, {"string", "date"})) {
-      return ColumnType::text;
+      return ColumnType::written;
     }
     lines_.fail("the type of ", excerpt(name), " is ", excerpt(type),
                 ", but must be numeric, real, integer, string, date or a list in braces",
@@ -173,10 +184,10 @@ class ArffReader {
       fail(column, "a quote is not closed");
     }
     const ColumnType type = table_.columns()[column].type;
-    if (type == ColumnType::text) {
-      cells_.push_back({column, 0});
-    } else if (token.text == "?" && !token.quoted) {
+    if (token.text == "?" && !token.quoted) {
       cells_.push_back({column, Cell::missing});
+    } else if (type == ColumnType::written) {
+      cells_.push_back(table_.cell_for(column, trim(token.text)));
     } else if (token.text.empty() && !token.quoted) {
       fail(column, "the value is empty: write ? for a missing one");
     } else if (type == ColumnType::numeric) {
@@ -204,7 +215,7 @@ class ArffReader {
         return static_cast<double>(i);
       }
     }
-    if (const auto found = declared_[column].find(text)) {
+    if (const auto found = declared_[column].find({.text = text})) {
       return static_cast<double>(*found);
     }
     fail(column, excerpt(text), " is not among the values that its @attribute declares");

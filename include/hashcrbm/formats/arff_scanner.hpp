@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hashcrbm/data/text.hpp>
+#include <hashcrbm/values/words.hpp>
 #include <string>
 #include <string_view>
 

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <hashcrbm/data/text.hpp>
+#include <hashcrbm/values/words.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm {
@@ -45,7 +46,25 @@ class CsvParser {
     stray_quote,
   };
 
-  Result feed(std::string_view line, std::size_t number) {
+  /// `width` is that of the rows, if it is known.
+  Result feed(std::string_view line, std::size_t number, std::size_t width = 0) {
+    const bool starts_row = !open_;
+    const Result result = parse(line, number);
+    // Much TSV is written with no quoting, so a text there may well begin with a quote.
+    const bool is_broken =
+        result == Result::stray_quote || (result == Result::open && row_.fields.size() + 1 < width);
+    if (is_broken && starts_row && row_.delimiter == '\t' &&
+        std::cmp_equal(std::ranges::count(line, '\t') + 1, width)) {
+      take_unquoted(line);
+      return Result::row;
+    }
+    return result;
+  }
+
+  [[nodiscard]] const CsvRow& row() const { return row_; }
+
+ private:
+  Result parse(std::string_view line, std::size_t number) {
     if (!open_) {
       row_.line = number;
       row_.fields.clear();
@@ -62,15 +81,33 @@ class CsvParser {
       }
     }
     open_ = !ended_ && (open_ || line.find('"') != std::string_view::npos);
+    if (ended_ &&
+        row_.delimiter == ' ') {  // Blanks come in runs, and NumPy puts # before a header.
+      std::erase(row_.fields, "");
+      row_.fields.erase(
+          row_.fields.begin(),
+          row_.fields.begin() + (line.starts_with("# ") && !row_.fields.empty() ? 1 : 0));
+    }
     if (ended_) {
       return Result::row;
     }
     return open_ ? Result::open : Result::nothing;
   }
 
-  [[nodiscard]] const CsvRow& row() const { return row_; }
+  /// Drops what has been fed of the current row, and takes `line` with its quotes as text.
+  void take_unquoted(std::string_view line) {
+    csv_set_opts(&parser_, 0);
+    csv_fini(&parser_, nullptr, nullptr, nullptr);
+    open_ = false;
+    row_.fields.clear();
+    line = with_plain_blanks(line);
+    for (std::size_t start = 0; start <= line.size();) {
+      const std::size_t end = std::min(line.find(row_.delimiter, start), line.size());
+      row_.fields.emplace_back(trim(line.substr(start, end - start)));
+      start = end + 1;
+    }
+  }
 
- private:
   [[nodiscard]] bool has_quoted_value(std::string_view line) const {
     bool starts_value = true;
     for (const char c : line) {

@@ -21,11 +21,14 @@ namespace detail {
 /// Joins lines into rows, and holds each row to the width of the first.
 class CsvRowReader {
  public:
-  CsvRowReader(std::string source, char delimiter, const CsvRowVisitor& visit)
-      : source_(std::move(source)), parser_(delimiter), visit_(&visit) {}
+  CsvRowReader(std::string source, char delimiter, bool has_row_names, const CsvRowVisitor& visit)
+      : source_(std::move(source)),
+        parser_(delimiter),
+        has_row_names_(has_row_names),
+        visit_(&visit) {}
 
   void feed(std::string_view line, std::size_t number) {
-    const CsvParser::Result result = parser_.feed(line, number);
+    const CsvParser::Result result = parser_.feed(line, number, width_);
     open_bytes_ = result == CsvParser::Result::open ? open_bytes_ + line.size() + 1 : 0;
     if (result == CsvParser::Result::stray_quote) {
       fail(parser_.row().fields.size(),
@@ -35,8 +38,13 @@ class CsvRowReader {
       fail(parser_.row().fields.size(), "a quote is not closed within the limit of ",
            max_line_length, " bytes");
     }
-    if (result == CsvParser::Result::row && filled_fields(parser_.row()) > 0) {
-      take(parser_.row());
+    if (result == CsvParser::Result::nothing && width_ == 1) {
+      empty_lines_.push_back(number);
+    }
+    const CsvRow& row = parser_.row();
+    if (result == CsvParser::Result::row &&
+        (filled_fields(row) > 0 || (width_ > 0 && row.fields.size() >= width_))) {
+      take(row);
     }
   }
 
@@ -51,6 +59,16 @@ class CsvRowReader {
 
  private:
   void take(const CsvRow& row) {
+    if (std::exchange(has_row_names_, false)) {
+      CsvRow header = row;
+      header.fields.insert(header.fields.begin(), "");
+      width_ = header.fields.size();
+      (*visit_)(header);
+      return;
+    }
+    for (const std::size_t line : std::exchange(empty_lines_, {})) {
+      (*visit_)({.line = line, .delimiter = row.delimiter, .fields = {""}});
+    }
     // Some writers end every line with the delimiter, and spreadsheets pad rows to the widest.
     std::size_t used = row.fields.size();
     while (used > 0 && row.fields[used - 1].empty()) {
@@ -78,7 +96,10 @@ class CsvRowReader {
 
   std::string source_;
   CsvParser parser_;
+  bool has_row_names_;  // Until the header has been read.
   const CsvRowVisitor* visit_;
+  std::vector<std::size_t>
+      empty_lines_;             // In a single column they are rows, unless they come last.
   std::size_t width_ = 0;       // 0 until the first row.
   std::size_t open_bytes_ = 0;  // Of a row whose quote is still open.
 };
@@ -109,26 +130,39 @@ inline std::vector<std::string> first_csv_lines(LineReader& lines) {
   return first;
 }
 
+/// As `read_csv_rows`, but with the rows whose fields are all empty. `names` are those that the
+/// header is expected to have, if any.
+inline void read_all_csv_rows(std::istream& in, const std::string& source,
+                              std::span<const std::string> names, const CsvRowVisitor& visit) {
+  LineReader lines(in, source);
+  const std::vector<std::string> first = first_csv_lines(lines);
+  const std::optional<CsvLayout> named = layout_by_names(first, names);
+  const auto [delimiter, skipped] = named ? *named : layout_by_shape(first);
+  CsvRowReader rows(source, delimiter, has_row_names(std::span(first).subspan(skipped), delimiter),
+                    visit);
+  for (std::size_t i = skipped; i < first.size(); ++i) {
+    rows.feed(first[i], i + 1);
+  }
+  while (next_csv_line(lines)) {
+    rows.feed(lines.line(), lines.number());
+  }
+  rows.finish();
+}
+
 }  // namespace detail
 
 /// Reads CSV or TSV as text, and calls `visit` for the first row, which is usually the header, and
 /// then for each other. All have as many fields as the first.
 ///
-/// The delimiter is whichever of tab, semicolon, comma and bar gives the first rows the most
+/// The delimiter is whichever of tab, semicolon, comma, bar and blank gives the first rows the most
 /// regular shape. Empty rows, and comments and titles above the first row, are passed over. Throws
 /// `FileError`. `source` is what messages call the stream.
 inline void read_csv_rows(std::istream& in, const std::string& source, const CsvRowVisitor& visit) {
-  detail::LineReader lines(in, source);
-  const std::vector<std::string> first = detail::first_csv_lines(lines);
-  const detail::CsvLayout layout = detail::find_csv_layout(first);
-  detail::CsvRowReader rows(source, layout.delimiter, visit);
-  for (std::size_t i = layout.skipped_lines; i < first.size(); ++i) {
-    rows.feed(first[i], i + 1);
-  }
-  while (detail::next_csv_line(lines)) {
-    rows.feed(lines.line(), lines.number());
-  }
-  rows.finish();
+  detail::read_all_csv_rows(in, source, {}, [&](const CsvRow& row) {
+    if (detail::filled_fields(row) > 0) {
+      visit(row);
+    }
+  });
 }
 
 }  // namespace hashcrbm

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <hashcrbm/data/label_selection.hpp>
 #include <hashcrbm/data/table.hpp>
-#include <hashcrbm/data/text.hpp>
 #include <hashcrbm/formats/line_reader.hpp>
+#include <hashcrbm/values/words.hpp>
 #include <istream>
 #include <optional>
 #include <string>
@@ -24,11 +24,8 @@ class LibsvmReader {
  public:
   LibsvmReader(std::istream& in, const std::string& source, Batches batches)
       : lines_(in, source), table_(source, std::move(batches)) {
-    table_.add_column({.name = libsvm_labels().names.front(),
-                       .type = ColumnType::nominal,
-                       .values = {""},
-                       .declared = false},
-                      1);
+    table_.add_column(
+        {.name = libsvm_labels().names.front(), .type = ColumnType::written, .values = {""}}, 1);
     table_.set_numbered({});
   }
 
@@ -70,12 +67,14 @@ class LibsvmReader {
     return token;
   }
 
-  /// Three whole numbers and nothing else: the rows, the features and the labels.
+  /// Whole numbers and nothing else: the rows, the features and, in a file that has any, the
+  /// labels.
   bool read_header() {
     const std::string_view line = rest_;
     const auto rows = parse_whole(next_token());
     const auto features = parse_whole(next_token());
-    const auto labels = parse_whole(next_token());
+    const bool states_labels = !rest_.empty();
+    const auto labels = states_labels ? parse_whole(next_token()) : 0;
     if (!rows || !features || !labels || !rest_.empty()) {
       rest_ = line;
       return false;
@@ -86,12 +85,12 @@ class LibsvmReader {
     }
     stated_rows_ = rows;
     features_.count = static_cast<Id>(*features);
-    labels_.count = static_cast<Id>(*labels);
+    labels_.count = states_labels ? std::optional(static_cast<Id>(*labels)) : std::nullopt;
     return true;
   }
 
   void read_row() {
-    cells_.assign(1, {.column = 0, .value = read_labels()});
+    cells_.assign(1, read_labels());
     while (!rest_.empty()) {
       const std::string_view entry = next_token();
       const std::size_t colon = entry.find(':');
@@ -114,15 +113,15 @@ class LibsvmReader {
   }
 
   /// Everything before the first feature.
-  double read_labels() {
+  Cell read_labels() {
     list_.clear();
     constexpr std::string_view stops = ", \t";
     while (!rest_.empty() &&
            rest_.substr(0, rest_.find_first_of(stops)).find(':') == std::string_view::npos) {
       const Id label = index(next_token(stops), "label", labels_, UINT32_MAX - 1);
-      list_ += std::to_string(label) + ',';
+      list_ += (list_.empty() ? "" : ",") + std::to_string(label);
     }
-    return table_.position_of(0, list_);
+    return table_.cell_for(0, list_);
   }
 
   Id index(std::string_view text, const char* what, IndexRange& seen, std::size_t limit) const {

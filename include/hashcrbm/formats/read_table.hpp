@@ -5,6 +5,7 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/formats/arff.hpp>
 #include <hashcrbm/formats/csv.hpp>
+#include <hashcrbm/formats/fasttext.hpp>
 #include <hashcrbm/formats/input_file.hpp>
 #include <hashcrbm/formats/libsvm.hpp>
 #include <optional>
@@ -21,7 +22,7 @@ inline bool holds_model(InputFile& file) {
 
 namespace detail {
 
-enum class FileFormat : std::uint8_t { arff, libsvm, csv };
+enum class FileFormat : std::uint8_t { arff, libsvm, csv, fasttext };
 
 /// By the first line that is no comment, and that has more than the digits and commas which a row
 /// of LIBSVM labels shares with CSV.
@@ -42,7 +43,15 @@ inline FileFormat format_of_text(std::string_view beginning, const std::string& 
   return FileFormat::csv;
 }
 
-inline FileFormat format_of(InputFile& file) {
+/// By a label in the first line, or at the start of any other.
+inline bool has_fasttext_labels(std::string_view beginning) {
+  const std::string_view first = trim(beginning).substr(0, trim(beginning).find_first_of("\r\n"));
+  return find_label(first) < first.size() ||
+         beginning.find("\n__label__") != std::string_view::npos;
+}
+
+/// Nothing if neither the extension nor a label tells.
+inline std::optional<FileFormat> stated_format(InputFile& file) {
   const std::string& source = file.name();
   std::filesystem::path path = file.path();
   const auto is = [&](auto... endings) {
@@ -66,28 +75,83 @@ inline FileFormat format_of(InputFile& file) {
   if (is(".libsvm", ".svm", ".svmlight")) {
     return FileFormat::libsvm;
   }
-  return is(".csv", ".tsv") ? FileFormat::csv : format_of_text(file.beginning(), source);
+  const std::string_view text =
+      file.beginning().substr(file.beginning().starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  if (is(".csv", ".tsv")) {
+    return text.starts_with(label_prefix) ? FileFormat::fasttext : FileFormat::csv;
+  }
+  return has_fasttext_labels(text) ? std::optional(FileFormat::fasttext) : std::nullopt;
+}
+
+/// For a model whose one input is text, every line is a text, unless a header names that input.
+inline FileFormat format_for_text(InputFile& file, const std::vector<std::string>& names) {
+  std::istringstream in{std::string(file.beginning())};
+  LineReader lines(in, file.name());
+  const std::vector<std::string> first{std::string(lines.next() ? lines.line() : "")};
+  if (lower_case(file.beginning()).find("@attribute") != std::string::npos &&
+      format_of_text(file.beginning(), file.name()) == FileFormat::arff) {
+    return FileFormat::arff;
+  }
+  return layout_by_names(first, names) ? FileFormat::csv : FileFormat::fasttext;
+}
+
+inline Table read_as(FileFormat format, InputFile& file, const Batches& batches) {
+  switch (format) {
+    case FileFormat::arff:
+      return read_arff(file.stream(), file.name(), batches);
+    case FileFormat::libsvm:
+      return read_libsvm(file.stream(), file.name(), batches);
+    case FileFormat::fasttext:
+      return read_fasttext(file.stream(), file.name(), batches);
+    default:
+      return read_csv(file.stream(), file.name(), batches);
+  }
 }
 
 }  // namespace detail
 
-/// Reads ARFF, LIBSVM, CSV or TSV, gzipped or not. The extension tells which, or else the first
-/// lines do. See `read_csv` for `labels`. Throws `FileError`.
-inline Table read_table(InputFile& file, const std::optional<LabelSelection>& labels = std::nullopt,
-                        const Batches& batches = {}) {
-  const detail::FileFormat format = detail::format_of(file);
-  if (format == detail::FileFormat::csv) {
-    return read_csv(file.stream(), file.name(), labels, batches);
-  }
-  return format == detail::FileFormat::arff ? read_arff(file.stream(), file.name(), batches)
-                                            : read_libsvm(file.stream(), file.name(), batches);
+/// Reads ARFF, LIBSVM, CSV, TSV or fastText's format, gzipped or not. The extension tells which, or
+/// else the first lines do. Throws `FileError`.
+inline Table read_table(InputFile& file, const Batches& batches = {}) {
+  const auto stated = detail::stated_format(file);
+  return detail::read_as(stated ? *stated : detail::format_of_text(file.beginning(), file.name()),
+                         file, batches);
 }
 
-inline Table read_table(const std::filesystem::path& path,
-                        const std::optional<LabelSelection>& labels = std::nullopt,
-                        const Batches& batches = {}) {
+/// The same for a model that has `schema`. The header is the line that names its inputs. If its one
+/// input is text, the file may also be just a text on each line.
+inline Table read_table(InputFile& file, const Schema& schema, const Batches& batches = {}) {
+  using detail::FileFormat;
+  std::vector<std::string> names;
+  for (const InputColumn& input : schema.inputs()) {
+    names.push_back(input.name);
+  }
+  const bool reads_text = names.size() == 1 && schema.inputs().front().encoding == Encoding::text;
+  const auto stated = detail::stated_format(file);
+  const FileFormat format = stated       ? *stated
+                            : reads_text ? detail::format_for_text(file, names)
+                            : schema.numbered_features().count > 0
+                                ? FileFormat::libsvm
+                                : detail::format_of_text(file.beginning(), file.name());
+  if (format == FileFormat::fasttext && reads_text) {
+    const auto& tags = schema.tag_column();
+    return detail::read_text_lines(
+        file.stream(), file.name(),
+        {names.front(), tags ? tags->name : std::string(detail::label_prefix)}, batches);
+  }
+  return format == FileFormat::csv
+             ? detail::read_csv_table(file.stream(), file.name(), names, batches)
+             : detail::read_as(format, file, batches);
+}
+
+inline Table read_table(const std::filesystem::path& path) {
   InputFile file(path);
-  return read_table(file, labels, batches);
+  return read_table(file);
+}
+
+inline Table read_table(const std::filesystem::path& path, const Schema& schema) {
+  InputFile file(path);
+  return read_table(file, schema);
 }
 
 }  // namespace hashcrbm

@@ -32,8 +32,7 @@ class FullCRBM {
 
   /// `labels(row, label)` is 0 or 1. No decision is exact here: `marginal` rounds the mean field,
   /// `joint` descends the free energy from there, and `f1` maximises over Gibbs samples.
-  [[nodiscard]] LabelMatrix predict(const FeatureView& X,
-                                    Decision decision = Decision::marginal) const;
+  [[nodiscard]] LabelMatrix predict(const FeatureView& X, std::optional<Decision> asked = {}) const;
 
   /// `p(row, label)` is the label's mean-field probability. CD-PercLoss does not calibrate it.
   [[nodiscard]] Matrix<Scalar> predict_proba(const FeatureView& X) const;
@@ -128,7 +127,8 @@ void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optiona
 }
 
 template <Real Scalar>
-LabelMatrix FullCRBM<Scalar>::predict(const FeatureView& X, Decision decision) const {
+LabelMatrix FullCRBM<Scalar>::predict(const FeatureView& X, std::optional<Decision> asked) const {
+  const Decision decision = detail::decision_for(schema_, asked);
   detail::require(decision <= Decision::f1, "the decision must be marginal, joint or f1");
   LabelMatrix labels(X.rows(), label_count());
   for_blocks(X, [&](Index first, const Matrix<Scalar>& activations, const Matrix<Scalar>& means) {

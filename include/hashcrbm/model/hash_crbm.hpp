@@ -61,16 +61,16 @@ class HashCRBM {
     engine_.fit(data.X, data.Y, &data.schema, on_progress);
   }
 
-  /// `labels(row, label)` is 0 or 1.
+  /// `labels(row, label)` is 0 or 1, by the model's own `decision()` unless another is given.
   [[nodiscard]] LabelMatrix predict(const FeatureView& X,
-                                    Decision decision = Decision::marginal) const {
-    return engine_.predict({X}, decision);
+                                    std::optional<Decision> decision = {}) const {
+    return engine_.predict({X}, detail::decision_for(schema(), decision));
   }
 
   /// The same as lists: `sets[row]` has the labels that are on, ascending.
   [[nodiscard]] IdLists predict_sets(const FeatureView& X,
-                                     Decision decision = Decision::marginal) const {
-    return engine_.predict_sets({X}, decision);
+                                     std::optional<Decision> decision = {}) const {
+    return engine_.predict_sets({X}, detail::decision_for(schema(), decision));
   }
 
   /// The `count` most probable labels of each row, most probable first.
@@ -103,13 +103,14 @@ class HashCRBM {
   // See `Labels::at_least` and `Labels::partly_known`.
 
   [[nodiscard]] LabelMatrix predict(const FeatureView& X, const Labels& known,
-                                    Decision decision = Decision::marginal) const {
-    return engine_.predict(Engine::knowing(X, known), decision);
+                                    std::optional<Decision> decision = {}) const {
+    return engine_.predict(Engine::knowing(X, known), detail::decision_for(schema(), decision));
   }
 
   [[nodiscard]] IdLists predict_sets(const FeatureView& X, const Labels& known,
-                                     Decision decision = Decision::marginal) const {
-    return engine_.predict_sets(Engine::knowing(X, known), decision);
+                                     std::optional<Decision> decision = {}) const {
+    return engine_.predict_sets(Engine::knowing(X, known),
+                                detail::decision_for(schema(), decision));
   }
 
   [[nodiscard]] std::vector<std::vector<RankedLabel>> top_labels(const FeatureView& X,
@@ -164,6 +165,9 @@ class HashCRBM {
 
   /// The columns and label names, if the model was fitted on a `Dataset`.
   [[nodiscard]] const std::optional<Schema>& schema() const { return engine_.state().schema; }
+
+  /// `f1` if the model was fitted on lists of tags, and otherwise `marginal`.
+  [[nodiscard]] Decision decision() const { return detail::decision_for(schema(), {}); }
 
   /// Sets the threads for batch prediction, as after `load`. 0 means one for each core.
   void set_threads(int threads) { engine_.set_threads(threads); }

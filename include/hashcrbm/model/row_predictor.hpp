@@ -42,8 +42,9 @@ class RowPredictor {
 
   /// The labels that are on, ascending.
   template <InputRow M>
-  Ids predict(const M& x, Decision decision = Decision::marginal) {
-    return engine_.decide(posterior(x), decision, work_);
+  Ids predict(const M& x, std::optional<Decision> decision = {}) {
+    return engine_.decide(posterior(x), detail::decision_for(engine_.state().schema, decision),
+                          work_);
   }
 
   /// The `count` most probable labels, most probable first.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/data/parse_number.hpp>
+#include <hashcrbm/values/parse_number.hpp>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -13,21 +13,36 @@ namespace detail {
 
 inline constexpr std::string_view blanks = " \t";
 
+inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
 inline std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  while (!text.empty() && is_space(text.front())) {
+    text.remove_prefix(1);
+  }
+  while (!text.empty() && is_space(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
 }
+
+inline bool has(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
+
+inline bool is_ascii(char c) { return static_cast<unsigned char>(c) < 128; }
 
 inline char lower_letter(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
+/// Only A to Z, in either case.
+inline bool is_letter(char c) { return lower_letter(c) >= 'a' && lower_letter(c) <= 'z'; }
+
 /// Only A to Z change.
-inline std::string lower_case(std::string text) {
-  for (char& c : text) {
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
     c = lower_letter(c);
   }
-  return text;
+  return lower;
 }
 
 /// Whether `text` is the lower-case `word`, in any case.
@@ -50,7 +65,9 @@ inline bool is_any_word(std::string_view text, std::initializer_list<std::string
 
 /// What spreadsheets, R, pandas and databases write where they have no number.
 inline bool is_missing_word(std::string_view text) {
-  return is_any_word(text, {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"});
+  return text.empty() ||
+         (!is_digit(text.back()) && is_any_word(text, {"?", "na", "n/a", "#n/a", "<na>", "nan",
+                                                       "nat", "null", "none", "\\n"}));
 }
 
 inline std::optional<bool> as_flag(double number) {
@@ -75,8 +92,12 @@ inline std::optional<bool> parse_flag(std::string_view text) {
 /// Text from a file as a message shows it: in quotes, short, and without control characters.
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t limit = 60;
+  std::size_t length = std::min(text.size(), limit);
+  while (length > limit - 3 && length < text.size() && (text[length] & '\xC0') == '\x80') {
+    --length;  // To the start of a character of UTF-8.
+  }
   std::string shown = "\"";
-  for (const char c : text.substr(0, limit)) {
+  for (const char c : text.substr(0, length)) {
     shown += static_cast<unsigned char>(c) < ' ' ? '?' : c;
   }
   shown += text.size() > limit ? "...\"" : "\"";

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <hashcrbm/data/parse_number.hpp>
+#include <hashcrbm/values/parse_number.hpp>
 #include <optional>
 #include <random>
 #include <regex>

@@ -1,0 +1,40 @@
+# What <hashcrbm/text.hpp> and <hashcrbm/files.hpp> need. The build and an installed copy both read this file.
+
+# Makes `target` for a C library that has no CMake files, or else adds `title` to the list `absent`.
+macro(hashcrbm_find_c_library target prefix header library title)
+  if(NOT TARGET ${target})
+    find_path(${prefix}_INCLUDE_DIR ${header})
+    find_library(${prefix}_LIBRARY ${library})
+    mark_as_advanced(${prefix}_INCLUDE_DIR ${prefix}_LIBRARY)
+    if(${prefix}_INCLUDE_DIR AND ${prefix}_LIBRARY)
+      add_library(${target} INTERFACE IMPORTED)
+      target_include_directories(${target} INTERFACE "${${prefix}_INCLUDE_DIR}")
+      target_link_libraries(${target} INTERFACE "${${prefix}_LIBRARY}")
+    else()
+      list(APPEND absent "${title}")
+    endif()
+  endif()
+endmacro()
+
+# Makes the targets that hashcrbm::text or hashcrbm::files links, where their libraries are
+# installed. Sets `libraries` to those targets, and `missing` to the names of any that are not.
+function(hashcrbm_find_libraries component libraries missing)
+  set(absent "")
+  hashcrbm_find_c_library(utf8proc::utf8proc UTF8PROC utf8proc.h utf8proc
+    "utf8proc (Debian: libutf8proc-dev)")
+  set(${libraries} utf8proc::utf8proc PARENT_SCOPE)
+  if(component STREQUAL "text")
+    set(${missing} "${absent}" PARENT_SCOPE)
+    return()
+  endif()
+  set(${libraries} utf8proc::utf8proc libcsv::libcsv ZLIB::ZLIB PARENT_SCOPE)
+  hashcrbm_find_c_library(libcsv::libcsv LIBCSV csv.h csv "libcsv (Debian: libcsv-dev)")
+  if(NOT TARGET ZLIB::ZLIB)
+    find_package(ZLIB QUIET)
+  endif()
+  if(NOT TARGET ZLIB::ZLIB)
+    list(APPEND absent "zlib (Debian: zlib1g-dev)")
+  endif()
+  list(JOIN absent " and " absent)
+  set(${missing} "${absent}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,143 @@
+#include "column_report.hpp"
+
+#include <array>
+#include <map>
+
+#include "io/text.hpp"
+
+namespace hashcrbm::cli {
+namespace {
+
+using io::concatenate;
+
+/// By `Encoding`.
+constexpr std::array kind_names{"number", "yes or no", "category", "list", "date", "text"};
+
+constexpr const char* grouping_hint =
+    "To keep the rows of each together in validation, pass --groups";
+
+std::string reason_for(LeftOut reason) {
+  switch (reason) {
+    case LeftOut::ignored:
+      return "--ignore names it";
+    case LeftOut::empty:
+      return "it has no value";
+    case LeftOut::counter:
+      return "it counts the rows. If it is a quantity, pass --numeric";
+    case LeftOut::groups:
+      return concatenate("it names groups of rows. ", grouping_hint);
+    default:
+      return "it names the rows. To read it, pass --text, --nominal or --numeric";
+  }
+}
+
+std::string input_lines(const Schema& schema) {
+  std::map<Encoding, std::vector<std::string>> names_of_kind;
+  std::string hints;
+  for (const InputColumn& input : schema.inputs()) {
+    names_of_kind[input.encoding].push_back(input.name);
+    if (input.names_groups) {
+      hints += concatenate(excerpt(input.name), " names groups of rows. ", grouping_hint, ".\n");
+    }
+  }
+  std::string text;
+  for (const auto& [kind, names] : names_of_kind) {
+    text += concatenate("Read as ", kind_names.at(static_cast<std::size_t>(kind)), ": ",
+                        listed(names), ".\n");
+  }
+  for (std::size_t i = 0; i < schema.left_out().size(); ++i) {
+    text += concatenate("Left out ", excerpt(schema.left_out()[i]), ": ",
+                        reason_for(schema.why_left_out(i)), ".\n");
+  }
+  return text + hints;
+}
+
+/// Tags are often typed by hand, and each spelling becomes a label.
+std::string lookalike_lines(const std::vector<std::string>& tags) {
+  constexpr int most_lines = 10;
+  std::map<std::string, std::string_view> first_spelling;
+  std::string text;
+  for (int lines = 0; const std::string& tag : tags) {
+    std::string key = io::to_lower(tag);
+    key.resize(key.find_last_not_of('.') + 1);
+    if (const auto [first, is_new] = first_spelling.emplace(key, tag);
+        !is_new && lines++ < most_lines) {
+      text += concatenate("The tags ", excerpt(first->second), " and ", excerpt(tag),
+                          " look alike, but are two labels.\n");
+    }
+  }
+  return text;
+}
+
+std::string label_lines(const Schema& schema) {
+  const std::vector<std::string>& names = schema.label_names();
+  if (const auto& tags = schema.tag_column(); tags && schema.lists_tags()) {
+    return concatenate("The column ", excerpt(tags->name), " lists ", names.size(), " labels",
+                       schema.conventions().tags_by_position ? " by position"
+                       : tags->separator.empty()
+                           ? ""
+                           : ", with " + excerpt(tags->separator) + " between",
+                       ": ", listed(names), ".\n", lookalike_lines(names));
+  }
+  std::string text = "Labels: " + listed(names) + ".\n";
+  for (std::size_t label = 0; label < names.size(); ++label) {
+    if (const auto& words = schema.label_words(label); words && words->off != "-1") {
+      text +=
+          concatenate("The label ", excerpt(names[label]), " is 1 for ", excerpt(words->on),
+                      " and 0 for ", words->off.empty() ? "a blank" : excerpt(words->off), ".\n");
+    }
+  }
+  return text;
+}
+
+std::string times(std::size_t count) { return count == 1 ? "once" : concatenate(count, " times"); }
+
+}  // namespace
+
+std::string listed(std::span<const std::string> names) {
+  constexpr std::size_t most = 12;
+  const std::size_t shown = names.size() <= most ? names.size() : most / 2;
+  std::string text;
+  for (std::size_t i = 0; i < shown; ++i) {
+    text += (i > 0 ? ", " : "") + excerpt(names[i]);
+  }
+  return shown < names.size() ? concatenate(text, " and ", names.size() - shown, " more") : text;
+}
+
+std::vector<std::pair<std::string, std::string>> column_kinds(const Schema& schema) {
+  std::vector<std::pair<std::string, std::string>> kinds;
+  for (const InputColumn& input : schema.inputs()) {
+    kinds.emplace_back(input.name, kind_names.at(static_cast<std::size_t>(input.encoding)));
+  }
+  for (const std::string& name : schema.left_out()) {
+    kinds.emplace_back(name, "left out");
+  }
+  return kinds;
+}
+
+std::string column_report(const Schema& schema) {
+  return input_lines(schema) + label_lines(schema);
+}
+
+std::string unseen_report(std::span<const UnseenValues> inputs) {
+  std::string text;
+  for (const auto& [column, count, examples] : inputs) {
+    text += concatenate("In ", excerpt(column), ", values that training did not see occur ",
+                        times(count), ", and count as missing: ", listed(examples), ".\n");
+  }
+  return text;
+}
+
+std::string unseen_report(std::span<const UnseenLabel> labels) {
+  std::vector<std::string> names;
+  std::size_t total = 0;
+  for (const auto& [name, count] : labels) {
+    names.push_back(name);
+    total += count;
+  }
+  return labels.empty() ? ""
+                        : concatenate("Labels that training did not see occur ", times(total),
+                                      ", and count as missed: ", listed(names), ".\n");
+}
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <hashcrbm/data/encode_labels.hpp>
+#include <hashcrbm/data/input_encoder.hpp>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+// What the program says of the columns.
+namespace hashcrbm::cli {
+
+/// In quotes, with commas between. A long list ends after its first few.
+std::string listed(std::span<const std::string> names);
+
+/// The name and the kind of each column that is no label.
+std::vector<std::pair<std::string, std::string>> column_kinds(const Schema& schema);
+
+/// What training decided, in a few lines.
+std::string column_report(const Schema& schema);
+
+/// What a later file has that training did not see. Empty if nothing.
+std::string unseen_report(std::span<const UnseenValues> inputs);
+std::string unseen_report(std::span<const UnseenLabel> labels);
+
+}  // namespace hashcrbm::cli

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <concepts>
+#include <hashcrbm/data/table.hpp>
+#include <string>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// The cells of one column, gathered from the rows of a table, which must outlive it.
+class ColumnCells {
+ public:
+  static std::vector<ColumnCells> of_each_column(const Table& table) {
+    std::vector<ColumnCells> columns;
+    columns.reserve(table.columns().size());
+    for (Id id = 0; id < table.columns().size(); ++id) {
+      columns.push_back({table, id});
+    }
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      table.for_each_stored(row, [&](Cell cell) {
+        if (cell.column < columns.size()) {
+          columns[cell.column].stored_.push_back(cell.value);
+        }
+      });
+    }
+    return columns;
+  }
+
+  [[nodiscard]] const Column& column() const { return table_->columns()[id_]; }
+  [[nodiscard]] std::size_t rows() const { return table_->rows(); }
+
+  /// Calls `visit(entry, rows)` once for all the cells that are 0, then for each other in order.
+  template <std::invocable<const Entry&, std::size_t> Visit>
+  void for_each(Visit visit) const {
+    if (stored_.size() < rows()) {
+      visit(table_->entry({id_, 0}), rows() - stored_.size());
+    }
+    for (const double value : stored_) {
+      visit(table_->entry({id_, value}), 1);
+    }
+  }
+
+  /// The spellings of the cells that are not blank.
+  [[nodiscard]] NameCounts spellings() const {
+    NameCounts counts;
+    std::string digits;
+    for_each([&](const Entry& entry, std::size_t rows) {
+      if (!entry.is_blank()) {
+        counts.add(entry.as_text(digits), rows);
+      }
+    });
+    return counts;
+  }
+
+  /// Throws `FileError` at the first cell that is spelled as `text`.
+  template <Printable... Parts>
+  [[noreturn]] void fail_at(std::string_view text, const Parts&... cause) const {
+    std::size_t row = 0;
+    while (row + 1 < rows() && table_->text(row, id_) != text) {
+      ++row;
+    }
+    table_->fail_at_cell(table_->line(row), id_, cause...);
+  }
+
+ private:
+  ColumnCells(const Table& table, Id id) : table_(&table), id_(id) {}
+
+  const Table* table_;
+  Id id_;
+  std::vector<double> stored_;
+};
+
+/// What a column's cells are, taken as numbers.
+struct ColumnNumbers {
+  std::vector<double> non_zeros;  ///< In the order of the rows.
+  std::size_t zeros = 0;
+  std::size_t missing = 0;
+  std::size_t words = 0;  ///< The cells that are none of those.
+  bool are_whole = true;
+  bool have_leading_zeros = false;  ///< As codes have: 02135.
+
+  explicit ColumnNumbers(const ColumnCells& cells) {
+    cells.for_each([&](const Entry& entry, std::size_t rows) {
+      const std::optional<double> number = entry.as_number();
+      if (!number) {
+        (entry.is_missing() ? missing : words) += rows;
+      } else if (*number == 0) {
+        zeros += rows;
+      } else {
+        non_zeros.insert(non_zeros.end(), rows, *number);
+        are_whole = are_whole && *number == std::floor(*number);
+      }
+      have_leading_zeros |= entry.text.size() > 1 && entry.text[0] == '0' &&
+                            is_digit(entry.text[1]) && parse_whole(entry.text);
+    });
+  }
+
+  [[nodiscard]] std::size_t size() const { return zeros + non_zeros.size(); }
+};
+
+}  // namespace hashcrbm::detail

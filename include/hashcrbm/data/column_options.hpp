@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hashcrbm {
+
+/// Overrides what training would decide about the columns, which are given by name. Messages call
+/// each field by the program's flag for it, such as `--nominal`.
+struct ColumnOptions {
+  std::vector<std::string> text = {};  ///< Read as words, even a single one or the same few.
+  std::vector<std::string> nominal =
+      {};  ///< Categories, even if they are numbers or seldom repeat.
+  std::vector<std::string> numeric = {};  ///< Quantities, even if they look like identifiers.
+  std::vector<std::string> ignore = {};   ///< Left out. A later file need not have them.
+  /// What stands between the tags of a plain list, if not one of the usual marks.
+  std::optional<std::string> tag_separator = {};
+
+  bool operator==(const ColumnOptions&) const = default;
+};
+
+}  // namespace hashcrbm

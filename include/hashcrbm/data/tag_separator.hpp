@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <hashcrbm/data/column_cells.hpp>
+#include <hashcrbm/values/tag_list.hpp>
+#include <string>
+#include <string_view>
+
+// What separates the tags in a column's plain lists.
+namespace hashcrbm::detail {
+
+/// What comes of splitting some names at a mark. If the mark separates tags, most pieces recur in
+/// other names. If it belongs to the names, as the blank of "science fiction" does, few do.
+struct Splitting {
+  std::size_t names = 0;  ///< Those that come apart.
+  double recurring = 0;   ///< The share of their pieces that are met again.
+  bool gives_numbers = true;
+  std::string_view example;
+
+  Splitting(const NameIndex& all, std::string_view mark) {
+    NameCounts pieces;
+    std::vector<Id> of_split_names;
+    TagList list;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      list.read(all[i], mark);
+      for (std::size_t piece = 0; piece < list.size(); ++piece) {
+        const Id id = pieces.add(list[piece]);
+        if (list.size() > 1) {
+          of_split_names.push_back(id);
+          gives_numbers = gives_numbers && parse_whole(list[piece]);
+        }
+      }
+      example = list.size() > 1 && names++ == 0 ? all[i] : example;
+    }
+    for (const Id piece : of_split_names) {
+      recurring += pieces.counts[piece] > 1 ? 1 : 0;
+    }
+    recurring /= static_cast<double>(std::max<std::size_t>(of_split_names.size(), 1));
+  }
+
+  [[nodiscard]] bool is_sure() const { return recurring >= 0.75; }
+};
+
+[[noreturn]] inline void fail_at_mark(const ColumnCells& cells, const NameIndex& lists,
+                                      std::string_view example, std::string_view mark) {
+  std::size_t i = 0;
+  while (i + 1 < lists.size() && lists[i].find(example) == std::string_view::npos) {
+    ++i;
+  }
+  cells.fail_at(lists[i], excerpt(example), " may be one tag, or several with ", excerpt(mark),
+                " between: pass --tag-separator with the mark between tags, or with one that no "
+                "cell holds");
+}
+
+/// Throws if another mark seems to separate tags as well.
+inline void check_other_marks(const ColumnCells& cells, const NameIndex& lists,
+                              std::string_view separator) {
+  NameIndex tags;
+  NameIndex marks;
+  TagList list;
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    list.read(lists[i], separator);
+    for (std::size_t tag = 0; tag < list.size(); ++tag) {
+      tags.insert(list[tag]);
+    }
+  }
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    for (const char& c : tags[i]) {
+      if (has("|;,\t#/\\+&*~^@$=>!", c)) {
+        marks.insert({&c, 1});
+      }
+    }
+  }
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    // One of the usual marks may have slipped in. Any other must be a habit of the column.
+    const Splitting split(tags, marks[i]);
+    if (split.is_sure() && (has("|;,", marks[i].front()) || 4 * split.names >= tags.size())) {
+      fail_at_mark(cells, lists, split.example, marks[i]);
+    }
+  }
+}
+
+/// The first of the usual separators that a plain list holds, or else a blank if the words between
+/// blanks recur. Empty if each cell is one tag. Throws where that is not sure.
+inline std::string find_tag_separator(const ColumnCells& cells, const NameCounts& values) {
+  NameIndex lists;
+  std::size_t first = usual_separators.size();
+  TagList list;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::string_view value = values.names[i];
+    if (list.read(value, ""); !list.is_plain()) {
+      continue;
+    }
+    const std::size_t bracket = value.find_first_of("[{(");
+    if (bracket < value.size() - 1 &&
+        (is_quote(value[bracket + 1]) || has("[{", value[bracket + 1]))) {
+      cells.fail_at(value, excerpt(value),
+                    " is no whole list of tags: write it like [\"a\", \"b\"] "
+                    "or a|b, or pass --tag-separator");
+    }
+    lists.insert(value);
+    first = std::min(first, to_size(std::find(usual_separators.begin(), usual_separators.end(),
+                                              list.separator()) -
+                                    usual_separators.begin()));
+  }
+  std::string_view separator = first < usual_separators.size() ? usual_separators[first] : "";
+  if (separator.empty()) {
+    const Splitting split(lists, " ");
+    if (split.is_sure() || (split.names > 0 && split.gives_numbers)) {
+      separator = " ";
+    } else if (split.recurring > 0.5) {
+      fail_at_mark(cells, lists, split.example, " ");
+    }
+  }
+  check_other_marks(cells, lists, separator);
+  return std::string(separator);
+}
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+// Lets the library read text columns, and match categories whatever their case and Unicode form.
+// It is enough that one file of a program includes it. It needs utf8proc, which the CMake target
+// hashcrbm::text links.
+
+#include <hashcrbm/text/learn_vocabulary.hpp>
+#include <hashcrbm/text/weigh_terms.hpp>
+#include <hashcrbm/values/unicode_rules.hpp>
+
+namespace hashcrbm::detail {
+
+inline constexpr UnicodeRules utf8proc_rules{
+    .normalize = normalize,
+    .learn =
+        [](std::span<const std::string_view> texts) { return learn_vocabulary(texts, max_terms); },
+    .weigh =
+        [](std::string_view text, const Vocabulary& vocabulary) {
+          thread_local TermWeigher weigh;
+          return weigh(text, vocabulary);
+        },
+};
+
+inline const bool has_unicode_rules = (unicode_rules = &utf8proc_rules) != nullptr;
+
+}  // namespace hashcrbm::detail
