@@ -25,7 +25,8 @@ std::string reason_for(LeftOut reason) {
     case LeftOut::counter:
       return "it counts the rows. If it is a quantity, pass --numeric";
     case LeftOut::groups:
-      return concatenate("it names groups of rows. ", grouping_hint);
+      return concatenate("it names groups of rows. ", grouping_hint,
+                         ". To read it, pass --nominal");
     default:
       return "it names the rows. To read it, pass --text, --nominal or --numeric";
   }

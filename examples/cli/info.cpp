@@ -20,6 +20,10 @@ void add_columns(const Schema& schema, Json& facts) {
   facts["encoded_features"] = schema.feature_count();
   facts["labels"] = schema.label_names().size();
   facts["label_names"] = schema.label_names();
+  if (const auto& tags = schema.tag_column();
+      tags && schema.lists_tags() && !tags->separator.empty()) {
+    facts["tag_separator"] = tags->separator;
+  }
   facts["left_out"] = schema.left_out();
   facts["columns"] = Json::array();
   for (const auto& [name, kind] : column_kinds(schema)) {

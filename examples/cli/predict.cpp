@@ -120,6 +120,10 @@ void write_predictions(const PredictCommand& command, const Model& model, io::Ou
     const Batch batch{table, encoder.encode(table), row_starts(table, command.keep, rows)};
     const std::vector<std::string> texts = std::visit(
         [&](const auto& held) { return predict_batch(command, held, lines, batch); }, model);
+    if (rows == 0 && table.columns().front().is_prose && table.rows() > 0 &&
+        table.text(0, 1).empty()) {
+      std::cerr << "Each line of " << table.source() << " is read as one text.\n";
+    }
     if (rows == 0) {
       out << lines.header();
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <hashcrbm/files.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -70,11 +71,45 @@ TEST_CASE_METHOD(Posts, "a model of text takes plain lines, and gives each an an
   check_failure("evaluate m new.txt", 1, "no line of it has a __label__");
 }
 
-TEST_CASE_METHOD(Posts, "a model of tags decides by f1 unless it is told otherwise") {
-  succeed("train posts.txt -o m");
-  const std::string unsure = predict("new.txt", "How to make\n", "");
-  CHECK(unsure == succeed("predict m new.txt --decision f1").out);
-  CHECK(unsure != succeed("predict m new.txt --decision marginal").out);
+TEST_CASE_METHOD(
+    Posts, "a row that holds the name of the input is no header, and a table is no list of texts") {
+  succeed("train posts.csv -o m");
+  CHECK(std::ranges::count(predict("new.txt", "text, or ribs\ntext\n", "--tags"), '\n') == 3);
+  CHECK(predict("new.txt", "# export\nid,text\n1,ribs\n", "--tags") == "row,tags\n1,grill|ribs\n");
+  for (const auto& [name, text, cause] : std::vector<std::array<std::string, 3>>{
+           {"new.csv", "id,body,type\n1,ribs,image\n2,cake,text\n3,ribs,image\n",
+            "no column for the input"},
+           {"new.txt", "id,body\n1,ribs\n", "no column for the input"},
+           {"new.tsv", "id\ttext\n1\tribs\tplease\n", "the row has 3 values"},
+           {"new.tsv", "id\ttext\n1\t\"ribs\n2\tcake\n3\tsteak 5\"\n", "a quote is not closed"}}) {
+    write(name, text);
+    check_failure("predict m " + name, 1, cause);
+  }
+}
+
+TEST_CASE_METHOD(support::Program, "a model of tags decides by f1 unless it is told otherwise") {
+  write("d.csv", "x,tags\n" + repeated("1,a\n1,a\n1,b\n1,c\n1,d\n2,e\n", 10));
+  succeed("train d.csv -o m");
+  write("new.csv", "x\n1\n");
+  CHECK(succeed("predict m new.csv --tags --decision marginal").out == "row,tags\n1,\n");
+  CHECK_THAT(succeed("predict m new.csv --tags").out, StartsWith("row,tags\n1,a"));
+  CHECK(succeed("predict m new.csv").out == succeed("predict m new.csv --decision f1").out);
+}
+
+TEST_CASE_METHOD(support::Program, "a table with fastText's marks in its cells stays a table") {
+  write("d.txt", "tags,x\n__label__a,1.5\n__label__b,2.5\n");
+  CHECK(json::parse(succeed("info d.txt --json").out).at("label_names") == json::array({"a", "b"}));
+  write("d.txt", "__label__a\xE3\x80\x80one\n__label__b, two\n");
+  CHECK_THAT(succeed("info d.txt").out, contains("\"a\", \"b"));
+}
+
+TEST_CASE_METHOD(support::Program, "semicolons do not make 2,500 a fraction among whole numbers") {
+  write("d.csv", "price,y\n" + repeated("265,0\n1928,1\n", 3));
+  succeed("train d.csv --labels y -o m" + quickly);
+  for (const std::string price : {"2,500", "2.500"}) {
+    write("new.csv", "price;note\n" + price + ";a\n");
+    check_failure("predict m new.csv", 1, "may separate thousands");
+  }
 }
 
 TEST_CASE_METHOD(Posts, "kept columns stand in front of every form of output, as text") {

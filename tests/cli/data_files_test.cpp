@@ -206,7 +206,7 @@ TEST_CASE_METHOD(Files, "public samples with a catch are read, or refused with t
   };
   CHECK(left_out(sample("mulan/genbase-test.head.arff")) == json::array({"protein"}));
   CHECK(left_out(sample("csv/yeast.head.csv") + " --labels last:14") == json::array({"id"}));
-  CHECK(left_out(sample("arff/issue69.arff") + " --labels y") == json::array({"input3"}));
+  CHECK(left_out(sample("arff/issue69.arff") + " --labels y").empty());
 
   const std::string medical = sample("../data/medical/medical-train.arff");
   CHECK(labels(medical) == labels(medical + " --labels last:45"));

@@ -35,7 +35,7 @@ struct Workspace : support::Program {
     write("train.arff",
           "@relation t\n@attribute x real\n@attribute note string\n@attribute colour {red,blue}\n"
           "@attribute big {0,1}\n@attribute 'red, \"hot\"' {0,1}\n@data\n" +
-              repeated("2,a,red,1,1\n-2,b,red,0,1\n{0 3,2 blue,3 1}\n-3,c,blue,0,0\n", 30));
+              repeated("2,?,red,1,1\n-2,?,red,0,1\n{0 3,2 blue,3 1}\n-3,?,blue,0,0\n", 30));
     write("new.arff", "@attribute colour {blue,red}\n@attribute x real\n@data\nblue,3\nred,-2\n");
   }
 

@@ -28,6 +28,9 @@ TEST_CASE("a column's values say what kind it is") {
   CHECK(kind_of(round_of({"red", "dark green", "NA"})) == "category");
   CHECK(kind_of(round_of({"02135", "10001", "94110"})) == "category");
   CHECK(kind_of(round_of({"0389", "V3000", "486"})) == "category");
+  CHECK(kind_of(cells_by(40, [](int i) { return i == 7 ? "05" : to_string(i * 37 % 200); })) ==
+        "number");
+  CHECK(kind_of(round_of({"192.168.1.100", "10.0.0.200"})) == "category");
   CHECK(kind_of(round_of({"1.2.10", "1.3.0", "2.0.1"})) == "category");
   CHECK(kind_of(round_of({"a|b", "b|c", "a", "", "a|c"})) == "list");
   CHECK(kind_of(round_of({"['a', 'b']", "['b']", "['a']", "[]"})) == "list");
@@ -42,6 +45,10 @@ TEST_CASE("a column that cannot be read for sure is refused, with the flag that 
   CHECK_THROWS_WITH(kind_of(codes),
                     contains("line 2") && contains("\"V3000\"") && contains("--nominal"));
   CHECK(kind_of(codes, "x", {.nominal = {"x"}}) == "category");
+  CHECK_THROWS_WITH(kind_of(cells_by(99, [](int i) { return i % 3 > 0 ? "-" : to_string(i); })),
+                    contains("holds numbers"));
+  CHECK_THROWS_WITH(kind_of(cells_by(40, [](int i) { return i == 7 ? "soon" : "2024-03-01"; })),
+                    contains("line 8") && contains("--ignore"));
   CHECK_THROWS_WITH(kind_of(round_of({"01/02/2024", "03/04/2024"})),
                     contains("the day or the month"));
   CHECK_THROWS_WITH(kind_of(round_of({"[0.5, 1.25]", "[0.5, -2.5]"})), contains("several numbers"));

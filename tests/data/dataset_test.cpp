@@ -248,7 +248,7 @@ TEST_CASE("a word in another case is the same word, unless training told the two
   const Schema keys = infer_schema(words({"minor", "minor", "major"}), LastColumns{1});
   CHECK(rows_of(encode_features(words({"Major", "MINOR"}), keys)) == Rows{{1}, {0}});
   const Schema chords = infer_schema(words({"A", "A", "a"}), LastColumns{1});
-  CHECK(rows_of(encode_features(words({"A", "a"}), chords)) == Rows{{1, 0}, {0, 1}});
+  CHECK(rows_of(encode_features(words({"A", "a"}), chords)) == Rows{{0}, {1}});
 }
 
 TEST_CASE("rows in memory can be trained on, with a column of tags") {

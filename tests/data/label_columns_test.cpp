@@ -43,6 +43,14 @@ TEST_CASE("tags that may be split in two ways are refused until the separator is
   CHECK_THROWS_WITH(names({"['a', 'b']", "['a', 'b"}),
                     contains("line 2") && contains("no whole list"));
   CHECK_THROWS_WITH(names({"a", "[{'id': 1}]"}), contains("line 2") && contains("an object"));
+  for (const Strings& cells :
+       {Strings{"toxic", "not toxic", "spam", "not spam"},
+        Strings{"rock / pop", "rock", "pop / jazz", "jazz"}, Strings{"<a>,<b>", "<a>"},
+        Strings{"c(1, 3)", "1:3"}, Strings{"['a']", "null"}, Strings{"[1, 0, 1]", "[0, 1]"},
+        Strings{"[1, -1, 1]"}, Strings{"[0.9, 0.1]"}}) {
+    CAPTURE(cells);
+    CHECK_THROWS_WITH(names(cells), contains("--tag-separator"));
+  }
   CHECK(names({"c#|c++", "c", "Food, Drink|c"}) == Strings{"Food, Drink", "c", "c#", "c++"});
 }
 
@@ -57,6 +65,8 @@ TEST_CASE("a list of 0 and 1 gives labels by position") {
     CHECK_THROWS_WITH(encode_labels(support::with_column("tags", {"[0, 1]"}), data.schema),
                       contains("each of 3 labels"));
   }
+  CHECK(tagged({"[0, 1, 1]", "NA"}).Y.unknown_count() == 3);
+  CHECK(names({"100", "101"}, {.tag_separator = "|"}) == Strings{"100", "101"});
   CHECK(names({"[0, 1]", "[1]"}) == Strings{"0", "1"});
 }
 
@@ -81,6 +91,7 @@ TEST_CASE("in a survey, an option's text is on and a blank is off") {
                        .Y;
   CHECK(Y == Labels::partly_known(LabelMatrix{{1, 0}, {0, 1}, {0, 0}},
                                   LabelMatrix{{0, 0}, {0, 0}, {0, 1}}));
+  CHECK(rows_of(two_labels({{1, "Yes", "NA"}, {2, "NA", "x"}})) == Rows{{1, 0}, {0, 1}});
   CHECK_THROWS_WITH(two_labels({{1, "Cat", 1}, {2, "Dog", 0}}), contains("must be 0 or 1"));
 }
 

@@ -26,6 +26,7 @@ TEST_CASE("a list of tags is the same in every language's spelling") {
                                  "sun,deep sea",
                                  "sun\ndeep sea",
                                  "sun、deep sea",
+                                 "sun، deep sea",
                                  "'sun', 'deep sea'",
                                  R"(["sun","deep sea"])",
                                  "['sun', 'deep sea', None]",
@@ -64,6 +65,8 @@ TEST_CASE("marks that belong to a tag stay in it") {
   CHECK(tags_of(":(|:)") == Strings{":(", ":)"});
   CHECK(tags_of("[new]|[old]") == Strings{"[new]", "[old]"});
   CHECK(tags_of("(none)") == Strings{"(none)"});
+  CHECK(tags_of("[No Finding]") == Strings{"No Finding"});
+  CHECK(tags_of("[2020 election]") == Strings{"2020 election"});
   CHECK(tags_of("<18") == Strings{"<18"});
   CHECK(tags_of("a, b::c", "::") == Strings{"a, b", "c"});
   CHECK(tags_of(R"(['caf\xe9', "it's", 'C:\dir'])") == Strings{"café", "it's", R"(C:\dir)"});
@@ -72,7 +75,7 @@ TEST_CASE("marks that belong to a tag stay in it") {
 TEST_CASE("objects, inner lists and shortened lists are no lists of tags") {
   for (const char* const cell :
        {R"({"choices": ["a"]})", "[{'id': 1, 'name': 'a'}]", "[['a'], ['b']]", "{'a': 1, 'b': 0}",
-        "[('a', 0.5)]", "['a' 'b' ... 'z']"}) {
+        "{a: 1}", "{a=1, b=0}", "[('a', 0.5)]", "['a' 'b' ... 'z']"}) {
     CAPTURE(cell);
     CHECK(tags_of(cell) == Strings{"fault"});
   }

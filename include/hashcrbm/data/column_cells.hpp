@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <hashcrbm/data/table.hpp>
 #include <string>
@@ -77,9 +78,12 @@ struct ColumnNumbers {
   std::size_t missing = 0;
   std::size_t words = 0;  ///< The cells that are none of those.
   bool are_whole = true;
-  bool have_leading_zeros = false;  ///< As codes have: 02135.
+  bool are_codes = false;  ///< Whether they have leading zeros, as 02135 has, and not by a slip.
 
   explicit ColumnNumbers(const ColumnCells& cells) {
+    std::size_t padded = 0;
+    std::size_t shortest = SIZE_MAX;
+    std::size_t longest = 0;
     cells.for_each([&](const Entry& entry, std::size_t rows) {
       const std::optional<double> number = entry.as_number();
       if (!number) {
@@ -90,9 +94,14 @@ struct ColumnNumbers {
         non_zeros.insert(non_zeros.end(), rows, *number);
         are_whole = are_whole && *number == std::floor(*number);
       }
-      have_leading_zeros |= entry.text.size() > 1 && entry.text[0] == '0' &&
-                            is_digit(entry.text[1]) && parse_whole(entry.text);
+      if (const std::string_view text = entry.text; number) {
+        padded += text.size() > 1 && text[0] == '0' && is_digit(text[1]) ? rows : 0;
+        shortest = std::min(shortest, text.size());
+        longest = std::max(longest, text.size());
+      }
     });
+    are_codes =
+        padded > 0 && (words > 0 || are_whole) && (20 * padded >= size() || shortest == longest);
   }
 
   [[nodiscard]] std::size_t size() const { return zeros + non_zeros.size(); }

@@ -49,12 +49,19 @@ inline double share_that(const NameCounts& values, bool (*test)(std::string_view
   return static_cast<double>(passed) / static_cast<double>(std::max<std::size_t>(tested, 1));
 }
 
-/// The order that some date of the column needs. Throws if none does, and it matters.
+/// The order that some date of the column needs. Throws if none does and it matters, or at a word.
 inline DateOrder date_order_of(const ColumnCells& cells, const NameCounts& dates) {
   if (cells.column().date_order != DateOrder::unknown) {
     return cells.column().date_order;
   }
   std::string_view doubtful;
+  for (std::size_t i = 0; i < dates.size(); ++i) {
+    const std::string_view date = dates.names[i];
+    if (!is_date(date) && !is_missing_date(date)) {
+      cells.fail_at(date, "the column holds dates, but ", excerpt(date),
+                    " is none: leave the cell empty, or pass --ignore");
+    }
+  }
   for (std::size_t i = 0; i < dates.size(); ++i) {
     const auto day_first = parse_date(dates.names[i], DateOrder::day_first);
     const auto month_first = parse_date(dates.names[i], DateOrder::month_first);
@@ -68,6 +75,15 @@ inline DateOrder date_order_of(const ColumnCells& cells, const NameCounts& dates
                   excerpt(doubtful), ": write it like 2024-03-01, or pass --ignore");
   }
   return DateOrder::unknown;
+}
+
+/// In half of the rows, or in all but a word or two that may stand for "none", such as "-".
+inline bool are_mostly_numbers(const NameCounts& values) {
+  std::size_t words = 0;
+  for (std::size_t i = 0; i < values.size() && words <= 2; ++i) {
+    words += looks_like_number(values.names[i]) || is_missing_word(values.names[i]) ? 0U : 1U;
+  }
+  return (words <= 2 && values.size() > 20) || share_that(values, looks_like_number) >= 0.5;
 }
 
 [[noreturn]] inline void fail_at_first_word(const ColumnCells& cells, const NameCounts& values) {
@@ -205,7 +221,7 @@ inline std::optional<ColumnKind> kind_of_numbers(const ColumnCells& cells,
   if (counts_rows(numbers)) {
     return ColumnKind{.left_out = LeftOut::counter};
   }
-  if (numbers.have_leading_zeros) {
+  if (numbers.are_codes) {
     return std::nullopt;
   }
   const auto ones = to_size(std::count(numbers.non_zeros.begin(), numbers.non_zeros.end(), 1));
@@ -229,7 +245,7 @@ inline ColumnKind guess_kind(const ColumnCells& cells, std::string_view separato
     return *kind;
   }
   const NameCounts values = cells.spellings();
-  if (!numbers.have_leading_zeros && are_flags(column, values)) {
+  if (!numbers.are_codes && are_flags(column, values)) {
     return {.encoding = Encoding::flag};
   }
   if (!declared && share_that(values, is_date) >= 0.9) {
@@ -241,8 +257,7 @@ inline ColumnKind guess_kind(const ColumnCells& cells, std::string_view separato
   if (declared) {
     return kind_of_words(column, values);
   }
-  if (!numbers.have_leading_zeros && !any_holds(values, separator) &&
-      share_that(values, looks_like_number) >= 0.5) {
+  if (!numbers.are_codes && !any_holds(values, separator) && are_mostly_numbers(values)) {
     fail_at_first_word(cells, values);
   }
   if (const auto between = list_separator(cells, values, separator)) {

@@ -21,9 +21,11 @@ class DecimalMarks {
   DecimalMarks(Conventions conventions, bool has_semicolons)
       : conventions_(conventions), has_semicolons_(has_semicolons) {}
 
-  void note(std::string_view number, std::size_t row, Id column) {
+  /// `input` is the one that reads the number.
+  void note(std::string_view number, const InputColumn& input, std::size_t row, Id column) {
     for (Mark* const mark : {&point_, &comma_}) {
       if (could_be_thousands(number, mark->sign)) {
+        mark->is_among_whole = mark->is_among_whole || input.is_whole;
         if (!mark->doubt) {
           mark->doubt = {row, column,
                          message("the mark in ", excerpt(number),
@@ -38,19 +40,23 @@ class DecimalMarks {
   /// The first number that has no sure reading. A comma needs a sign that it is decimal, and either
   /// mark is in doubt beside the other.
   [[nodiscard]] std::optional<Doubt> doubt() const {
-    const bool expects_commas = conventions_.decimal_comma || has_semicolons_ ||
-                                (conventions_.of_version_1 && comma_.is_sure);
-    if (comma_.doubt && (!expects_commas || point_.occurs())) {
+    const bool commas_are_decimal = conventions_.of_version_1
+                                        ? has_semicolons_ || comma_.is_sure
+                                        : (conventions_.decimal_comma || has_semicolons_) &&
+                                              !point_.occurs() && !comma_.is_among_whole;
+    if (comma_.doubt && !commas_are_decimal) {
       return comma_.doubt;
     }
-    const bool avoids_points = conventions_.decimal_comma && has_semicolons_ && !point_.is_sure;
+    const bool avoids_points =
+        has_semicolons_ && !point_.is_sure && (conventions_.decimal_comma || point_.is_among_whole);
     return avoids_points || comma_.occurs() ? point_.doubt : std::nullopt;
   }
 
  private:
   struct Mark {
     char sign = '.';
-    bool is_sure = false;  // Whether some number has it where it can only be decimal.
+    bool is_sure = false;         // Whether some number has it where it can only be decimal.
+    bool is_among_whole = false;  // Whether it is in doubt in a column of whole numbers.
     std::optional<Doubt> doubt = {};
 
     [[nodiscard]] bool occurs() const { return is_sure || doubt; }

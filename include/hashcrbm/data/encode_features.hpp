@@ -82,7 +82,7 @@ inline Features<double> encode_table(const Table& table, const Schema& schema,
         table.fail_at_cell(table.line(row), cell.column, fault, entry.shown());
       }
       if (entry.is_text() && schema.inputs()[input].encoding == Encoding::number) {
-        marks.note(entry.text, row, cell.column);
+        marks.note(entry.text, schema.inputs()[input], row, cell.column);
       }
     });
     if (numbered.count > 0) {

@@ -36,7 +36,8 @@ struct InputColumn {
   std::vector<std::string> values = {};
   std::vector<double> fill = {0};  ///< The features of a row whose value is missing, if it has any.
   bool marks_missing = false;      ///< Whether one more feature is 1 in such a row.
-  bool names_groups = false;       ///< Whether its categories are identifiers, such as of shops.
+  bool is_whole = false;  ///< Whether training had only whole numbers, so that 2,500 is suspect.
+  bool names_groups = false;  ///< Whether its categories are identifiers, such as of shops.
   std::vector<Alias> aliases = {};
   std::string separator = {};  ///< Of a list.
   DateOrder date_order = DateOrder::unknown;
@@ -89,8 +90,8 @@ struct InputDetails {
 
   static void fields(auto& self, Archive auto& archive) {
     for (auto& input : *self.inputs) {
-      archive(input.marks_missing, input.names_groups, input.aliases, input.separator,
-              input.date_order, input.vocabulary);
+      archive(input.marks_missing, input.is_whole, input.names_groups, input.aliases,
+              input.separator, input.date_order, input.vocabulary);
     }
   }
 };

@@ -74,7 +74,8 @@ class InputEncoder {
     if (input_->encoding == Encoding::one_hot) {
       return !entry.is_blank() && known_.find(entry) == input_->values.size();
     }
-    return input_->encoding <= Encoding::flag && entry.as_flag() == false;
+    return (input_->encoding == Encoding::number || input_->encoding == Encoding::flag) &&
+           entry.as_flag() == false;
   }
 
   [[nodiscard]] const UnseenValues& unseen() const { return unseen_; }
@@ -156,7 +157,7 @@ class InputEncoder {
                                std::vector<Cell>& features) const {
     if (const auto moment = parse_date(entry.text, order)) {
       add_all(date_features(*moment), features);
-    } else if (entry.text.starts_with("0000-00-00")) {  // As MySQL writes a missing one.
+    } else if (entry.is_text() && is_missing_date(entry.text)) {
       append_missing(features);
     } else {
       return is_date(entry.text) ? "write it like 2024-03-01, since the order of day and month is "

@@ -27,14 +27,15 @@ inline std::optional<LabelWords> declared_words(const Column& column) {
 }
 
 /// For a survey's column, which holds one option's text where it was ticked, and otherwise nothing.
-/// An option such as "None" is told from a missing value by the column's name.
-inline std::optional<LabelWords> survey_words(const ColumnCells& cells) {
+/// An option such as "None" is told from a missing value by the column's name. "Yes" is an option
+/// only if no label is ever no.
+inline std::optional<LabelWords> survey_words(const ColumnCells& cells, bool has_no) {
   const NameCounts values = cells.spellings();
   std::optional<LabelWords> words;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Entry value{.text = values.names[i]};
     const bool is_option = values.size() == 1 && cells.column().name.ends_with(value.text);
-    if (value.as_number() || (!is_option && value.as_flag())) {
+    if (value.as_number() || (has_no && !is_option && value.as_flag())) {
       return std::nullopt;
     }
     if (is_option || !value.is_missing()) {
@@ -44,7 +45,7 @@ inline std::optional<LabelWords> survey_words(const ColumnCells& cells) {
       words = {.off = "", .on = std::string(value.text)};
     }
   }
-  return words;
+  return words && parse_flag(words->on) && values.total == cells.rows() ? std::nullopt : words;
 }
 
 /// Adds a label to `schema` for each of the columns. −1 is off unless some label is 0: then it may
@@ -67,7 +68,7 @@ inline void infer_label_columns(std::span<const ColumnCells* const> labels, Sche
     } else if (has_minus_one && !has_no) {
       schema.add_label(column.name, LabelWords{.off = "-1", .on = "1"});
     } else {
-      schema.add_label(column.name, survey_words(*cells));
+      schema.add_label(column.name, survey_words(*cells, has_no));
     }
   }
 }

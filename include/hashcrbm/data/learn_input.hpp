@@ -39,6 +39,7 @@ inline double share(std::size_t part, std::size_t whole) {
 inline void learn_number(const ColumnCells& cells, InputColumn& input) {
   ColumnNumbers numbers(cells);
   input.marks_missing = numbers.missing > 0;
+  input.is_whole = numbers.are_whole;
   input.fill = {median_of(std::move(numbers))};
 }
 

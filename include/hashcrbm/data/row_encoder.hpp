@@ -49,7 +49,7 @@ class RowEncoder {
         fail(i, detail::message(fault, entry.shown()));
       }
       if (entry.is_text() && schema_->inputs()[i].encoding == Encoding::number) {
-        marks.note(entry.text, 0, i);
+        marks.note(entry.text, schema_->inputs()[i], 0, i);
       }
     }
     if (const auto doubt = marks.doubt()) {

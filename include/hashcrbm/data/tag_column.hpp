@@ -58,8 +58,11 @@ inline std::size_t labels_by_position(const NameCounts& values) {
   std::size_t count = 0;
   TagList list;
   for (std::size_t i = 0; i < values.size(); ++i) {
+    if (is_missing_word(values.names[i])) {
+      continue;
+    }
     const std::size_t length = flags_by_position(values.names[i], list).size();
-    if (length < 2 || (i > 0 && length != count)) {
+    if (length < 2 || (count > 0 && length != count)) {
       return 0;
     }
     count = length;
@@ -101,7 +104,8 @@ inline void infer_tags(const Table& table, const ColumnCells& cells, const NameC
   Numbered numbered = table.numbered() ? table.numbered()->labels : Numbered{};
   TagColumn column{.name = cells.column().name, .separator = ","};
   if (!table.numbered()) {
-    numbered.count = static_cast<Id>(std::min(labels_by_position(values), max_labels + 1));
+    numbered.count =
+        static_cast<Id>(given_separator ? 0 : std::min(labels_by_position(values), max_labels + 1));
     conventions.tags_by_position = numbered.count > 0;
     column.separator = conventions.tags_by_position ? ""
                        : given_separator            ? *given_separator

@@ -15,16 +15,21 @@ struct Splitting {
   std::size_t names = 0;  ///< Those that come apart.
   double recurring = 0;   ///< The share of their pieces that are met again.
   bool gives_numbers = true;
+  bool has_link = false;  ///< Whether one piece, such as "not" or "and", leads on in all of them.
   std::string_view example;
 
   Splitting(const NameIndex& all, std::string_view mark) {
     NameCounts pieces;
     std::vector<Id> of_split_names;
+    NameCounts leading;
     TagList list;
     for (std::size_t i = 0; i < all.size(); ++i) {
       list.read(all[i], mark);
       for (std::size_t piece = 0; piece < list.size(); ++piece) {
         const Id id = pieces.add(list[piece]);
+        if (piece + 1 < list.size()) {
+          leading.add(list[piece]);
+        }
         if (list.size() > 1) {
           of_split_names.push_back(id);
           gives_numbers = gives_numbers && parse_whole(list[piece]);
@@ -34,6 +39,9 @@ struct Splitting {
     }
     for (const Id piece : of_split_names) {
       recurring += pieces.counts[piece] > 1 ? 1 : 0;
+    }
+    for (std::size_t i = 0; i < leading.size(); ++i) {
+      has_link |= names > 1 && leading.counts[i] >= names && !all.find(leading.names[i]);
     }
     recurring /= static_cast<double>(std::max<std::size_t>(of_split_names.size(), 1));
   }
@@ -80,39 +88,66 @@ inline void check_other_marks(const ColumnCells& cells, const NameIndex& lists,
   }
 }
 
+/// Whether a plain cell is likely a list in a form that the grammar lacks, or half of one. More is
+/// suspect if other cells are `marked` lists: then a tag would have two spellings.
+inline bool is_broken_list(std::string_view cell, bool marked) {
+  const std::size_t bracket = cell.find_first_of("[{(");
+  const bool is_range =
+      has(cell, ':') && cell.find_first_not_of("0123456789:") == std::string_view::npos;
+  return (bracket < cell.size() - 1 && has("[{'\"", cell[bracket + 1])) ||
+         (marked && (has("[<", cell.front()) || is_missing_word(cell) || is_range));
+}
+
+/// Whether a list holds a score or a flag for each label, and so names none.
+inline bool holds_scores(const TagList& list) {
+  bool has_fraction = false;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const std::optional<double> number = parse_number(list[i]);
+    if (!number || std::abs(*number) > 1) {
+      return false;
+    }
+    has_fraction = has_fraction || *number != std::floor(*number);
+  }
+  return list.size() > (has_fraction ? 1U : 2U);
+}
+
 /// The first of the usual separators that a plain list holds, or else a blank if the words between
 /// blanks recur. Empty if each cell is one tag. Throws where that is not sure.
 inline std::string find_tag_separator(const ColumnCells& cells, const NameCounts& values) {
   NameIndex lists;
-  std::size_t first = usual_separators.size();
+  const std::string_view* first = usual_separators.data() + usual_separators.size();
   TagList list;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::string_view value = values.names[i];
-    if (list.read(value, ""); !list.is_plain()) {
-      continue;
+    if (list.read(values.names[i], ""); holds_scores(list)) {
+      cells.fail_at(
+          values.names[i], excerpt(values.names[i]),
+          " seems to give labels by position, but then every cell needs a 0 or 1 for each. "
+          "If these are tags, pass --tag-separator");
     }
-    const std::size_t bracket = value.find_first_of("[{(");
-    if (bracket < value.size() - 1 &&
-        (is_quote(value[bracket + 1]) || has("[{", value[bracket + 1]))) {
-      cells.fail_at(value, excerpt(value),
-                    " is no whole list of tags: write it like [\"a\", \"b\"] "
-                    "or a|b, or pass --tag-separator");
+    if (list.is_plain()) {
+      lists.insert(values.names[i]);
+      first = std::find(usual_separators.data(), first, list.separator());
     }
-    lists.insert(value);
-    first = std::min(first, to_size(std::find(usual_separators.begin(), usual_separators.end(),
-                                              list.separator()) -
-                                    usual_separators.begin()));
   }
-  std::string_view separator = first < usual_separators.size() ? usual_separators[first] : "";
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    if (is_broken_list(lists[i], lists.size() < values.size())) {
+      cells.fail_at(
+          lists[i], excerpt(lists[i]),
+          R"( is no whole list of tags: write it like ["a", "b"] or a|b, or pass --tag-separator)");
+    }
+  }
+  const std::string_view separator =
+      first < usual_separators.data() + usual_separators.size() ? *first : "";
+  check_other_marks(cells, lists, separator);
   if (separator.empty()) {
     const Splitting split(lists, " ");
-    if (split.is_sure() || (split.names > 0 && split.gives_numbers)) {
-      separator = " ";
-    } else if (split.recurring > 0.5) {
+    if ((split.is_sure() && !split.has_link) || (split.names > 0 && split.gives_numbers)) {
+      return " ";
+    }
+    if (split.recurring > 0.5) {
       fail_at_mark(cells, lists, split.example, " ");
     }
   }
-  check_other_marks(cells, lists, separator);
   return std::string(separator);
 }
 

@@ -79,14 +79,14 @@ class ArffReader {
       }
     } else if (column.type = read_type(column.name); column.type == ColumnType::written) {
       column.values = {""};
-      column.date_order = date_order_of(scan_.rest());
+      column.date_order = order_in_format(scan_.rest());
     }
     declared_.emplace_back(column.values);
     table_.add_column(std::move(column), lines_.number());
   }
 
   /// By a date format such as dd/MM/yyyy.
-  static DateOrder date_order_of(std::string_view format) {
+  static DateOrder order_in_format(std::string_view format) {
     if (!has(format, 'd') || !has(format, 'M')) {
       return DateOrder::unknown;
     }

@@ -6,7 +6,6 @@
 #include <hashcrbm/values/decimal.hpp>
 #include <istream>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -81,13 +80,12 @@ inline bool is_total(const std::vector<std::string>& fields) {
   return blank > 0 && numbers > 0 && blank + numbers + 1 == std::ssize(fields);
 }
 
-/// `names` are those that the header is expected to have, if any.
 inline Table read_csv_table(std::istream& in, const std::string& source,
-                            std::span<const std::string> names, const Batches& batches) {
+                            const ExpectedHeader& header, const Batches& batches) {
   Table table(source, batches);
   std::vector<Cell> cells;
   std::size_t total_line = 0;
-  read_all_csv_rows(in, source, names, [&](const CsvRow& row) {
+  read_all_csv_rows(in, source, header, [&](const CsvRow& row) {
     if (table.columns().empty() && add_csv_columns(row, table)) {
       return;
     }

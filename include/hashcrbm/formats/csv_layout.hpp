@@ -129,8 +129,8 @@ inline CsvLayout layout_by_shape(std::span<const std::string> lines) {
   return {.delimiter = shape.delimiter, .skipped_lines = skipped};
 }
 
-/// The first line that has all of `names`, and the delimiter under which it does. The rows have no
-/// say, so a comma in a file of one column is part of its value.
+/// The first of `lines` that has all of `names`, and the delimiter under which it does. The rows
+/// have no say, so a comma in a file of one column is part of its value.
 inline std::optional<CsvLayout> layout_by_names(std::span<const std::string> lines,
                                                 std::span<const std::string> names) {
   constexpr char no_delimiter = '\0';

@@ -28,6 +28,15 @@ class CsvRowReader {
         visit_(&visit) {}
 
   void feed(std::string_view line, std::size_t number) {
+    // Two stray quotes in TSV would make one value of the whole rows between them.
+    const bool is_whole = parser_.row().delimiter == '\t' && width_ > 1 &&
+                          std::cmp_equal(std::ranges::count(line, '\t') + 1, width_);
+    if (open_bytes_ > 0 && opened_whole_row_ && is_whole) {
+      fail(parser_.row().fields.size(),
+           "a quote is not closed before the next row: put the value in quotes, and double those "
+           "inside it");
+    }
+    opened_whole_row_ = open_bytes_ > 0 ? opened_whole_row_ : is_whole;
     const CsvParser::Result result = parser_.feed(line, number, width_);
     open_bytes_ = result == CsvParser::Result::open ? open_bytes_ + line.size() + 1 : 0;
     if (result == CsvParser::Result::stray_quote) {
@@ -99,8 +108,9 @@ class CsvRowReader {
   bool has_row_names_;  // Until the header has been read.
   const CsvRowVisitor* visit_;
   std::vector<std::size_t>
-      empty_lines_;             // In a single column they are rows, unless they come last.
-  std::size_t width_ = 0;       // 0 until the first row.
+      empty_lines_;        // In a single column they are rows, unless they come last.
+  std::size_t width_ = 0;  // 0 until the first row.
+  bool opened_whole_row_ = false;
   std::size_t open_bytes_ = 0;  // Of a row whose quote is still open.
 };
 
@@ -130,16 +140,25 @@ inline std::vector<std::string> first_csv_lines(LineReader& lines) {
   return first;
 }
 
-/// As `read_csv_rows`, but with the rows whose fields are all empty. `names` are those that the
-/// header is expected to have, if any.
+/// What training has shown of a later file's header.
+struct ExpectedHeader {
+  std::vector<std::string> names = {};
+  bool may_lack_row_names = true;
+};
+
+/// As `read_csv_rows`, but with the rows whose fields are all empty.
 inline void read_all_csv_rows(std::istream& in, const std::string& source,
-                              std::span<const std::string> names, const CsvRowVisitor& visit) {
+                              const ExpectedHeader& header, const CsvRowVisitor& visit) {
   LineReader lines(in, source);
   const std::vector<std::string> first = first_csv_lines(lines);
-  const std::optional<CsvLayout> named = layout_by_names(first, names);
-  const auto [delimiter, skipped] = named ? *named : layout_by_shape(first);
-  CsvRowReader rows(source, delimiter, has_row_names(std::span(first).subspan(skipped), delimiter),
-                    visit);
+  const CsvLayout by_shape = layout_by_shape(first);
+  // Only titles and comments may stand above the names.
+  const auto top = std::span(first).first(std::min(by_shape.skipped_lines + 1, first.size()));
+  const auto [delimiter, skipped] = layout_by_names(top, header.names).value_or(by_shape);
+  CsvRowReader rows(
+      source, delimiter,
+      header.may_lack_row_names && has_row_names(std::span(first).subspan(skipped), delimiter),
+      visit);
   for (std::size_t i = skipped; i < first.size(); ++i) {
     rows.feed(first[i], i + 1);
   }

@@ -26,6 +26,12 @@ inline std::size_t find_label(std::string_view line) {
   return std::min(at, line.size());
 }
 
+/// Where the label at `start` ends: at a blank, which may be a no-break or a wide one.
+inline std::size_t end_of_label(std::string_view line, std::size_t start) {
+  const std::string_view word = line.substr(start, line.find_first_of(" \t\r\n", start) - start);
+  return start + std::min({word.size(), word.find("\xC2\xA0"), word.find("\xE3\x80\x80")});
+}
+
 inline Table read_text_lines(std::istream& in, const std::string& source,
                              const std::array<std::string, 2>& names, const Batches& batches) {
   Table table(source, batches);
@@ -39,7 +45,7 @@ inline Table read_text_lines(std::istream& in, const std::string& source,
     labels.clear();
     for (std::string_view rest = lines.line(); !rest.empty();) {
       const std::size_t start = find_label(rest);
-      const std::size_t end = std::min(rest.find_first_of(blanks, start), rest.size());
+      const std::size_t end = end_of_label(rest, start);
       text += rest.substr(0, start);
       labels += rest.substr(start, end - start);
       rest.remove_prefix(end);

@@ -43,11 +43,14 @@ inline FileFormat format_of_text(std::string_view beginning, const std::string& 
   return FileFormat::csv;
 }
 
-/// By a label in the first line, or at the start of any other.
-inline bool has_fasttext_labels(std::string_view beginning) {
-  const std::string_view first = trim(beginning).substr(0, trim(beginning).find_first_of("\r\n"));
-  return find_label(first) < first.size() ||
-         beginning.find("\n__label__") != std::string_view::npos;
+/// By a label in the first line, or at the start of any other. One that runs on past a comma is a
+/// cell of a table.
+inline bool has_fasttext_labels(std::string_view text) {
+  text = trim(text);
+  const std::size_t at = find_label(text);
+  const std::string_view label = text.substr(at, end_of_label(text, at) - at);
+  return !label.empty() && label.find_first_of(",;") >= label.size() - 1 &&
+         (at < text.find_first_of("\r\n") || has("\r\n", text[at - 1]));
 }
 
 /// Nothing if neither the extension nor a label tells.
@@ -77,22 +80,33 @@ inline std::optional<FileFormat> stated_format(InputFile& file) {
   }
   const std::string_view text =
       file.beginning().substr(file.beginning().starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  if (is(".csv", ".tsv")) {
-    return text.starts_with(label_prefix) ? FileFormat::fasttext : FileFormat::csv;
+  const bool is_table = is(".csv", ".tsv");
+  if (has_fasttext_labels(text) && (!is_table || text.starts_with(label_prefix))) {
+    return FileFormat::fasttext;
   }
-  return has_fasttext_labels(text) ? std::optional(FileFormat::fasttext) : std::nullopt;
+  return is_table ? std::optional(FileFormat::csv) : std::nullopt;
 }
 
-/// For a model whose one input is text, every line is a text, unless a header names that input.
-inline FileFormat format_for_text(InputFile& file, const std::vector<std::string>& names) {
-  std::istringstream in{std::string(file.beginning())};
-  LineReader lines(in, file.name());
-  const std::vector<std::string> first{std::string(lines.next() ? lines.line() : "")};
+/// For a model whose one input is text, every line is a text, unless the first that is no comment
+/// is a header: it names a column of the training file, and has no blank after a comma.
+inline FileFormat format_for_text(InputFile& file, const Schema& schema) {
   if (lower_case(file.beginning()).find("@attribute") != std::string::npos &&
       format_of_text(file.beginning(), file.name()) == FileFormat::arff) {
     return FileFormat::arff;
   }
-  return layout_by_names(first, names) ? FileFormat::csv : FileFormat::fasttext;
+  std::istringstream in{std::string(file.beginning())};
+  std::string first;
+  for (LineReader lines(in, file.name());
+       (first.empty() || first.starts_with("# ")) && lines.next();) {
+    first = lines.line();
+  }
+  const auto is_named = [&](const std::string& name) {
+    return layout_by_names({&first, 1}, {&name, 1}).has_value();
+  };
+  const bool is_header =
+      is_named(schema.inputs().front().name) || std::ranges::any_of(schema.left_out(), is_named);
+  return is_header && first.find(", ") == std::string::npos ? FileFormat::csv
+                                                            : FileFormat::fasttext;
 }
 
 inline Table read_as(FileFormat format, InputFile& file, const Batches& batches) {
@@ -122,14 +136,17 @@ inline Table read_table(InputFile& file, const Batches& batches = {}) {
 /// input is text, the file may also be just a text on each line.
 inline Table read_table(InputFile& file, const Schema& schema, const Batches& batches = {}) {
   using detail::FileFormat;
-  std::vector<std::string> names;
+  detail::ExpectedHeader header{.may_lack_row_names =
+                                    std::ranges::count(schema.left_out(), "Unnamed: 1") > 0};
+  std::vector<std::string>& names = header.names;
   for (const InputColumn& input : schema.inputs()) {
     names.push_back(input.name);
+    header.may_lack_row_names = header.may_lack_row_names || input.name == "Unnamed: 1";
   }
   const bool reads_text = names.size() == 1 && schema.inputs().front().encoding == Encoding::text;
   const auto stated = detail::stated_format(file);
   const FileFormat format = stated       ? *stated
-                            : reads_text ? detail::format_for_text(file, names)
+                            : reads_text ? detail::format_for_text(file, schema)
                             : schema.numbered_features().count > 0
                                 ? FileFormat::libsvm
                                 : detail::format_of_text(file.beginning(), file.name());
@@ -140,7 +157,7 @@ inline Table read_table(InputFile& file, const Schema& schema, const Batches& ba
         {names.front(), tags ? tags->name : std::string(detail::label_prefix)}, batches);
   }
   return format == FileFormat::csv
-             ? detail::read_csv_table(file.stream(), file.name(), names, batches)
+             ? detail::read_csv_table(file.stream(), file.name(), header, batches)
              : detail::read_as(format, file, batches);
 }
 

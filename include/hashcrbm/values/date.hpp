@@ -46,7 +46,7 @@ class DateReader {
     std::optional<Moment> moment = has_date ? date_of(parts, order) : Moment{};
     skip(has_date ? "T" : "");
     const std::optional<double> hours = has_date && rest_.empty() ? 0 : take_time();
-    if (!moment || !hours || !rest_.empty()) {
+    if (!moment || !hours || !rest_.empty() || (has_date && *hours > 48)) {
       return std::nullopt;
     }
     // An offset can move it into the next month, or the last.
@@ -131,12 +131,13 @@ class DateReader {
     const Part year = year_first ? first : has_day ? third : second;
     const Part month = !year_first && (month_first || !has_day) ? first : second;
     const Part day = !has_day ? Part{1, 2} : year_first ? third : month_first ? second : first;
-    // Without a name, these keep out lists, versions such as 1.2.10, and numbers such as 2024.1.
+    // Without a name, these keep out lists, versions such as 1.2.10, numbers such as 2024.1,
+    // and 24-03-01, whose year may be at either end.
     const bool has_marks =
         has_day ? first.mark == second.mark && has("-/.", first.mark) : has("-/", first.mark);
     const bool has_short_year =
         has_day && year.digits == 2 &&
-        (has_name || first.mark == '/' || first.digits + second.digits == 4);
+        (has_name || first.mark == '/' || (first.mark == '.' && first.digits + second.digits == 4));
     const int years = year.value + (!has_short_year ? 0 : year.value < 70 ? 2000 : 1900);
     months_ = 12 * years + month.value - 1;
     if (!(has_name || has_marks) || !(year.digits == 4 || has_short_year) || years == 0 ||
@@ -189,6 +190,11 @@ inline std::optional<Moment> parse_date(std::string_view text, DateOrder order) 
   return !day_first                                 ? month_first
          : !month_first || month_first == day_first ? day_first
                                                     : std::nullopt;
+}
+
+/// With the one that MySQL writes.
+inline bool is_missing_date(std::string_view text) {
+  return is_missing_word(text) || text.starts_with("0000-00-00");
 }
 
 /// In either order.

@@ -50,9 +50,13 @@ inline bool looks_like_number(std::string_view text) {
       return false;
     }
   }
-  // Two points and no group of three digits make a version, such as 1.2.10.
-  const std::size_t point = text.rfind('.');
-  const bool is_version = point != text.find('.') && point + 4 != text.size() && !has(text, ',');
+  // Points that do not part groups of three digits make a version or an address, such as 1.2.10.
+  bool is_version = false;
+  if (const std::size_t first = text.find('.'); first != text.rfind('.') && !has(text, ',')) {
+    for (std::size_t at = first; at < text.size(); ++at) {
+      is_version |= (text[at] == '.') != ((at - first) % 4 == 0) || (text.size() - first) % 4 != 0;
+    }
+  }
   return digits > 0 && non_ascii <= 3 + digits && !is_version;
 }
 

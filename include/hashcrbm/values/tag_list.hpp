@@ -14,10 +14,18 @@ namespace hashcrbm::detail {
 /// What marks a label in fastText's files.
 inline constexpr std::string_view label_prefix = "__label__";
 
-/// The rarer a separator is within a tag, the earlier it stands. The last three are those of
-/// Chinese and Japanese.
-inline constexpr std::array<std::string_view, 7> usual_separators{
-    "|", ";", "\n", ",", "\xEF\xBC\x9B", "\xEF\xBC\x8C", "\xE3\x80\x81"};
+/// The rarer a separator is within a tag, the earlier it stands. The last six are the
+/// wide bar, semicolon, commas and blank of Chinese and Japanese, and the Arabic comma.
+inline constexpr std::array<std::string_view, 10> usual_separators{"|",
+                                                                   ";",
+                                                                   "\n",
+                                                                   ",",
+                                                                   "\xEF\xBD\x9C",
+                                                                   "\xEF\xBC\x9B",
+                                                                   "\xEF\xBC\x8C",
+                                                                   "\xE3\x80\x81",
+                                                                   "\xE3\x80\x80",
+                                                                   "\xD8\x8C"};
 
 /// The tags of one cell, by the one grammar of lists:
 ///
@@ -42,6 +50,7 @@ class TagList {
       marks_ = outside_quotes(cell);
       const std::optional<Range> inside = inside_brackets({0, cell.size()});
       is_plain_ = !inside;
+      in_braces_ = cell.starts_with('{');
       read_items(cell, inside.value_or(Range{0, cell.size()}), separator);
     }
   }
@@ -145,9 +154,20 @@ class TagList {
         return usual;
       }
     }
-    const std::string_view first = marks.substr(0, marks.find_first_of(" \n"));
-    const bool is_literal = holds("'") || holds("\"") || parse_number(first) || parse_flag(first);
-    return !is_plain_ && is_literal ? " " : "";
+    return !is_plain_ && are_literals(marks) ? " " : "";
+  }
+
+  /// Whether each word is a number, a truth value or in quotes.
+  static bool are_literals(std::string_view marks) {
+    while (!marks.empty()) {
+      const std::string_view word = marks.substr(0, marks.find_first_of(" \n"));
+      if (!is_quote(marks[word.size() - 1]) && !parse_number(word) &&
+          !is_any_word(word, {"true", "false", "nan", "..."})) {
+        return false;
+      }
+      marks = trim(marks.substr(word.size()));
+    }
+    return true;
   }
 
   /// A comma or a blank in round brackets belongs to its tag: Nuts (almond, pecan).
@@ -189,7 +209,8 @@ class TagList {
       add(item);
     } else if (item == "...") {
       fault_ = "it was cut short when it was printed";
-    } else if (has("[{('\"", item.front())) {
+    } else if (has("[{('\"", item.front()) ||
+               (in_braces_ && (has(item, '=') || item.find(": ") != std::string_view::npos))) {
       fault_ = "it holds an object, an inner list or a stray quote";
     } else if (!is_any_word(item, {"null", "nan"}) && item != "None") {
       add(item);
@@ -201,6 +222,7 @@ class TagList {
   std::string_view separator_;
   std::string_view fault_;
   bool is_plain_ = false;
+  bool in_braces_ = false;
 };
 
 }  // namespace hashcrbm::detail
