@@ -20,6 +20,10 @@ std::string reason_for(LeftOut reason) {
   switch (reason) {
     case LeftOut::ignored:
       return "--ignore names it";
+    case LeftOut::given_groups:
+      return "it gives the groups";
+    case LeftOut::given_weights:
+      return "it gives the weights";
     case LeftOut::empty:
       return "it has no value";
     case LeftOut::counter:

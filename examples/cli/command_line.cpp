@@ -58,6 +58,11 @@ void add_names(CLI::App& app, const std::string& flag, std::vector<std::string>&
   app.add_option_function<std::string>(flag, add, help)->type_name("COLS")->trigger_on_parse();
 }
 
+void add_weights(CLI::App& app, std::optional<std::string>& column) {
+  app.add_option("--weights", column, "Count each row by the number in this column")
+      ->type_name("COL");
+}
+
 void add_column_flags(CLI::App& app, ColumnFlags& flags) {
   app.option_defaults()->group("Columns");
   app.add_option("--labels", flags.labels,
@@ -73,12 +78,33 @@ void add_column_flags(CLI::App& app, ColumnFlags& flags) {
          "What stands between the tags of a list")
       ->type_name("S")
       ->check([](const std::string& mark) { return mark.empty() ? "it is empty" : ""; });
+  app.add_option("--groups", flags.options.groups,
+                 "Keep the rows that share this column's value together in validation")
+      ->type_name("COL");
+  add_weights(app, flags.options.weights);
   app.option_defaults()->group("Options");
+}
+
+/// Returns the two flags.
+std::pair<CLI::Option*, CLI::Option*> add_rule_flags(CLI::App& app, RuleFlags& flags) {
+  CLI::Option* const decision = add_choice(app, "--decision", flags.decision, decision_names(),
+                                           "The measure to aim at, if not the model's own");
+  return {decision, app.add_option("--threshold", flags.threshold,
+                                   "Take each label of at least this probability")
+                        ->type_name("P")
+                        ->excludes(decision)};
+}
+
+void add_keep(CLI::App& app, std::vector<std::string>& names) {
+  add_names(app, "--keep", names, "Put these columns of DATA in front of each line");
 }
 
 void add_report_flags(CLI::App& app, ReportFlags& flags) {
   app.add_flag("--json", flags.json, "Write JSON, not a table");
   app.add_flag("--per-label", flags.per_label, "Add a line for each label to the table");
+  app.add_option("--report", flags.page, "Also write an HTML page with diagrams")
+      ->type_name("FILE");
+  add_rule_flags(app, flags.rule);
 }
 
 void add_option_flags(CLI::App& app, OptionFlags& flags) {
@@ -87,6 +113,9 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
   app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
   add_switch(app, "open", flags.open, "Predict new label sets too; without it, only stored ones");
   add_count<std::uint64_t>(app, "--seed", flags.seed, "The same seed gives the same model");
+  app.add_option("--precision", flags.precision,
+                 "Set thresholds so that this share of each label's predictions is right")
+      ->type_name("P");
   add_threads(app, flags.threads);
 
   app.option_defaults()->group("Finding candidates");
@@ -121,61 +150,91 @@ void add_option_flags(CLI::App& app, OptionFlags& flags) {
   add_switch(app, "early-stopping", flags.early_stopping, "Stop when held-out rows gain no more");
 }
 
+void add_training_flags(CLI::App& app, TrainingFlags& flags) {
+  app.add_option("DATA", flags.data,
+                 "CSV, fastText, ARFF or LIBSVM files, matched by their columns' names")
+      ->required();
+  app.add_option("--validation", flags.validation,
+                 "Labelled rows that make every choice, and calibrate")
+      ->type_name("FILE");
+  CLI::Option* const held_out =
+      app.add_option("--held-out", flags.held_out,
+                     "Write each row's cross-validated probabilities here")
+          ->type_name("FILE");
+  add_count<int>(app, "--folds", flags.folds, "Parts to cross-validate on; 5 by default")
+      ->check(at_least(2));
+  add_count<int>(app, "--top-labels", flags.top_labels,
+                 "Write only the K most probable labels to --held-out")
+      ->type_name("K")
+      ->check(at_least(1))
+      ->needs(held_out);
+  add_keep(app, flags.keep);
+  app.get_option("--keep")->needs(held_out);
+  add_column_flags(app, flags.columns);
+  add_option_flags(app, flags.options);
+}
+
 void define(CLI::App& app, TrainCommand& train) {
-  app.add_option("DATA", train.data, "A CSV, fastText, ARFF or LIBSVM file")->required();
   app.add_option("-o,--output", train.model, "Where to save the model")
       ->type_name("MODEL")
       ->required();
-  add_column_flags(app, train.columns);
-  add_option_flags(app, train.flags);
+  add_training_flags(app, train.training);
+  app.get_option("--folds")->needs("--held-out");
+}
+
+/// For a command that writes lines for each row.
+void add_row_files(CLI::App& app, auto& command) {
+  app.add_option("MODEL", command.model, "A model that train saved")->required();
+  app.add_option("DATA", command.data,
+                 "A CSV, fastText, ARFF or LIBSVM file, with or without labels")
+      ->required();
+  app.add_option("-o,--output", command.output, "Write here, not to standard output")
+      ->type_name("FILE");
+  add_keep(app, command.keep);
+  add_threads(app, command.threads);
 }
 
 void define(CLI::App& app, PredictCommand& predict) {
-  app.add_option("MODEL", predict.model, "A model that train saved")->required();
-  app.add_option("DATA", predict.data,
-                 "A CSV, fastText, ARFF or LIBSVM file, with or without labels")
-      ->required();
-  app.add_option("-o,--output", predict.output, "Write here, not to standard output")
-      ->type_name("FILE");
-  CLI::Option* const decision =
-      add_choice(app, "--decision", predict.decision, decision_names(),
-                 "Aim at Hamming loss, subset accuracy or example F1; by default the last for a "
-                 "model of tags, and else the first");
+  add_row_files(app, predict);
+  const std::pair rule = add_rule_flags(app, predict.rule);
   CLI::Option* const proba =
       app.add_flag("--proba", predict.probabilities, "Write each label's probability")
-          ->excludes(decision);
+          ->excludes(rule.first, rule.second);
   CLI::Option* const tags =
       app.add_flag("--tags", predict.tags, "List each row's labels in one cell")->excludes(proba);
   const auto add_top = [&](const char* flag, std::optional<int>& count, const char* help) {
     return add_count<int>(app, flag, count, help)
         ->type_name("K")
         ->check(at_least(1))
-        ->excludes(decision, proba, tags);
+        ->excludes(rule.first, rule.second, proba, tags);
   };
   CLI::Option* const top =
       add_top("--top", predict.top, "Write the K most probable label sets of each row");
   add_top("--top-labels", predict.top_labels, "Write the K most probable labels of each row")
       ->excludes(top);
-  add_names(app, "--keep", predict.keep, "Put these columns of DATA in front of each line");
   app.add_flag("--given", predict.given, "Keep the labels that DATA knows, and predict the others");
-  add_threads(app, predict.threads);
+}
+
+void define(CLI::App& app, ExplainCommand& explain) {
+  add_row_files(app, explain);
+  add_rule_flags(app, explain.rule);
+  add_count<int>(app, "--top", explain.inputs, "The most inputs for each label; 5 by default")
+      ->type_name("K")
+      ->check(at_least(1));
 }
 
 void define(CLI::App& app, EvaluateCommand& evaluate) {
   app.add_option("MODEL", evaluate.model, "A model that train saved")->required();
   app.add_option("DATA", evaluate.data, "A CSV, fastText, ARFF or LIBSVM file with labels")
       ->required();
+  add_weights(app, evaluate.weights);
   add_report_flags(app, evaluate.report);
   add_threads(app, evaluate.threads);
 }
 
 void define(CLI::App& app, CrossValidateCommand& cv) {
-  app.add_option("DATA", cv.data, "A CSV, fastText, ARFF or LIBSVM file")->required();
-  add_column_flags(app, cv.columns);
-  add_count<int>(app, "--folds", cv.folds, "Parts to cut the rows into; 5 by default")
-      ->check(at_least(2));
   add_report_flags(app, cv.report);
-  add_option_flags(app, cv.flags);
+  add_training_flags(app, cv.training);
 }
 
 void define(CLI::App& app, InfoCommand& info) {
@@ -201,11 +260,13 @@ Command parse_command(int argc, const char* const* argv) {
   };
   TrainCommand train;
   PredictCommand predict;
+  ExplainCommand explain;
   EvaluateCommand evaluate;
   CrossValidateCommand cv;
   InfoCommand info;
   add_command("train", train, "Learn a model from labelled rows");
   add_command("predict", predict, "Write the labels of new rows as CSV");
+  add_command("explain", explain, "Write the words and columns behind each predicted label");
   add_command("evaluate", evaluate, "Measure a model on labelled rows");
   add_command("cv", cv, "Measure a choice of options by cross-validation");
   add_command("info", info, "Describe a data file or a model");
@@ -220,7 +281,7 @@ Command parse_command(int argc, const char* const* argv) {
     throw UsageError(error.what());
   }
   if (!chosen) {
-    throw UsageError("give a command: train, predict, evaluate, cv or info");
+    throw UsageError("give a command: train, predict, explain, evaluate, cv or info");
   }
   return *chosen;
 }

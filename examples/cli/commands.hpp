@@ -35,6 +35,7 @@ struct OptionFlags {
   std::optional<bool> blend;
   std::optional<Inputs> inputs;
   std::optional<double> smoothing;
+  std::optional<double> precision;
   std::optional<int> hidden_units;
   std::optional<Descent> descent;
   std::optional<double> learning_rate;
@@ -53,24 +54,50 @@ struct ColumnFlags {
   ColumnOptions options;
 };
 
-struct TrainCommand {
-  std::string data;
-  std::string model;
+/// What `train` and `cv` both take.
+struct TrainingFlags {
+  std::vector<std::string> data;
   ColumnFlags columns;
-  OptionFlags flags;
+  std::optional<std::string> validation;
+  OptionFlags options;
+  std::optional<int> folds;
+  std::optional<std::string> held_out;
+  std::optional<int> top_labels;  ///< Of the held-out predictions, as `keep` is.
+  std::vector<std::string> keep;
+};
+
+struct TrainCommand {
+  TrainingFlags training;
+  std::string model;
+};
+
+/// How labels are decided on. At most one is set.
+struct RuleFlags {
+  std::optional<Decision> decision = {};
+  std::optional<double> threshold = {};
 };
 
 struct PredictCommand {
+  std::string model = {};
+  std::string data = {};
+  std::optional<std::string> output = {};
+  RuleFlags rule = {};
+  bool probabilities = false;
+  std::optional<int> top = {};
+  std::optional<int> top_labels = {};
+  std::vector<std::string> keep = {};
+  bool tags = false;
+  bool given = false;
+  int threads = 0;
+};
+
+struct ExplainCommand {
   std::string model;
   std::string data;
   std::optional<std::string> output;
-  std::optional<Decision> decision;
-  bool probabilities = false;
-  std::optional<int> top;
-  std::optional<int> top_labels;
+  RuleFlags rule;
+  int inputs = 5;
   std::vector<std::string> keep;
-  bool tags = false;
-  bool given = false;
   int threads = 0;
 };
 
@@ -78,21 +105,21 @@ struct PredictCommand {
 struct ReportFlags {
   bool json = false;
   bool per_label = false;
+  std::optional<std::string> page;
+  RuleFlags rule;
 };
 
 struct EvaluateCommand {
   std::string model;
   std::string data;
+  std::optional<std::string> weights;
   ReportFlags report;
   int threads = 0;
 };
 
 struct CrossValidateCommand {
-  std::string data;
-  ColumnFlags columns;
-  std::optional<int> folds;
+  TrainingFlags training;
   ReportFlags report;
-  OptionFlags flags;
 };
 
 struct InfoCommand {
@@ -105,14 +132,15 @@ struct HelpCommand {
   std::string text;
 };
 
-using Command = std::variant<TrainCommand, PredictCommand, EvaluateCommand, CrossValidateCommand,
-                             InfoCommand, HelpCommand>;
+using Command = std::variant<TrainCommand, PredictCommand, ExplainCommand, EvaluateCommand,
+                             CrossValidateCommand, InfoCommand, HelpCommand>;
 
 /// Throws `UsageError` if the arguments make no command.
 Command parse_command(int argc, const char* const* argv);
 
 void run(const TrainCommand& command);
 void run(const PredictCommand& command);
+void run(const ExplainCommand& command);
 void run(const EvaluateCommand& command);
 void run(const CrossValidateCommand& command);
 void run(const InfoCommand& command);

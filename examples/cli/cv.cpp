@@ -1,45 +1,28 @@
-#include <iostream>
-
-#include "column_report.hpp"
 #include "commands.hpp"
-#include "data_files.hpp"
 #include "evaluation_report.hpp"
-#include "io/file_arguments.hpp"
 #include "make_model.hpp"
-#include "progress_bar.hpp"
+#include "output.hpp"
+#include "training_files.hpp"
 
 namespace hashcrbm::cli {
-namespace {
-
-/// One bar spans the fits of all the folds.
-Evaluation cross_validate_with_progress(const Table& table, const LabelSelection& labels,
-                                        const ColumnOptions& columns, const Model& model,
-                                        const FoldOptions& folds) {
-  const ProgressBar bar;
-  int finished = -1;
-  return cross_validate_model(model, table, labels, columns, folds, [&](Progress progress) {
-    finished += progress.epoch == 1 ? 1 : 0;
-    progress.fraction = (finished + progress.fraction) / folds.folds;
-    return bar(progress);
-  });
-}
-
-}  // namespace
 
 void run(const CrossValidateCommand& command) {
-  const Model model = make_model(command.flags);
-  const FoldOptions folds{.folds = command.folds.value_or(FoldOptions{}.folds),
-                          .seed = command.flags.seed.value_or(0)};
-  InputFile file = io::open_input(command.data);
-  const auto [table, labels] = read_labelled_table(file, command.columns.labels);
-
-  // Only for the names and the messages: each fold learns its own.
-  const Schema schema = infer_schema(table, labels, command.columns.options);
-  std::cerr << column_report(schema);
-
-  const Evaluation result =
-      cross_validate_with_progress(table, labels, command.columns.options, model, folds);
-  std::cout << evaluation_report(result, schema.label_names(), command.report);
+  const TrainingFlags& flags = command.training;
+  const Model model = make_model(flags.options);
+  const EvaluationOptions options = evaluation_options(command.report);
+  if (options.rule.decision == Decision::precision && !flags.options.precision) {
+    throw UsageError("--decision precision needs --precision");
+  }
+  check_files(inputs_of(flags), {"-", flags.held_out, command.report.page});
+  const TrainingFiles files = read_training_files(flags);
+  std::optional<io::Output> held_out(flags.held_out);
+  const Evaluation result = cross_validate_files(model, files, flags, options, held_out);
+  write_report(
+      {result, files.schema.label_names(), {}, "Cross-validation on " + files.table.source()},
+      command.report);
+  if (held_out) {
+    held_out->commit();
+  }
 }
 
 }  // namespace hashcrbm::cli

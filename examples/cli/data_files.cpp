@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "column_report.hpp"
+#include "commands.hpp"
 #include "io/file_arguments.hpp"
 #include "io/text.hpp"
 #include "label_spec.hpp"
@@ -36,14 +37,6 @@ std::optional<LabelSelection> tags_by_name(const Table& table) {
   return found.names.size() == 1 ? std::optional<LabelSelection>(found) : std::nullopt;
 }
 
-bool has_any_label(const Labels& Y) {
-  bool found = false;
-  for (Index row = 0; !found && row < Y.rows(); ++row) {
-    found = !Y.on(row).empty() || !Y.unseen(row).empty();
-  }
-  return found;
-}
-
 }  // namespace
 
 LabelledTable read_labelled_table(InputFile& file, const std::optional<std::string>& spec) {
@@ -74,28 +67,29 @@ LabelledTable read_labelled_table(InputFile& file, const std::optional<std::stri
   return {std::move(table), *labels};
 }
 
-Dataset read_training_data(const std::filesystem::path& path, const ColumnFlags& flags) {
-  InputFile file = io::open_input(path);
-  const auto [table, labels] = read_labelled_table(file, flags.labels);
-  Dataset data = make_dataset(table, labels, flags.options);
-  std::cerr << column_report(data.schema);
-  return data;
-}
-
-TestData read_test_data(const std::filesystem::path& path, const Schema& schema) {
-  InputFile file = io::open_input(path);
-  const Table table = read_table(file, schema);
-  TestData test{make_dataset(table, schema), unseen_labels(table, schema)};
-  const Labels& Y = test.data.Y;
-  if (Y.rows() == 0) {
-    table.fail("it has no rows");
+void require_labelled_lines(const Table& table) {
+  bool found = !table.columns().front().is_prose;
+  for (std::size_t row = 0; !found && row < table.rows(); ++row) {
+    found = !table.text(row, 1).empty();
   }
-  if (Y.unknown_count() == Y.rows() * Y.cols()) {
-    table.fail("every label in it is unknown");
-  }
-  if (table.columns().front().is_prose && !has_any_label(Y)) {
+  if (!found) {
     table.fail("no line of it has a __label__");
   }
+}
+
+void require_known_label(const Table& table, const Labels& Y) {
+  if (Y.unknown_count() == Y.rows() * Y.cols()) {
+    table.fail(Y.rows() == 0 ? "it has no rows" : "every label in it is unknown");
+  }
+}
+
+TestData read_test_data(const std::filesystem::path& path, const Schema& schema,
+                        const std::optional<std::string>& weights) {
+  InputFile file = io::open_input(path);
+  const Table table = read_table(file, schema);
+  TestData test{make_dataset(table, schema, {.weights = weights}), unseen_labels(table, schema)};
+  require_known_label(table, test.data.Y);
+  require_labelled_lines(table);
   std::cerr << unseen_report(unseen_values(table, schema)) << unseen_report(test.unseen);
   return test;
 }

@@ -9,8 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "commands.hpp"
-
 namespace hashcrbm::cli {
 
 struct LabelledTable {
@@ -22,8 +20,11 @@ struct LabelledTable {
 /// what the file itself says.
 LabelledTable read_labelled_table(InputFile& file, const std::optional<std::string>& spec);
 
-/// Reads a file to train on, and describes its columns.
-Dataset read_training_data(const std::filesystem::path& path, const ColumnFlags& flags);
+/// Throws `FileError` for lines of text none of which has a label.
+void require_labelled_lines(const Table& table);
+
+/// The same for the labels `Y` of a table, if all are unknown.
+void require_known_label(const Table& table, const Labels& Y);
 
 struct TestData {
   Dataset data;
@@ -31,6 +32,7 @@ struct TestData {
 };
 
 /// Reads a file that has the inputs and the labels of `schema`, and says what in it is new.
-TestData read_test_data(const std::filesystem::path& path, const Schema& schema);
+TestData read_test_data(const std::filesystem::path& path, const Schema& schema,
+                        const std::optional<std::string>& weights);
 
 }  // namespace hashcrbm::cli

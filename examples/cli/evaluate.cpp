@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "evaluation_report.hpp"
@@ -9,11 +7,13 @@
 namespace hashcrbm::cli {
 
 void run(const EvaluateCommand& command) {
-  check_inputs(command.model, command.data);
+  const EvaluationOptions options = evaluation_options(command.report);
+  check_files({command.model, command.data}, {"-", command.report.page});
   const Model model = load_model(command.model, command.threads);
-  const auto [data, unseen] = read_test_data(command.data, schema_of(model));
-  std::cout << evaluation_report(evaluate_model(model, data), data.schema.label_names(),
-                                 command.report, unseen);
+  const auto [data, unseen] = read_test_data(command.data, schema_of(model), command.weights);
+  const Evaluation result = evaluate_model(model, data, options);
+  write_report({result, data.schema.label_names(), unseen, command.model + " on " + command.data},
+               command.report);
 }
 
 }  // namespace hashcrbm::cli

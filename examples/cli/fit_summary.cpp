@@ -62,6 +62,20 @@ std::string open_choices(const FitReport& report) {
                                : "The model does without the RBM's weights.\n");
 }
 
+std::string precision_sentence(const HashModel& model) {
+  const FitReport& report = model.report();
+  const std::optional<double> target = model.options().precision;
+  if (!target) {
+    return "";
+  }
+  return "For a precision of " + percent(*target) + ", " +
+         (report.held_out_precision
+              ? "held-out rows got " + percent(*report.held_out_precision) + " at a recall of " +
+                    percent(report.held_out_recall.value_or(0))
+              : "no held-out row got any label: lower --precision") +
+         ".\n";
+}
+
 std::string choice_sentences(const HashModel& model) {
   const FitReport& report = model.report();
   const std::size_t members = model.ensemble().members.size();
@@ -72,10 +86,11 @@ std::string choice_sentences(const HashModel& model) {
   if (!report.held_out) {
     return text + "No rows were held out.\n";
   }
-  return text + concatenate("On ", report.held_out_rows, " held-out rows: Hamming loss ",
-                            percent(report.held_out->hamming_loss), ", log loss ",
-                            decimal(report.held_out->log_loss, 4), ", Brier score ",
-                            decimal(report.held_out->brier, 5), ".\n");
+  return text + precision_sentence(model) +
+         concatenate("On ", report.held_out_rows, " held-out rows: Hamming loss ",
+                     percent(report.held_out->hamming_loss), ", log loss ",
+                     decimal(report.held_out->log_loss, 4), ", Brier score ",
+                     decimal(report.held_out->brier, 5), ".\n");
 }
 
 std::string choice_sentences(const FullModel& model) {

@@ -33,8 +33,8 @@ void add_columns(const Schema& schema, Json& facts) {
 
 Json describe_data(InputFile& file, const InfoCommand& command) {
   const auto [table, labels] = read_labelled_table(file, command.columns.labels);
-  const auto [schema, X, Y] =
-      make_dataset(table, infer_schema(table, labels, command.columns.options));
+  const auto [schema, X, Y] = make_dataset(
+      table, infer_schema(table, labels, command.columns.options), command.columns.options);
   std::size_t ones = 0;
   for (Index row = 0; row < Y.rows(); ++row) {
     ones += Y.on(row).size();
@@ -53,6 +53,7 @@ void add_method(const HashModel& model, Json& facts) {
   facts["distinct_label_sets"] = model.label_sets().size();
   const bool is_open = model.ensemble().members.empty();
   const Retrieval retrieval = model.options().retriever;
+  facts["decision"] = name_of(model.decision(), decision_names());
   facts["open"] = is_open;
   // To a closed model, both is the hash alone.
   facts["retriever"] = name_of(

@@ -42,6 +42,7 @@ HashModel make_hash_model(const OptionFlags& flags) {
   apply(options.blend, flags.blend);
   apply(options.inputs, flags.inputs);
   apply(options.smoothing, flags.smoothing);
+  apply(options.precision, flags.precision);
   apply(options.descent, flags.descent);
   apply(options.retriever, flags.retrieval);
 
@@ -61,15 +62,26 @@ HashModel make_hash_model(const OptionFlags& flags) {
 FullModel make_full_model(const OptionFlags& flags, Trainer trainer) {
   if (flags.paper || flags.open || flags.retrieval || flags.code_bits || flags.radius ||
       flags.min_candidates || flags.ranges || flags.tune || flags.folds || flags.blend ||
-      flags.inputs || flags.smoothing || flags.descent) {
+      flags.inputs || flags.smoothing || flags.descent || flags.precision) {
     throw UsageError(
-        "--paper, --open, --descent and the flags for finding candidates and tuning are for "
+        "--paper, --open, --descent, --precision and the flags for finding candidates and tuning "
+        "are for "
         "--method hash");
   }
   return FullModel(completed(SamplingOptions{.trainer = trainer, .steps = flags.steps}, flags));
 }
 
 }  // namespace
+
+DecisionRule rule_of(const RuleFlags& flags) {
+  try {
+    return flags.threshold  ? DecisionRule(Threshold{*flags.threshold})
+           : flags.decision ? DecisionRule(*flags.decision)
+                            : DecisionRule();
+  } catch (const InvalidInput& error) {
+    throw UsageError(error.what());
+  }
+}
 
 Model make_model(const OptionFlags& flags) {
   switch (flags.method.value_or(Method::hash)) {

@@ -17,4 +17,7 @@ void check_options(const auto& options) {
 /// The model that the flags ask for, not yet fitted. Throws `UsageError` if they make none.
 Model make_model(const OptionFlags& flags);
 
+/// Throws `UsageError` for a threshold out of range.
+DecisionRule rule_of(const RuleFlags& flags);
+
 }  // namespace hashcrbm::cli

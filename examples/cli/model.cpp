@@ -5,8 +5,15 @@
 
 namespace hashcrbm::cli {
 
-void fit_model(Model& model, const Dataset& data, const ProgressCallback& on_progress) {
-  std::visit([&](auto& held) { held.fit(data, on_progress); }, model);
+void fit_model(Model& model, const Dataset& data, const std::optional<Dataset>& validation,
+               const ProgressCallback& on_progress) {
+  if (!validation) {
+    std::visit([&](auto& held) { held.fit(data, on_progress); }, model);
+  } else if (auto* const held = std::get_if<HashModel>(&model)) {
+    held->fit(data, *validation, on_progress);
+  } else {
+    throw UsageError("--validation is for --method hash");
+  }
 }
 
 void save_model(const Model& model, const std::filesystem::path& path) {
@@ -56,8 +63,10 @@ Evaluation cross_validate_model(const Model& model, const Table& table,
       model);
 }
 
-Evaluation evaluate_model(const Model& model, const Dataset& data) {
-  return std::visit([&](const auto& held) { return evaluate(held, data.X, data.Y); }, model);
+Evaluation evaluate_model(const Model& model, const Dataset& data,
+                          const EvaluationOptions& options) {
+  return std::visit([&](const auto& held) { return evaluate(held, data.X, data.Y, options); },
+                    model);
 }
 
 }  // namespace hashcrbm::cli

@@ -15,7 +15,8 @@ using HashModel = HashCRBM<float>;
 using FullModel = FullCRBM<float>;
 using Model = std::variant<HashModel, FullModel>;
 
-void fit_model(Model& model, const Dataset& data, const ProgressCallback& on_progress);
+void fit_model(Model& model, const Dataset& data, const std::optional<Dataset>& validation,
+               const ProgressCallback& on_progress);
 
 void save_model(const Model& model, const std::filesystem::path& path);
 
@@ -33,6 +34,7 @@ Evaluation cross_validate_model(const Model& model, const Table& table,
                                 const LabelSelection& labels, const ColumnOptions& columns,
                                 const FoldOptions& folds, const ProgressCallback& on_progress);
 
-Evaluation evaluate_model(const Model& model, const Dataset& data);
+Evaluation evaluate_model(const Model& model, const Dataset& data,
+                          const EvaluationOptions& options);
 
 }  // namespace hashcrbm::cli

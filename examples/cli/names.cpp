@@ -23,7 +23,11 @@ std::vector<std::string> split_names(std::string_view list, std::string_view fla
 }
 
 Names<Decision> decision_names() {
-  return {{"marginal", Decision::marginal}, {"joint", Decision::joint}, {"f1", Decision::f1}};
+  return {{"marginal", Decision::marginal},
+          {"joint", Decision::joint},
+          {"f1", Decision::f1},
+          {"macro-f1", Decision::macro_f1},
+          {"precision", Decision::precision}};
 }
 
 Names<Descent> descent_names() { return {{"adaptive", Descent::adaptive}, {"sgd", Descent::sgd}}; }

@@ -1,16 +1,19 @@
 #include "output.hpp"
 
+#include <algorithm>
+#include <set>
 #include <system_error>
 
 #include "commands.hpp"
 #include "io/file_arguments.hpp"
 
 namespace hashcrbm::cli {
+namespace {
 
 void check_output(const std::filesystem::path& output,
-                  std::initializer_list<std::filesystem::path> inputs) {
+                  const std::vector<std::filesystem::path>& inputs) {
   if (output.empty()) {
-    throw UsageError("--output needs a file name");
+    throw UsageError("an output needs a file name");
   }
   for (const std::filesystem::path& input : inputs) {
     if (io::is_same_file(input, output)) {
@@ -24,9 +27,25 @@ void check_output(const std::filesystem::path& output,
   }
 }
 
-void check_inputs(const std::filesystem::path& model, const std::filesystem::path& data) {
-  if (io::is_standard_stream(model) && io::is_standard_stream(data)) {
-    throw UsageError("MODEL and DATA cannot both be standard input");
+}  // namespace
+
+void check_files(const std::vector<std::filesystem::path>& inputs,
+                 const std::vector<std::optional<std::string>>& outputs) {
+  if (std::ranges::count_if(inputs, io::is_standard_stream) > 1) {
+    throw UsageError("two files cannot both be standard input");
+  }
+  std::set<std::filesystem::path> places;
+  for (const std::optional<std::string>& output : outputs) {
+    if (output) {
+      check_output(*output, inputs);
+      std::error_code absent;
+      const auto place =
+          std::filesystem::weakly_canonical(std::filesystem::absolute(*output), absent);
+      if (!places.insert(io::is_standard_stream(*output) ? "-" : place).second) {
+        throw UsageError("two outputs would both be written to " +
+                         (io::is_standard_stream(*output) ? "standard output" : *output));
+      }
+    }
   }
 }
 

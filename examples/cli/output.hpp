@@ -1,15 +1,16 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace hashcrbm::cli {
 
-/// Fails now, before any long work, if `output` cannot be written or would replace an input.
-void check_output(const std::filesystem::path& output,
-                  std::initializer_list<std::filesystem::path> inputs);
-
-/// Throws `UsageError` if both are to be read from standard input.
-void check_inputs(const std::filesystem::path& model, const std::filesystem::path& data);
+/// Fails now, before any long work, if two inputs are standard input, or if an output cannot be
+/// written or would replace an input or another output. Empty inputs and absent outputs do not
+/// count.
+void check_files(const std::vector<std::filesystem::path>& inputs,
+                 const std::vector<std::optional<std::string>>& outputs);
 
 }  // namespace hashcrbm::cli

@@ -10,7 +10,7 @@
 #include "column_report.hpp"
 #include "commands.hpp"
 #include "io/file_arguments.hpp"
-#include "model.hpp"
+#include "make_model.hpp"
 #include "output.hpp"
 #include "prediction_text.hpp"
 
@@ -30,27 +30,12 @@ struct Batch {
   std::vector<RowStart> starts;
 };
 
-/// `first` is the row of the file at which `table` begins.
-std::vector<RowStart> row_starts(const Table& table, const std::vector<std::string>& keep,
-                                 std::size_t first) {
-  const std::vector<Id> columns = find_columns(table, keep, "--keep name");
-  std::vector<RowStart> starts(table.rows());
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    starts[row].row = first + row;
-    for (const Id column : columns) {
-      const std::string text = table.text(row, column);
-      starts[row].kept += (text.empty() ? "" : csv_field(text)) + ',';
-    }
-  }
-  return starts;
-}
-
 /// The output for each row of a batch.
 std::vector<std::string> predict_batch(const PredictCommand& command, const HashModel& model,
                                        const PredictionText& lines, const Batch& batch) {
   const auto known =
       command.given ? std::optional(known_labels(batch.table, *model.schema())) : std::nullopt;
-  const Decision decision = command.decision.value_or(model.decision());
+  const DecisionRule rule = rule_of(command.rule).or_else(model.decision());
   std::vector<std::string> texts(batch.starts.size());
   const auto write = [&](Index row, const Posterior<float>& posterior) {
     thread_local Decider<float> decide;
@@ -66,7 +51,7 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Hash
       posterior.label_probabilities(probabilities);
       text = start.kept + numbers_line(probabilities);
     } else {
-      text = lines.decided(start, decide(posterior, model.label_count(), decision));
+      text = lines.decided(start, decide(posterior, model.label_count(), rule));
     }
   };
   known ? model.for_each_posterior(batch.X, *known, write)
@@ -90,7 +75,7 @@ std::vector<std::string> predict_batch(const PredictCommand& command, const Full
                                                                        *command.top_labels))));
     }
   } else {
-    const Labels labels = model.predict(batch.X, command.decision);
+    const Labels labels = model.predict(batch.X, rule_of(command.rule));
     for (Index row = 0; const RowStart& start : batch.starts) {
       texts.push_back(lines.decided(start, labels.on(row++)));
     }
@@ -140,9 +125,8 @@ void write_predictions(const PredictCommand& command, const Model& model, io::Ou
 }  // namespace
 
 void run(const PredictCommand& command) {
-  const std::filesystem::path destination = command.output.value_or("-");
-  check_inputs(command.model, command.data);
-  check_output(destination, {command.model, command.data});
+  const std::string destination = command.output.value_or("-");
+  check_files({command.model, command.data}, {destination});
   const Model model = load_model(command.model, command.threads);
   io::Output output(destination);
   write_predictions(command, model, output);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hashcrbm/data/column_finder.hpp>
 #include <hashcrbm/decision/decision.hpp>
 #include <hashcrbm/values/words.hpp>
 #include <span>
@@ -16,6 +17,29 @@ struct RowStart {
   std::string kept;     ///< The fields of `--keep`, each with its comma.
 };
 
+/// `first` is the row of the file at which `table` begins.
+inline std::vector<RowStart> row_starts(const Table& table, const std::vector<std::string>& keep,
+                                        std::size_t first) {
+  const std::vector<Id> columns = find_columns(table, keep, "--keep name");
+  std::vector<RowStart> starts(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    starts[row].row = first + row;
+    for (const Id column : columns) {
+      const std::string text = table.text(row, column);
+      starts[row].kept += (text.empty() ? "" : csv_field(text)) + ',';
+    }
+  }
+  return starts;
+}
+
+inline std::string kept_header(const std::vector<std::string>& keep) {
+  std::string fields;
+  for (const std::string& name : keep) {
+    fields += csv_field(name) + ',';
+  }
+  return fields;
+}
+
 /// The lines that `predict` writes. Rows and ranks are written from 1.
 class PredictionText {
  public:
@@ -31,14 +55,11 @@ class PredictionText {
   }
 
   [[nodiscard]] std::string header() const {
-    std::string kept;
-    for (const std::string& name : command_->keep) {
-      kept += csv_field(name) + ',';
-    }
-    return kept + (command_->tags ? "row,tags\n"
-                   : command_->top_labels
-                       ? "row,rank,label,probability\n"
-                       : (command_->top ? "row,rank,probability," : "") + names_line(names_));
+    return kept_header(command_->keep) +
+           (command_->tags ? "row,tags\n"
+            : command_->top_labels
+                ? "row,rank,label,probability\n"
+                : (command_->top ? "row,rank,probability," : "") + names_line(names_));
   }
 
   [[nodiscard]] std::string decided(const RowStart& start, Ids on) const {

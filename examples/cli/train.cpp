@@ -5,33 +5,57 @@
 #include "commands.hpp"
 #include "data_files.hpp"
 #include "fit_summary.hpp"
-#include "io/file_arguments.hpp"
-#include "label_spec.hpp"
 #include "make_model.hpp"
 #include "output.hpp"
 #include "progress_bar.hpp"
+#include "training_files.hpp"
 
 namespace hashcrbm::cli {
 namespace {
 
-void fit_with_progress(Model& model, const Dataset& data) {
+struct TrainingSets {
+  Dataset training;
+  std::optional<Dataset> validation;
+};
+
+/// The tables go when it returns, so that the fit has their memory.
+TrainingSets prepare(const Model& model, const TrainingFlags& flags,
+                     std::optional<io::Output>& held_out) {
+  const TrainingFiles files = read_training_files(flags);
+  const ColumnOptions& columns = flags.columns.options;
+  TrainingSets sets{make_dataset(files.table, files.schema, columns), std::nullopt};
+  require_known_label(files.table, sets.training.Y);
+  if (files.validation) {
+    sets.validation = make_validation(*files.validation, files.schema, columns);
+  }
+  if (held_out) {
+    cross_validate_files(model, files, flags, {}, held_out);
+  }
+  return sets;
+}
+
+void fit_with_progress(Model& model, const TrainingSets& sets) {
   const ProgressBar bar;
-  fit_model(model, data, std::cref(bar));
+  fit_model(model, sets.training, sets.validation, std::cref(bar));
 }
 
 }  // namespace
 
 void run(const TrainCommand& command) {
-  Model model = make_model(command.flags);
-  check_output(command.model, {command.data, command.columns.labels.value_or(""),
-                               find_xml_beside(command.data).value_or("")});
-  const Dataset data = read_training_data(command.data, command.columns);
+  const TrainingFlags& flags = command.training;
+  Model model = make_model(flags.options);
+  check_files(inputs_of(flags), {command.model, flags.held_out});
+  std::optional<io::Output> held_out(flags.held_out);
+  const TrainingSets sets = prepare(model, flags, held_out);
 
   const auto start = std::chrono::steady_clock::now();
-  fit_with_progress(model, data);
-  std::cerr << fit_summary(model, data.Y, std::chrono::steady_clock::now() - start);
+  fit_with_progress(model, sets);
+  std::cerr << fit_summary(model, sets.training.Y, std::chrono::steady_clock::now() - start);
 
   save_model(model, command.model);
+  if (held_out) {
+    held_out->commit();
+  }
   if (!io::is_standard_stream(command.model)) {
     std::cerr << "Saved " << command.model << ".\n";
   }

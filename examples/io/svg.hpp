@@ -29,12 +29,8 @@ class Svg {
 
   void text(double x, double y, std::string_view words, std::string_view colour = "black",
             std::string_view anchor = "start") {
-    std::string escaped;
-    for (const char c : words) {
-      escaped += c == '<' || c == '&' ? concatenate("&#", int{c}, ';') : std::string(1, c);
-    }
     add(R"(<text x=")", x, R"(" y=")", y, R"(" fill=")", colour, R"(" text-anchor=")", anchor,
-        R"(">)", escaped, "</text>");
+        R"(">)", markup_text(words), "</text>");
   }
 
   /// Draws the first `count` rows of `images` side by side. A row is a square of pixels, which are

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <sstream>
 #include <string>
+#include <string_view>
 
 namespace hashcrbm::io {
 
@@ -15,6 +16,16 @@ std::string concatenate(const Parts&... parts) {
   std::ostringstream text;
   (text << ... << parts);
   return text.str();
+}
+
+/// Text as it must be written in HTML or SVG to stay text.
+inline std::string markup_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool is_markup = std::string_view("<>&\"'").find(c) != std::string_view::npos;
+    escaped += is_markup ? concatenate("&#", int{c}, ';') : std::string(1, c);
+  }
+  return escaped;
 }
 
 /// The programs keep the "C" locale, so only A to Z change.

@@ -6,6 +6,7 @@
 #undef min
 #undef max
 
+#include <hashcrbm/data/join_tables.hpp>
 #include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/data/make_table.hpp>
 #include <hashcrbm/data/row_encoder.hpp>
@@ -20,6 +21,7 @@
 #include <hashcrbm/hashtron/sharded_hashtron.hpp>
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/model/deep_belief_network.hpp>
+#include <hashcrbm/model/explain.hpp>
 #include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>

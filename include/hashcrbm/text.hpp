@@ -6,6 +6,7 @@
 
 #include <hashcrbm/text/learn_vocabulary.hpp>
 #include <hashcrbm/text/weigh_terms.hpp>
+#include <hashcrbm/text/words_of.hpp>
 #include <hashcrbm/values/unicode_rules.hpp>
 
 namespace hashcrbm::detail {
@@ -19,6 +20,7 @@ inline constexpr UnicodeRules utf8proc_rules{
           thread_local TermWeigher weigh;
           return weigh(text, vocabulary);
         },
+    .words = words_of,
 };
 
 inline const bool has_unicode_rules = (unicode_rules = &utf8proc_rules) != nullptr;

@@ -78,7 +78,7 @@ TEST_CASE(
   options.tune = false;
   options.open = false;
   const Model model = fitted(task.X, task.Y, options);
-  const IdVector rows = Folds(Groups(300), 1, 10, options.seed).held_out(0);
+  const IdVector rows = Folds(Grouping(300), Groups(300), 1, 10, options.seed).held_out(0);
   const Features<double> X = Features<double>(task.X).select(rows);
   const LabelMatrix Y = Labels(task.Y).select(rows).to_dense();
   const Matrix<float> p = model.predict_proba(X);

@@ -16,7 +16,7 @@ class LogisticRegression {
  public:
   explicit LogisticRegression(std::size_t terms) : terms_(terms) {}
 
-  void add(std::span<const Scalar> terms, bool on) {
+  void add(std::span<const Scalar> terms, bool on, double weight = 1) {
     if (count_ % block == 0) {
       blocks_.resize(blocks_.size() + block_size());
     }
@@ -25,6 +25,7 @@ class LogisticRegression {
       column[term * block] = terms[term];
     }
     column[terms_ * block] = on ? 1 : -1;
+    column[(terms_ + 1) * block] = static_cast<Scalar>(weight);
     ++count_;
   }
 
@@ -37,11 +38,11 @@ class LogisticRegression {
  private:
   using Lane = Lanes<Scalar>;
 
-  /// Examples lie in blocks of this many: a row for each term, then their signs, which are 0 for
-  /// the padding.
+  /// Examples lie in blocks of this many: a row for each term, then their signs, then their
+  /// weights, which are 0 for the padding.
   static constexpr std::size_t block = 128;
 
-  [[nodiscard]] std::size_t block_size() const { return (terms_ + 1) * block; }
+  [[nodiscard]] std::size_t block_size() const { return (terms_ + 2) * block; }
 
   static double dot(const Scalar* a, const Scalar* b) {
     Lane sum;
@@ -67,9 +68,10 @@ class LogisticRegression {
         const Lane sign = Lane::load(terms + terms_ * block + j);
         const Lane against = (-sign * log_odds).max(-30);
         const Lane wrong = sigmoid(against);
-        losses += sign.abs() * softplus(against);
-        (-sign * wrong).store(&slopes[j]);
-        (wrong * (1 - wrong)).store(&curvatures[j]);
+        const Lane weight = Lane::load(terms + (terms_ + 1) * block + j);
+        losses += weight * softplus(against);
+        (-sign * weight * wrong).store(&slopes[j]);
+        (weight * wrong * (1 - wrong)).store(&curvatures[j]);
       }
       loss += static_cast<double>(losses.sum());
       for (std::size_t i = 0; i < terms_; ++i) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/id_lists.hpp>
+#include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <utility>
 #include <vector>
@@ -20,7 +21,7 @@ inline std::uint64_t digest_of(FeatureRow<double> x) {
   return digest;
 }
 
-/// Rows that must not be used to judge each other: a model that has learned one has learned all.
+/// Some rows, in groups.
 struct Groups {
   std::vector<Id> of_row;  ///< Groups are numbered as they first appear.
   Lists<Id> rows;          ///< Of each group.
@@ -28,29 +29,31 @@ struct Groups {
   /// Each row alone.
   explicit Groups(std::size_t row_count) : Groups(first_ids(row_count), row_count) {}
 
-  /// The rows that have the same inputs.
-  static Groups of_inputs(const FeatureView& X) {
-    std::vector<Id> of_row(to_size(X.rows()));
+  /// The rows that have the same inputs. Each of the last `single_rows` is alone.
+  static Groups of_inputs(const FeatureView& X, std::size_t single_rows = 0) {
+    std::vector<Id> keys(to_size(X.rows()), Labels::no_group);
     DistinctLists digests;
-    std::size_t count = 0;
     FeatureView::Scratch scratch;
-    for (Index row = 0; Id & group : of_row) {
-      group = digests.insert(std::bit_cast<std::array<Id, 2>>(digest_of(X.row(row++, scratch))));
-      count += group == count ? 1 : 0;
+    for (std::size_t row = 0; row + single_rows < keys.size(); ++row) {
+      keys[row] = digests.insert(
+          std::bit_cast<std::array<Id, 2>>(digest_of(X.row(static_cast<Index>(row), scratch))));
+    }
+    return of_keys(keys);
+  }
+
+  /// The rows that have the same key. One of `Labels::no_group` is alone.
+  static Groups of_keys(Ids keys) {
+    std::vector<Id> of_row(keys.size());
+    DistinctLists distinct;
+    std::size_t count = 0;
+    for (Id row = 0; row < keys.size(); ++row) {
+      of_row[row] = distinct.insert(std::array{keys[row], keys[row] == Labels::no_group ? row : 0});
+      count += of_row[row] == count ? 1U : 0U;
     }
     return {std::move(of_row), count};
   }
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
-
-  /// With fewer, what held-out groups say is chance, and a model cannot spare them.
-  [[nodiscard]] bool are_enough_to_hold_out() const { return size() >= 30; }
-
-  /// For where rows must be held out all the same. So few inputs are all that there are, such as
-  /// those of a truth table, and new rows will have them too.
-  [[nodiscard]] Groups or_single_rows() const {
-    return are_enough_to_hold_out() ? *this : Groups(of_row.size());
-  }
 
   [[nodiscard]] std::vector<Id> first_rows() const {
     std::vector<Id> firsts(size());

@@ -13,9 +13,16 @@ namespace hashcrbm {
 /// Predicted labels: `labels(row, label)` is 0 or 1.
 using LabelMatrix = Matrix<int>;
 
+/// The largest weight of a row. Some row must weigh at least its inverse.
+inline constexpr double max_weight = 1e12;
+
 /// The labels of some rows, each on, off or unknown. Any Eigen matrix of 0 and 1 converts to it.
+/// It also holds what else a fit and the measures should know of a row: its weight and its group.
 class Labels {
  public:
+  /// For a row that shares a group with no other.
+  static constexpr Id no_group = UINT32_MAX;
+
   /// No rows yet.
   explicit Labels(Index label_count = 0) : cols_(label_count) {
     detail::require_count("labels", label_count);
@@ -54,6 +61,8 @@ class Labels {
                      std::back_inserter(either));
       labels.push_back(without(Y.on(row), either), either, Y.unseen(row));
     }
+    labels.weights_ = Y.weights_;
+    labels.groups_ = Y.groups_;
     return labels;
   }
 
@@ -82,7 +91,42 @@ class Labels {
     on_.push_back(on);
     unknown_.push_back(unknown);
     unseen_.push_back(unseen);
+    weights_.resize(weights_.empty() ? 0 : on_.size(), 1);
+    groups_.resize(groups_.empty() ? 0 : on_.size(), no_group);
   }
+
+  /// How much each row counts, in a fit and in the measures. Only the ratios matter, and a weight
+  /// of 0 is the same as no row.
+  void set_weights(std::vector<double> weights) {
+    detail::require(std::ssize(weights) == rows(), "there are ", weights.size(), " weights for ",
+                    rows(), " rows");
+    double largest = weights.empty() ? 1 : 0;
+    for (const double weight : weights) {
+      detail::require_within("a weight", weight, 0, max_weight);
+      largest = std::max(largest, weight);
+    }
+    detail::require(largest >= 1 / max_weight, "some weight must be at least ", 1 / max_weight);
+    weights_ = std::move(weights);
+  }
+
+  /// Rows of one group, such as those of a patient or an author, are never used to judge each
+  /// other. Any numbers will do.
+  void set_groups(std::vector<Id> groups) {
+    detail::require(std::ssize(groups) == rows(), "there are ", groups.size(), " groups for ",
+                    rows(), " rows");
+    groups_ = std::move(groups);
+  }
+
+  [[nodiscard]] bool is_weighted() const { return !weights_.empty(); }
+  [[nodiscard]] double weight(Index row) const {
+    return weights_.empty() ? 1 : weights_[detail::to_size(row)];
+  }
+  [[nodiscard]] Id group(Index row) const {
+    return groups_.empty() ? no_group : groups_[detail::to_size(row)];
+  }
+
+  /// Empty unless they were set.
+  [[nodiscard]] Ids groups() const { return groups_; }
 
   [[nodiscard]] Index rows() const { return static_cast<Index>(on_.size()); }
   [[nodiscard]] Index cols() const { return cols_; }
@@ -127,17 +171,19 @@ class Labels {
   /// off 0 and 1.
   [[nodiscard]] std::vector<double> frequencies(Ids rows) const {
     std::vector<double> ones(detail::to_size(cols_), 0.5);
-    std::vector<double> known(ones.size(), static_cast<double>(rows.size() + 1));
+    std::vector<double> unknowns(ones.size());
+    double total = 1;
     for (const Id row : rows) {
+      total += weight(row);
       for (const Id label : on(row)) {
-        ++ones[label];
+        ones[label] += weight(row);
       }
       for (const Id label : unknown(row)) {
-        --known[label];
+        unknowns[label] += weight(row);
       }
     }
     for (std::size_t label = 0; label < ones.size(); ++label) {
-      ones[label] /= known[label];
+      ones[label] /= total - unknowns[label];
     }
     return ones;
   }
@@ -147,6 +193,12 @@ class Labels {
     Labels selected(cols_);
     for (const Id row : rows) {
       selected.push_back(on(row), unknown(row), unseen(row));
+    }
+    for (std::size_t i = 0; i < rows.size() && !weights_.empty(); ++i) {
+      selected.weights_.push_back(weights_[rows[i]]);
+    }
+    for (std::size_t i = 0; i < rows.size() && !groups_.empty(); ++i) {
+      selected.groups_.push_back(groups_[rows[i]]);
     }
     return selected;
   }
@@ -177,15 +229,18 @@ class Labels {
   IdLists on_;
   IdLists unknown_;
   IdLists unseen_;
+  std::vector<double> weights_;  // Empty if all are 1.
+  std::vector<Id> groups_;
 };
 
 namespace detail {
 
-/// The rows that have a known label: the others have nothing to teach. Throws if there is nothing
-/// to learn from at all.
+/// The rows that have a known label and a weight: the others have nothing to teach. Throws if there
+/// is nothing to learn from at all.
 inline std::vector<Id> labelled_rows(const Labels& Y) {
   std::vector<Id> rows = first_ids(to_size(Y.rows()));
-  std::erase_if(rows, [&](Id row) { return std::ssize(Y.unknown(row)) == Y.cols(); });
+  std::erase_if(
+      rows, [&](Id row) { return std::ssize(Y.unknown(row)) == Y.cols() || Y.weight(row) == 0; });
   require(!rows.empty(), "fit: every label is unknown");
   Index on = 0;
   Index unknown = 0;

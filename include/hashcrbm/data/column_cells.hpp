@@ -30,6 +30,8 @@ class ColumnCells {
   [[nodiscard]] const Column& column() const { return table_->columns()[id_]; }
   [[nodiscard]] std::size_t rows() const { return table_->rows(); }
 
+  [[nodiscard]] std::size_t file_count() const { return table_->file_count(); }
+
   /// Calls `visit(entry, rows)` once for all the cells that are 0, then for each other in order.
   template <std::invocable<const Entry&, std::size_t> Visit>
   void for_each(Visit visit) const {

@@ -218,7 +218,7 @@ inline std::optional<ColumnKind> kind_of_numbers(const ColumnCells& cells,
       return kind;
     }
   }
-  if (counts_rows(numbers)) {
+  if (counts_rows(numbers, cells.file_count())) {
     return ColumnKind{.left_out = LeftOut::counter};
   }
   if (numbers.are_codes) {

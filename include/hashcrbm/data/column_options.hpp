@@ -16,6 +16,10 @@ struct ColumnOptions {
   std::vector<std::string> ignore = {};   ///< Left out. A later file need not have them.
   /// What stands between the tags of a plain list, if not one of the usual marks.
   std::optional<std::string> tag_separator = {};
+  /// A column whose equal values, such as a patient's id, make a group. See `Labels::set_groups`.
+  std::optional<std::string> groups = {};
+  /// A column of the rows' weights. See `Labels::set_weights`.
+  std::optional<std::string> weights = {};
 
   bool operator==(const ColumnOptions&) const = default;
 };

@@ -32,23 +32,28 @@ inline bool seldom_repeat(const NameCounts& values) {
 
 /// Whether whole numbers only rise, or only fall, by steps so small that a quantity would have
 /// repeated some value ten times over. Rows may have been filtered out since they were counted.
-inline bool counts_rows(const ColumnNumbers& numbers) {
+/// Each of several joined `files` may start again.
+inline bool counts_rows(const ColumnNumbers& numbers, std::size_t files) {
   const std::vector<double>& values = numbers.non_zeros;
-  if (!numbers.are_whole || numbers.missing > 0 || numbers.zeros > 1 || values.size() < 2) {
+  if (!numbers.are_whole || numbers.missing > 0 || numbers.zeros > files || values.size() < 2) {
     return false;
   }
-  const double direction = values.back() > values.front() ? 1 : -1;
+  const double direction = values[1] > values[0] ? 1 : -1;
+  std::size_t runs = 1;
   std::int64_t unit = 0;
-  for (std::size_t i = 1; i < values.size(); ++i) {
+  double span = 0;
+  for (std::size_t i = 1; i < values.size() && runs <= files; ++i) {
     const double step = direction * (values[i] - values[i - 1]);
-    if (step <= 0 || step > 0x1p53) {
-      return false;
+    if (step > 0 && step < 0x1p53) {
+      unit = std::gcd(unit, static_cast<std::int64_t>(step));
+      span += step;
+    } else {
+      ++runs;
     }
-    unit = std::gcd(unit, static_cast<std::int64_t>(step));
   }
-  const double places = std::abs(values.back() - values.front()) / static_cast<double>(unit) + 1;
   const auto rows = static_cast<double>(numbers.size());
-  return rows * rows / (2 * places) >= 10;
+  return runs <= files && unit > 0 &&
+         rows * rows / (2 * (span / static_cast<double>(unit) + 1)) >= 10;
 }
 
 }  // namespace hashcrbm::detail

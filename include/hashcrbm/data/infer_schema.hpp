@@ -2,6 +2,7 @@
 
 #include <hashcrbm/data/column_kind.hpp>
 #include <hashcrbm/data/column_options.hpp>
+#include <hashcrbm/data/examples.hpp>
 #include <hashcrbm/data/label_columns.hpp>
 #include <hashcrbm/data/label_selection.hpp>
 #include <hashcrbm/data/learn_input.hpp>
@@ -62,6 +63,12 @@ inline std::vector<std::optional<ColumnKind>> given_kinds(const Table& table,
   give(options.nominal, "--nominal", {.encoding = Encoding::one_hot});
   give(options.numeric, "--numeric", {.encoding = Encoding::number});
   give(options.ignore, "--ignore", {.left_out = LeftOut::ignored});
+  if (options.groups) {
+    give({*options.groups}, "--groups", {.left_out = LeftOut::given_groups});
+  }
+  if (options.weights) {
+    give({*options.weights}, "--weights", {.left_out = LeftOut::given_weights});
+  }
   return kinds;
 }
 
@@ -97,36 +104,15 @@ inline void add_column(const Table& table, const ColumnCells& cells, const Colum
                  : "pass --text, --nominal or --numeric to read it");
 }
 
-/// The inputs of `schema`, of the same kinds, as some rows of its table alone would have them.
+/// `schema`, with inputs of the same kinds as some rows of its table alone would have them.
 inline Schema relearn_inputs(const Table& rows, const Schema& schema) {
   const std::vector<ColumnCells> columns = ColumnCells::of_each_column(rows);
-  Schema relearned;
+  std::vector<InputColumn> inputs;
   for (const InputColumn& input : schema.inputs()) {
-    relearned.add_input(learn_input(columns.at(rows.find(input.name).value_or(UINT32_MAX)), input));
+    inputs.push_back(learn_input(columns.at(rows.find(input.name).value_or(UINT32_MAX)), input));
   }
-  relearned.set_conventions(schema.conventions());
-  relearned.set_numbered_features(schema.numbered_features());
-  return relearned;
+  return schema.with_inputs(std::move(inputs));
 }
-
-/// The rows of a table that have anything in them. An empty row gets a prediction, but is no
-/// example to learn from or to be judged on.
-class Examples {
- public:
-  /// `table` must outlive it.
-  explicit Examples(const Table& table) : whole_(&table) {
-    std::vector<Id> rows = first_ids(table.rows());
-    if (std::erase_if(rows, [&](Id row) { return table.is_empty(row); }) > 0) {
-      selected_ = table.select(rows);
-    }
-  }
-
-  [[nodiscard]] const Table& table() const { return selected_ ? *selected_ : *whole_; }
-
- private:
-  const Table* whole_;
-  std::optional<Table> selected_;
-};
 
 }  // namespace detail
 
@@ -136,7 +122,7 @@ class Examples {
 inline Schema infer_schema(const Table& table, const LabelSelection& labels,
                            const ColumnOptions& options = {}) {
   const std::vector<bool> is_label = detail::label_mask(table, labels);
-  const detail::Examples examples(table);
+  const detail::Examples examples(table, options);
   const Table& rows = examples.table();
   if (rows.rows() == 0) {
     table.fail("it has no rows");

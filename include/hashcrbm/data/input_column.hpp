@@ -38,6 +38,8 @@ struct InputColumn {
   bool marks_missing = false;      ///< Whether one more feature is 1 in such a row.
   bool is_whole = false;  ///< Whether training had only whole numbers, so that 2,500 is suspect.
   bool names_groups = false;  ///< Whether its categories are identifiers, such as of shops.
+  /// Of a number or a flag: the middles of the fifths of its training values, for `explain`.
+  std::vector<double> quantiles = {};
   std::vector<Alias> aliases = {};
   std::string separator = {};  ///< Of a list.
   DateOrder date_order = DateOrder::unknown;
@@ -53,6 +55,9 @@ struct InputColumn {
                  (fill.empty() && (marks_missing || encoding >= Encoding::list)));
     for (const double value : fill) {
       fits = fits && std::isfinite(value);
+    }
+    for (const double value : quantiles) {
+      fits = fits && std::isfinite(value) && encoding <= Encoding::flag;
     }
     for (const Alias& alias : aliases) {
       fits = fits && alias.position <= values.size();
@@ -90,8 +95,8 @@ struct InputDetails {
 
   static void fields(auto& self, Archive auto& archive) {
     for (auto& input : *self.inputs) {
-      archive(input.marks_missing, input.is_whole, input.names_groups, input.aliases,
-              input.separator, input.date_order, input.vocabulary);
+      archive(input.marks_missing, input.is_whole, input.names_groups, input.quantiles,
+              input.aliases, input.separator, input.date_order, input.vocabulary);
     }
   }
 };

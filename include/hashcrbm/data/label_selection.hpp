@@ -77,4 +77,17 @@ inline std::vector<bool> label_mask(const Table& table, const LabelSelection& se
 }
 
 }  // namespace detail
+
+/// The names of the columns that a selection chooses.
+inline NamedColumns named_columns(const Table& table, const LabelSelection& selection) {
+  NamedColumns named;
+  for (std::size_t column = 0; const bool is_chosen : detail::label_mask(table, selection)) {
+    if (is_chosen) {
+      named.names.push_back(table.columns()[column].name);
+    }
+    ++column;
+  }
+  return named;
+}
+
 }  // namespace hashcrbm

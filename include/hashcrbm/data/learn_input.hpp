@@ -12,24 +12,25 @@
 // What an input of a known kind learns from its training cells.
 namespace hashcrbm::detail {
 
-/// The lower median, which outliers cannot move, or 0 if there are no numbers.
-inline double median_of(ColumnNumbers numbers) {
-  std::vector<double>& others = numbers.non_zeros;
-  if (others.empty()) {
-    return 0;
-  }
+inline constexpr std::size_t quantile_count = 5;
+
+/// The lower quantiles at 0.1, 0.3, 0.5, 0.7 and 0.9 of some zeros and `others`, or 0 if there are
+/// none.
+inline std::vector<double> quantiles_of(std::size_t zeros, std::vector<double> others) {
   std::size_t negative = 0;
   for (const double value : others) {
     negative += value < 0 ? 1U : 0U;
   }
-  std::size_t rank = (numbers.size() - 1) / 2;
-  if (rank >= negative + numbers.zeros) {
-    rank -= numbers.zeros;
-  } else if (rank >= negative) {
-    return 0;
+  std::vector<double> quantiles(quantile_count);
+  for (std::size_t i = 0; i < quantile_count && !others.empty(); ++i) {
+    std::size_t rank = (zeros + others.size() - 1) * (2 * i + 1) / (2 * quantile_count);
+    if (rank < negative || rank >= negative + zeros) {
+      rank -= rank < negative ? 0 : zeros;
+      std::nth_element(others.data(), others.data() + rank, others.data() + others.size());
+      quantiles[i] = others[rank];
+    }
   }
-  std::nth_element(others.data(), others.data() + rank, others.data() + others.size());
-  return others[rank];
+  return quantiles;
 }
 
 inline double share(std::size_t part, std::size_t whole) {
@@ -40,7 +41,8 @@ inline void learn_number(const ColumnCells& cells, InputColumn& input) {
   ColumnNumbers numbers(cells);
   input.marks_missing = numbers.missing > 0;
   input.is_whole = numbers.are_whole;
-  input.fill = {median_of(std::move(numbers))};
+  input.quantiles = quantiles_of(numbers.zeros, std::move(numbers.non_zeros));
+  input.fill = {input.quantiles[quantile_count / 2]};  // The median, which outliers cannot move.
 }
 
 /// Where only yes is ever written, a blank is no, and the other way round.
@@ -55,6 +57,9 @@ inline void learn_flag(const ColumnCells& cells, InputColumn& input) {
   const bool has_blanks = yes + no < cells.rows();
   input.marks_missing = has_blanks && yes > 0 && no > 0;
   input.fill = {share(has_blanks && !input.marks_missing ? no : yes, yes + no)};
+  const std::size_t implied = input.marks_missing ? 0 : cells.rows() - yes - no;
+  (yes == 0 ? yes : no) += implied;
+  input.quantiles = quantiles_of(no, std::vector<double>(yes, 1));
 }
 
 /// A value that most rows have gets no feature: the others imply it, and it would make sparse data

@@ -7,19 +7,35 @@
 
 namespace hashcrbm {
 
-/// A table read as a model's training table was: `make_dataset(test, *model.schema())`. A row whose
-/// cells are all empty is no example, and is passed over.
-inline Dataset make_dataset(const Table& table, const Schema& schema) {
-  const detail::Examples examples(table);
+/// A table read as a model's training table was: `make_dataset(test, *model.schema())`. Of
+/// `options`, only the weights and the groups count. A row whose cells are all empty, or whose
+/// weight is 0, is no example, and is passed over.
+inline Dataset make_dataset(const Table& table, const Schema& schema,
+                            const ColumnOptions& options = {}) {
+  const detail::Examples examples(table, options);
   return {.schema = schema,
           .X = encode_features(examples.table(), schema),
-          .Y = encode_labels(examples.table(), schema)};
+          .Y = examples.annotated(encode_labels(examples.table(), schema))};
+}
+
+/// The same for validation rows, where `options` are training's. They have weights if they have
+/// that column.
+inline Dataset make_validation(const Table& table, const Schema& schema,
+                               const ColumnOptions& options = {}) {
+  const bool has_weights =
+      options.weights && detail::ColumnFinder(table, schema).find(*options.weights);
+  Dataset data =
+      make_dataset(table, schema, {.weights = has_weights ? options.weights : std::nullopt});
+  if (data.Y.unknown_count() == data.Y.rows() * data.Y.cols()) {
+    table.fail("it has no known label to validate on");
+  }
+  return data;
 }
 
 /// A table to train on: `make_dataset(read_arff("train.arff"), LastColumns{14})`.
 inline Dataset make_dataset(const Table& table, const LabelSelection& labels,
                             const ColumnOptions& options = {}) {
-  Dataset data = make_dataset(table, infer_schema(table, labels, options));
+  Dataset data = make_dataset(table, infer_schema(table, labels, options), options);
   if (data.Y.unknown_count() == data.Y.rows() * data.Y.cols()) {
     table.fail("every label in it is unknown");
   }

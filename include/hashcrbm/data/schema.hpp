@@ -42,12 +42,14 @@ struct Numbered {
 /// Why a column is neither an input nor a label.
 enum class LeftOut : std::uint8_t {
   unstated,
-  ignored,     ///< It was asked for.
-  empty,       ///< It has no value.
-  identifier,  ///< It names the rows.
-  groups,      ///< It names small groups of rows, such as patients.
-  counter,     ///< It counts the rows.
-  text,        ///< It is text, and the program does not include `<hashcrbm/text.hpp>`.
+  ignored,        ///< It was asked for.
+  empty,          ///< It has no value.
+  identifier,     ///< It names the rows.
+  groups,         ///< It names small groups of rows, such as patients.
+  counter,        ///< It counts the rows.
+  text,           ///< It is text, and the program does not include `<hashcrbm/text.hpp>`.
+  given_groups,   ///< It gives the rows' groups.
+  given_weights,  ///< It gives their weights.
 };
 
 /// How the training file wrote its values.
@@ -73,6 +75,16 @@ class Schema {
     detail::require(input.is_consistent(), "the column ", input.name,
                     " needs one finite fill value for each of its features");
     inputs_.push_back(std::move(input));
+  }
+
+  /// The same columns, with each input replaced by the one at its position.
+  [[nodiscard]] Schema with_inputs(std::vector<InputColumn> inputs) const {
+    Schema schema = *this;
+    schema.inputs_.clear();
+    for (InputColumn& input : inputs) {
+      schema.add_input(std::move(input));
+    }
+    return schema;
   }
 
   void add_label(std::string name, std::optional<LabelWords> words = std::nullopt) {

@@ -141,6 +141,15 @@ class Table {
     }
   }
 
+  /// Says that the next rows are from another file. Returns what to add to their lines, so that
+  /// messages can name that file.
+  std::size_t begin_file(std::string name) {
+    files_.push_back({std::move(name), lines_.empty() ? 0 : lines_.back()});
+    return files_.back().lines_before;
+  }
+
+  [[nodiscard]] std::size_t file_count() const { return std::max<std::size_t>(files_.size(), 1); }
+
   /// The name that the file gives its data, such as ARFF's `@relation`.
   void set_title(std::string title) { title_ = std::move(title); }
 
@@ -211,6 +220,7 @@ class Table {
       selected.add_column(column, 0);
     }
     selected.numbered_ = numbered_;
+    selected.files_ = files_;
     selected.has_semicolons_ = has_semicolons_;
     std::vector<Cell> cells;
     for (const Id row : rows) {
@@ -238,14 +248,27 @@ class Table {
     if (column >= columns_.size()) {
       fail_at(line, "feature ", column - columns_.size(), ": ", cause...);
     }
-    throw FileError(detail::message(source_, ", line ", line, ", column ", column + 1, " (",
+    throw FileError(detail::message(place(line), ", column ", column + 1, " (",
                                     excerpt(columns_[column].name), "): ", cause...));
   }
 
  private:
+  struct File {
+    std::string name;
+    std::size_t lines_before = 0;
+  };
+
+  [[nodiscard]] std::string place(std::size_t line) const {
+    File from{source_};
+    for (const File& file : files_) {
+      from = file.lines_before < line ? file : from;
+    }
+    return detail::message(from.name, ", line ", line - from.lines_before);
+  }
+
   template <detail::Printable... Parts>
   [[noreturn]] void fail_at(std::size_t line, const Parts&... cause) const {
-    throw FileError(detail::message(source_, ", line ", line, ": ", cause...));
+    throw FileError(detail::message(place(line), ": ", cause...));
   }
 
   void forget_rows() {
@@ -270,6 +293,7 @@ class Table {
   }
 
   std::string source_;
+  std::vector<File> files_;  // Only if it was joined from several.
   Batches batches_;
   std::string title_;
   std::optional<Indices> numbered_;

@@ -1,20 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/decision/f1_maximiser.hpp>
 #include <span>
 #include <vector>
 
 namespace hashcrbm {
-
-/// How a posterior becomes one label set. Each rule is the best for one measure.
-enum class Decision : std::uint8_t {
-  marginal,  ///< Each label whose probability exceeds ½, for Hamming loss.
-  joint,     ///< The most probable set, for subset accuracy.
-  f1,        ///< The set of highest expected F1, for example-based F1.
-};
 
 /// A label, and its probability as `predict_proba` gives it.
 struct RankedLabel {
@@ -53,21 +45,24 @@ std::vector<RankedLabel> top_labels(std::span<const Scalar> probabilities, std::
 template <Real Scalar>
 class Decider {
  public:
-  /// The labels decided on, ascending.
-  Ids operator()(const Posterior<Scalar>& posterior, Index /*label_count*/, Decision decision) {
-    detail::require(decision <= Decision::f1, "the decision must be marginal, joint or f1");
-    if (decision == Decision::joint) {
+  /// The labels decided on, ascending. An empty rule stands for `marginal`.
+  Ids operator()(const Posterior<Scalar>& posterior, Index label_count, DecisionRule rule) {
+    if (rule.decision == Decision::joint) {
       return posterior.mode();
     }
     listed_.compute(posterior);
-    if (decision == Decision::f1) {
+    if (rule.decision == Decision::f1) {
       maximise_f1_(posterior, listed_, labels_);
       return labels_;
     }
     labels_.clear();
-    for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
-      if (2 * listed_.p[slot] > 1) {
-        labels_.push_back(listed_.slots.ids()[slot]);
+    if (rule.threshold || rule.decision > Decision::marginal) {
+      add_above_thresholds(posterior, label_count, rule);
+    } else {
+      for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
+        if (2 * listed_.p[slot] > 1) {
+          labels_.push_back(listed_.slots.ids()[slot]);
+        }
       }
     }
     std::sort(labels_.data(), labels_.data() + labels_.size());
@@ -104,6 +99,38 @@ class Decider {
   }
 
  private:
+  void add_above_thresholds(const Posterior<Scalar>& posterior, Index label_count,
+                            DecisionRule rule) {
+    const std::span<const float> own =
+        posterior.thresholds(rule.decision.value_or(Decision::marginal));
+    detail::require(rule.threshold || !own.empty(),
+                    rule.decision == Decision::precision
+                        ? "the model has no target precision: train it with one"
+                        : "the model has no thresholds for macro F1: train it again");
+    const auto add_if_above = [&](Id label, Scalar marginal) {
+      const auto threshold = own.empty() ? static_cast<Scalar>(rule.threshold.value_or(1))
+                                         : static_cast<Scalar>(own[label]);
+      const bool is_above = posterior.reported(label, marginal) >= threshold;
+      if (is_above) {
+        labels_.push_back(label);
+      }
+      return is_above;
+    };
+    for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
+      add_if_above(listed_.slots.ids()[slot], listed_.p[slot]);
+    }
+    // The other labels have only their base rates, so none passes after the first that fails.
+    const BaseRates* const base = posterior.new_set.others;
+    for (Id rank = 0; rank < detail::to_size(label_count); ++rank) {
+      const Id label = base != nullptr ? base->likeliest_first[rank] : rank;
+      if (listed_.slots.find(label) == detail::Slots::none &&
+          !add_if_above(label, posterior.new_set.probability * posterior.base_rate(label)) &&
+          base != nullptr) {
+        break;
+      }
+    }
+  }
+
   detail::Marginals<Scalar> listed_;
   detail::F1Maximiser<Scalar> maximise_f1_;
   std::vector<Id> labels_;

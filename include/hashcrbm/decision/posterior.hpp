@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/decision/decision_rule.hpp>
 #include <hashcrbm/decision/new_set.hpp>
 #include <hashcrbm/decision/smoothing.hpp>
 #include <limits>
@@ -27,6 +28,7 @@ struct Posterior {
   const Labels* known =
       nullptr;  ///< If it is conditioned on known labels: they, and its row there.
   Index known_row = 0;
+  const OperatingPoints* points = nullptr;
 
   [[nodiscard]] std::size_t size() const { return candidates.size(); }
 
@@ -36,6 +38,11 @@ struct Posterior {
   /// p(v) of candidate i, with what the new set adds to it.
   [[nodiscard]] Scalar probability(std::size_t i) const {
     return probabilities[i] + (is_open() ? new_set.probability * new_set.candidate_shares[i] : 0);
+  }
+
+  /// Each label's threshold under a decision. Empty if it has none.
+  [[nodiscard]] std::span<const float> thresholds(Decision decision) const {
+    return points != nullptr ? (*points)[decision] : std::span<const float>();
   }
 
   /// Whether a set that is no candidate can have a probability.

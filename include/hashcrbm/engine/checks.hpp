@@ -16,10 +16,16 @@ inline bool describes(const Schema& schema, Index features, std::int64_t labels)
   return schema.feature_count() == features && std::ssize(schema.label_names()) == labels;
 }
 
-/// The decision that was asked for, or else the model's own. Tags are each too rare to pass ½
-/// often, so `marginal` would leave many rows with none.
-inline Decision decision_for(const std::optional<Schema>& schema, std::optional<Decision> asked) {
-  return asked.value_or(schema && schema->lists_tags() ? Decision::f1 : Decision::marginal);
+inline const Schema& schema_of(const std::optional<Schema>& schema) {
+  if (!schema) {
+    throw InvalidInput("the model was fitted on matrices, so it has no names: fit it on a Dataset");
+  }
+  return *schema;
+}
+
+/// Tags are each too rare to pass ½ often, so `marginal` would leave many rows with none.
+inline Decision usual_decision(const std::optional<Schema>& schema) {
+  return schema && schema->lists_tags() ? Decision::f1 : Decision::marginal;
 }
 
 inline void check_training_data(const FeatureView& X) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <hashcrbm/engine/checks.hpp>
+#include <hashcrbm/engine/fit_rows.hpp>
 #include <hashcrbm/engine/train_open.hpp>
 #include <hashcrbm/engine/train_restricted.hpp>
 #include <memory>
@@ -45,8 +46,8 @@ class Engine {
 
   Engine(const Options& options, const GivenParts<Scalar>& parts);
 
-  /// `schema` may be null.
-  void fit(const FeatureView& X, const Labels& Y, const Schema* schema,
+  /// `validation` and `schema` may be null.
+  void fit(RowsView training, const RowsView* validation, const Schema* schema,
            const ProgressCallback& on_progress);
 
   /// How a batch's posteriors are found.
@@ -63,15 +64,15 @@ class Engine {
   }
 
   void for_each_posterior(const Query& query, const Visitor& visit) const;
-  LabelMatrix predict(const Query& query, Decision decision) const;
+  LabelMatrix predict(const Query& query, DecisionRule rule) const;
   Matrix<Scalar> predict_proba(const Query& query) const;
   std::vector<RankedSet> rank(const Query& query, std::size_t count) const;
-  IdLists predict_sets(const Query& query, Decision decision) const;
+  IdLists predict_sets(const Query& query, DecisionRule rule) const;
   std::vector<std::vector<RankedLabel>> top_labels(const Query& query, std::size_t count) const;
 
   // The steps of one row's prediction.
   Posterior<Scalar> infer(FeatureRow<double> x, Workspace<Scalar>& work) const;
-  Ids decide(const Posterior<Scalar>& posterior, Decision decision, Workspace<Scalar>& work) const;
+  Ids decide(const Posterior<Scalar>& posterior, DecisionRule rule, Workspace<Scalar>& work) const;
 
   HASHCRBM_COLD void archive(ArchiveWriter& archive) const;
   HASHCRBM_COLD void archive(ArchiveReader& archive);
@@ -85,6 +86,11 @@ class Engine {
   [[nodiscard]] const GivenParts<Scalar>& parts() const { return parts_; }
   [[nodiscard]] const Options& options() const { return options_; }
 
+  [[nodiscard]] Decision decision() const {
+    return state().model.points.precision.empty() ? usual_decision(state().schema)
+                                                  : Decision::precision;
+  }
+
   void set_threads(int threads) {
     check_threads(threads);
     options_.threads = threads;
@@ -93,7 +99,7 @@ class Engine {
  private:
   Posterior<Scalar> infer_known(FeatureRow<double> x, const Labels& known, Index row,
                                 Workspace<Scalar>& work) const;
-  State train(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress) const;
+  State train(const FitRows& rows, const ProgressCallback& on_progress) const;
   void adopt(State&& state);
   EIGEN_DONT_INLINE static std::shared_ptr<State> new_state();
   static void archive_state(auto& options, auto& state, Archive auto& archive);
@@ -115,20 +121,25 @@ Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
 }
 
 template <Real Scalar>
-auto Engine<Scalar>::train(const FeatureView& X, const Labels& Y,
-                           const ProgressCallback& on_progress) const -> State {
+auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progress) const
+    -> State {
+  const FeatureView& X = rows.inputs();
+  const Labels& Y = rows.labels();
+  const Grouping grouping(X, Y.groups(), rows.validation_rows());
+  const std::vector<Id> training = first_ids(grouping.training_rows);
   require_memory(9 * static_cast<double>(X.cols()) + 96 * static_cast<double>(Y.cols()),
                  "number the features and the labels from 0, without wide gaps");
   State state;
   FittedModel<Scalar>& model = state.model;
   model.label_count = Y.cols();
-  model.smoothing = {options_.smoothing.value_or(0), Y.frequencies(first_ids(to_size(Y.rows())))};
+  model.smoothing = {options_.smoothing.value_or(0), Y.frequencies(training)};
   model.retriever = AnyRetriever<Scalar>(options_.retriever, parts_.retriever);
 
-  // Scale the inputs, find those that repeat, and number the distinct label sets.
-  model.scaler = options_.scale_features ? FeatureScaler(X) : FeatureScaler::identity(X);
-  const Groups groups = Groups::of_inputs(X);
-  Labels labels = options_.open ? completed_within(groups, Y, Random(options_.seed, 3)) : Y;
+  // Scale the inputs, and number the distinct label sets.
+  model.scaler =
+      options_.scale_features ? FeatureScaler(X.select(training)) : FeatureScaler::identity(X);
+  Labels labels =
+      options_.open ? completed_within(grouping.inputs, Y, Random(options_.seed, 3)) : Y;
   auto [sets, set_of_row] = number_sets(labels);
   const TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), std::move(labels),
                                   sets, std::move(set_of_row)};
@@ -141,22 +152,21 @@ auto Engine<Scalar>::train(const FeatureView& X, const Labels& Y,
     model.open.retrieval = options_.retriever;
     model.open.has_users_retriever = parts_.retriever && !parts_.kind;
     model.open.label_model.given = parts_.label_model;
-    state.report = OpenTraining<Scalar>(data, groups, options_, model)
+    state.report = OpenTraining<Scalar>(data, grouping, options_, model)
                        .run(X, retrieval, parts_.has_hasher, parts_.scorer, progress);
   } else {
     state.report =
-        train_restricted(data, groups, options_, retrieval, parts_.scorer, progress, model);
+        train_restricted(data, grouping, options_, retrieval, parts_.scorer, progress, model);
   }
+  state.report.training_rows = training.size();
   return state;
 }
 
 template <Real Scalar>
-void Engine<Scalar>::fit(const FeatureView& X, const Labels& Y, const Schema* schema,
+void Engine<Scalar>::fit(RowsView training, const RowsView* validation, const Schema* schema,
                          const ProgressCallback& on_progress) {
-  check_training_data(X, Y, schema);
-  const std::vector<Id> rows = labelled_rows(Y);
-  State state = std::ssize(rows) == Y.rows() ? train(X, Y, on_progress)
-                                             : train(X.select(rows), Y.select(rows), on_progress);
+  check_training_data(training.X, training.Y, schema);
+  State state = train(FitRows(training, validation), on_progress);
   if (schema != nullptr) {
     state.schema = *schema;
   }
@@ -223,18 +233,18 @@ Posterior<Scalar> Engine<Scalar>::infer_known(FeatureRow<double> x, const Labels
 }
 
 template <Real Scalar>
-Ids Engine<Scalar>::decide(const Posterior<Scalar>& posterior, Decision decision,
+Ids Engine<Scalar>::decide(const Posterior<Scalar>& posterior, DecisionRule rule,
                            Workspace<Scalar>& work) const {
-  return work.decide(posterior, label_count(), decision);
+  return work.decide(posterior, label_count(), rule.or_else(decision()));
 }
 
 template <Real Scalar>
-LabelMatrix Engine<Scalar>::predict(const Query& query, Decision decision) const {
+LabelMatrix Engine<Scalar>::predict(const Query& query, DecisionRule rule) const {
   LabelMatrix labels(query.X.rows(), label_count());
   for_each_posterior(query, [&](Index row, const auto& posterior, Workspace<Scalar>& work) {
     const std::span<int> out = row_span(labels, row);
     std::fill(out.begin(), out.end(), 0);
-    for (const Id label : decide(posterior, decision, work)) {
+    for (const Id label : decide(posterior, rule, work)) {
       out[label] = 1;
     }
   });
@@ -242,10 +252,10 @@ LabelMatrix Engine<Scalar>::predict(const Query& query, Decision decision) const
 }
 
 template <Real Scalar>
-IdLists Engine<Scalar>::predict_sets(const Query& query, Decision decision) const {
+IdLists Engine<Scalar>::predict_sets(const Query& query, DecisionRule rule) const {
   std::vector<std::vector<Id>> rows(to_size(query.X.rows()));
   for_each_posterior(query, [&](Index row, const auto& posterior, Workspace<Scalar>& work) {
-    const Ids labels = decide(posterior, decision, work);
+    const Ids labels = decide(posterior, rule, work);
     rows[to_size(row)].assign(labels.begin(), labels.end());
   });
   IdLists sets;

@@ -56,17 +56,17 @@ ConditionalRBM<Scalar> initial_rbm(Index inputs, const Features<Scalar>& V, Visi
 }
 
 /// Trains a conditional RBM of the visible vectors `V` given the inputs `X` by sampling. `X` has no
-/// columns for a plain RBM.
+/// columns for a plain RBM. `groups` are as in `Labels`.
 template <Real Scalar>
 Sampled<Scalar> train_contrastive(const Features<Scalar>& X, const Features<Scalar>& V,
                                   Visible kind, const SamplingOptions& options,
                                   const ProgressCallback& on_progress,
-                                  const WeightsCallback<Scalar>& on_weights) {
+                                  const WeightsCallback<Scalar>& on_weights, Ids groups = {}) {
   options.validate();
-  const Groups groups = X.cols() > 0 ? Groups::of_inputs(X) : Groups(to_size(V.rows()));
+  const Grouping grouping = X.cols() > 0 ? Grouping(X, groups) : Grouping(to_size(V.rows()));
   const Trainer trainer = options.trainer.value_or(Trainer::cd);
   const int steps = options.steps.value_or(trainer == Trainer::percloss ? 10 : 1);
-  const Folds folds = folds_to_stop(groups, 1, options.early_stopping, options.seed);
+  const Folds folds = folds_to_stop(grouping, 1, options.early_stopping, options.seed);
   const Plan plan = make_plan(options, folds, kind == Visible::binary && options.copy_weight == 0);
   const std::vector<Id> training = folds.training(0);
   const std::vector<Id> held_out = folds.held_out(0);

@@ -30,8 +30,9 @@ class LabelModelTraining {
           "the kernel keeps each row's similarities; use inputs = features");
       kernel_.emplace(X, plan.landmarks, Random(options.seed, 1), pool);
     }
-    trainer_.emplace(X, Y, LabelClustering<Scalar>::shape(X, Y, folds.order, options.seed, pool),
-                     kernel(), options.seed);
+    trainer_.emplace(
+        X, Y, LabelClustering<Scalar>::shape(X, Y, folds.training(folds.count), options.seed, pool),
+        kernel(), options.seed);
     settings_ = trainer_->everywhere(plan.kinds.front());
     if (plan.has_choices()) {
       const auto entries = [&](Id row) { return std::max(X.row(row).size(), plan.landmarks / 4); };
@@ -57,7 +58,9 @@ class LabelModelTraining {
 
   /// Whether fits on different rows should run side by side. A tree of many nodes uses every thread
   /// alone, and takes less memory that way.
-  [[nodiscard]] bool is_serial() const { return given_ || trainer_->shape().children.size() == 1; }
+  [[nodiscard]] bool fits_side_by_side() const {
+    return given_ || trainer_->shape().children.size() == 1;
+  }
 
   [[nodiscard]] const std::vector<TrialReport>& trials() const { return trials_; }
 

@@ -18,14 +18,15 @@ template <Real Scalar>
 class OpenTraining {
  public:
   /// All must outlive it. `model` has its unfitted parts, its `retrieval` and its frequencies.
-  OpenTraining(const TrainingData<Scalar>& data, const Groups& groups, const Options& options,
+  OpenTraining(const TrainingData<Scalar>& data, const Grouping& grouping, const Options& options,
                FittedModel<Scalar>& model)
       : data_(&data),
-        groups_(&groups),
+        grouping_(&grouping),
+        withheld_(grouping, data),
         options_(&options),
         model_(&model),
         open_(&model.open),
-        folds_(open_folds(options, groups)),
+        folds_(open_folds(options, grouping)),
         pool_(options.threads) {}
 
   /// `X` is the input before scaling. `scorer` may be null.
@@ -41,7 +42,7 @@ class OpenTraining {
     // Store the rows under their codes, and fit the label model: on each fold, then on all rows.
     if (!open_->has_users_retriever &&
         (open_->retrieval == Retrieval::both || open_->retrieval == Retrieval::hash)) {
-      open_->nearest.emplace(data_->X, groups_->first_rows(), data_->set_of_row, retrieval,
+      open_->nearest.emplace(data_->X, grouping_->distinct_rows(), data_->set_of_row, retrieval,
                              ball_reads_all, model_->retriever, pool_);
     }
     progress.stage(0.4);
@@ -53,7 +54,8 @@ class OpenTraining {
       report.trials = training.trials();
     }
     if (open_->has_users_retriever) {
-      model_->retriever.fit({data_->X, data_->set_of_row, data_->sets}, retrieval);
+      model_->retriever =
+          fitted_on(*data_, first_ids(grouping_->training_rows), model_->retriever, retrieval);
     }
 
     // Turn its scores into independent labels, and weigh the stored sets against those.
@@ -62,44 +64,40 @@ class OpenTraining {
         CalibrationFit<Scalar>(held_out_, Y, data_->sets, open_->uses_votes).run(pool_);
     open_->tail_factor = tail_factor(held_out_, Y, frequencies);
     if (held_out_.size() == 0) {
+      model_->points = ThresholdFit().run(to_size(Y.cols()), options_->precision, report);
       progress.step(1);
       return report;
     }
     model_->derive(scorer);
-    const TrialReport descent =
-        SetModelTraining<Scalar>(*data_, *groups_, sets_of_group_, *options_, scorer)
-            .run(held_out_, frequencies, *open_, pool_, progress);
+    const TrialReport descent = SetModelTraining<Scalar>(*data_, withheld_, *options_, scorer)
+                                    .run(held_out_, frequencies, *open_, pool_, progress);
     for (TrialReport& trial : report.trials) {
       trial.add_descent(descent);
     }
 
     model_->derive(scorer);
-    const HeldOutFindings found = score_held_out(*data_, *groups_, sets_of_group_, held_out_,
-                                                 *open_, model_->smoothing, pool_);
+    HeldOutFindings found =
+        score_held_out(*data_, withheld_, held_out_, *open_, model_->smoothing, pool_);
     open_->repeated.strength = found.repeat_strength;
     report.held_out_rows = held_out_.size();
     report.held_out = found.scores;
+    model_->points =
+        std::move(found.thresholds).run(to_size(Y.cols()), options_->precision, report);
     return report;
   }
 
  private:
-  /// Only a row that has no unknown label shows a whole set.
   void store_sets(const FeatureView& X) {
     const Labels& Y = data_->Y;
     open_->counts.resize(data_->sets.size());
-    std::size_t ones = 0;
-    for (std::size_t group = 0; group < groups_->size(); ++group) {
-      std::vector<Id> sets;
-      for (const Id row : groups_->rows[group]) {
-        ones += Y.on(row).size();
-        if (Y.unknown(row).empty()) {
-          ++open_->counts[sets.emplace_back(data_->set_of_row[row])];
-        }
-      }
-      std::sort(sets.data(), sets.data() + sets.size());
-      sets_of_group_.push_back(sets);
+    for (const Id set : withheld_.all_sets()) {
+      ++open_->counts[set];
     }
-    open_->repeated = RepeatedInputs(X, *groups_, sets_of_group_);
+    open_->repeated = RepeatedInputs(X, Y, data_->set_of_row, grouping_->inputs);
+    std::size_t ones = 0;
+    for (Index row = 0; row < Y.rows(); ++row) {
+      ones += Y.on(row).size();
+    }
     open_->uses_votes = options_->blend;
     open_->shortlist_length = static_cast<Id>(std::max(max_children, 5 * ones / to_size(Y.rows())));
     open_->wanted_candidates =
@@ -107,16 +105,16 @@ class OpenTraining {
                                                  : usual_candidates(to_size(Y.rows())));
   }
 
-  /// The last "fold" holds out nothing, and gives the model's own label model.
+  /// The last "fold" trains on every training row, and gives the model's own label model. The fold
+  /// of the user's validation rows is that one.
   void fit_label_models(const LabelModelTraining<Scalar>& training,
                         const RetrievalOptions& retrieval, ProgressTracker& progress) {
-    const std::size_t fits = folds_.count + 1;
-    std::vector<AnyLabelModel<Scalar>> models(training.is_serial() ? fits : 1);
+    const std::size_t fits = grouping_->has_validation() ? 1 : folds_.count + 1;
+    std::vector<AnyLabelModel<Scalar>> models(training.fits_side_by_side() ? fits : 1);
     for (std::size_t first = 0; first < fits; first += models.size()) {
       pool_.for_each(models.size(), [&](std::size_t i) {
         models[i] = {};
-        models[i] =
-            training.fit(first + i < folds_.count ? folds_.training(first + i) : folds_.order);
+        models[i] = training.fit(folds_.training(first + i));
       });
       for (std::size_t i = 0; i < models.size() && first + i < folds_.count; ++i) {
         hold_out(first + i, models[i], retrieval);
@@ -152,7 +150,7 @@ class OpenTraining {
         }
         part.add(row, static_cast<Id>(fold), shortlist.labels,
                  OpenPosterior<Scalar>::find_neighbours(*open_, u, model_->retriever,
-                                                        groups_->of_row[row], scratch),
+                                                        withheld_.voters(row), scratch),
                  open_->has_users_retriever ? checked_support(found, data_->sets) : Ids());
       }
     });
@@ -165,13 +163,13 @@ class OpenTraining {
   }
 
   const TrainingData<Scalar>* data_;
-  const Groups* groups_;
+  const Grouping* grouping_;
+  Withheld withheld_;
   const Options* options_;
   FittedModel<Scalar>* model_;
   OpenModel<Scalar>* open_;
   Folds folds_;
   ThreadPool pool_;
-  Lists<Id> sets_of_group_;  // Those of its complete rows, ascending and with repeats.
   HeldOutRows<Scalar> held_out_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/prediction/fitted_model.hpp>
+#include <hashcrbm/training/fit_thresholds.hpp>
 #include <hashcrbm/training/restricted_likelihood.hpp>
 #include <hashcrbm/training/trainable_rbm.hpp>
 #include <hashcrbm/tuning/tuner.hpp>
@@ -37,14 +38,15 @@ std::pair<double, HeldOutScores> best_smoothing(const std::vector<Scalar>& p, co
   return best;
 }
 
-/// The paper's steps, in order. It sets the retriever, the ensemble and the smoothing of `model`.
+/// The paper's steps, in order. It sets the retriever, the ensemble, the smoothing and the
+/// operating points of `model`.
 template <Real Scalar>
-FitReport train_restricted(const TrainingData<Scalar>& data, const Groups& groups,
+FitReport train_restricted(const TrainingData<Scalar>& data, const Grouping& grouping,
                            const Options& options, const RetrievalOptions& retrieval,
                            const ScorerType<Scalar>* scorer, ProgressTracker& progress,
                            FittedModel<Scalar>& model) {
   require(options.inputs != Inputs::kernel, "inputs = kernel is for the open model");
-  const Folds split = folds_to_stop(groups, to_size(options.folds.value_or(1)),
+  const Folds split = folds_to_stop(grouping, to_size(options.folds.value_or(1)),
                                     options.early_stopping, options.seed);
   const Plan plan = make_plan(options, split);
   const double weights = static_cast<double>(data.X.cols()) *
@@ -62,7 +64,7 @@ FitReport train_restricted(const TrainingData<Scalar>& data, const Groups& group
     folds[i] =
         make_fold(data, split.training(i), split.held_out(i), model.retriever, retrieval, pool);
   });
-  model.retriever.fit({data.X, data.set_of_row, data.sets}, retrieval);
+  model.retriever = fitted_on(data, first_ids(grouping.training_rows), model.retriever, retrieval);
 
   // Maximise each row's likelihood among the label sets stored near its code.
   using Loss = RestrictedLikelihood<Scalar>;
@@ -97,6 +99,13 @@ FitReport train_restricted(const TrainingData<Scalar>& data, const Groups& group
     std::tie(model.smoothing.strength, report.held_out) =
         best_smoothing(p, data.Y, rows, model.smoothing, options.smoothing);
   }
+  ThresholdFit thresholds;
+  for (std::size_t next = 0; const Id row : rows) {
+    for (Id label = 0; label < to_size(data.Y.cols()); ++label) {
+      thresholds.add(data.Y, row, label, static_cast<double>(model.smoothing.of(label, p[next++])));
+    }
+  }
+  model.points = std::move(thresholds).run(to_size(data.Y.cols()), options.precision, report);
   report.held_out_rows = rows.size();
   return report;
 }

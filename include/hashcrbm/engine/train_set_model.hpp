@@ -8,6 +8,7 @@
 #include <hashcrbm/training/held_out_rows.hpp>
 #include <hashcrbm/training/open_likelihood.hpp>
 #include <hashcrbm/training/trainable_rbm.hpp>
+#include <hashcrbm/training/withheld.hpp>
 #include <hashcrbm/tuning/tuner.hpp>
 #include <utility>
 #include <vector>
@@ -17,21 +18,16 @@ namespace hashcrbm::detail {
 /// Fits the open model's `SetModel` to held-out rows: θ by Newton's method, and then the RBM by
 /// descent.
 ///
-/// A row is left out of its own counts, with its whole group. Some rows, the stoppers, end the
+/// A row is left out of its own counts, with its whole unit. Some rows, the stoppers, end the
 /// descent, and are in nobody's counts. Otherwise the RBM would be rewarded for learning which sets
 /// occur twice.
 template <Real Scalar>
 class SetModelTraining {
  public:
   /// `model` has its calibration. All but `scorer`, which may be null, must outlive it.
-  SetModelTraining(const TrainingData<Scalar>& data, const Groups& groups,
-                   const Lists<Id>& sets_of_group, const Options& options,
-                   const ScorerType<Scalar>* scorer)
-      : data_(&data),
-        groups_(&groups),
-        sets_of_group_(&sets_of_group),
-        options_(&options),
-        scorer_(scorer) {}
+  SetModelTraining(const TrainingData<Scalar>& data, const Withheld& withheld,
+                   const Options& options, const ScorerType<Scalar>* scorer)
+      : data_(&data), withheld_(&withheld), options_(&options), scorer_(scorer) {}
 
   /// Sets `model.set_model`, and returns how the descent went.
   TrialReport run(const HeldOutRows<Scalar>& held_out, std::span<const double> frequencies,
@@ -43,6 +39,9 @@ class SetModelTraining {
                   std::bind_front(&SetExamples<Scalar>::differentiate, &examples_, stride),
                   fitted.weights);
 
+    if (learners_.empty() || (stoppers_.empty() && options_->early_stopping)) {
+      return {};  // Nothing could say whether the RBM helps.
+    }
     fitted.coupled = largest_positions(frequencies, tuning_policy.max_coupled_labels);
     std::erase_if(fitted.coupled, [&](Id label) {
       return frequencies[label] * static_cast<double>(data_->Y.rows()) <
@@ -55,18 +54,31 @@ class SetModelTraining {
   static constexpr std::size_t max_entries = 4'000'000;
   static constexpr std::size_t max_entries_for_theta = 500'000;
 
-  void collect(const HeldOutRows<Scalar>& held_out, OpenModel<Scalar>& model, ThreadPool& pool) {
-    const std::size_t one_in =
-        std::max(tuning_policy.usual_parts, held_out.size() / tuning_policy.max_rows_to_stop);
-    std::vector<bool> stoppers(groups_->size());
-    std::vector<Id> counts = model.counts;
-    for (std::size_t i = one_in - 1; options_->early_stopping && i < held_out.size(); i += one_in) {
-      const Id group = groups_->of_row[held_out.rows[i]];
-      stoppers[group] = true;
-      for (const Id set : (*sets_of_group_)[group]) {
+  /// Whether each unit's rows are stoppers. Takes those out of `counts`.
+  [[nodiscard]] std::vector<bool> choose_stoppers(Ids held_out, std::vector<Id>& counts) const {
+    std::vector<Id> firsts;  // A row of each unit.
+    IdSet units;
+    for (const Id row : held_out) {
+      if (units.insert(withheld_->unit(row)); units.size() > firsts.size()) {
+        firsts.push_back(row);
+      }
+    }
+    const std::size_t one_in = std::clamp<std::size_t>(
+        firsts.size(), 2,
+        std::max(tuning_policy.usual_parts, held_out.size() / tuning_policy.max_rows_to_stop));
+    std::vector<bool> stoppers(withheld_->unit_count());
+    for (std::size_t i = one_in - 1; options_->early_stopping && i < firsts.size(); i += one_in) {
+      stoppers[withheld_->unit(firsts[i])] = true;
+      for (const Id set : withheld_->sets(firsts[i])) {
         --counts[set];
       }
     }
+    return stoppers;
+  }
+
+  void collect(const HeldOutRows<Scalar>& held_out, OpenModel<Scalar>& model, ThreadPool& pool) {
+    std::vector<Id> counts = model.counts;
+    const std::vector<bool> stoppers = choose_stoppers(held_out.rows, counts);
     model.stored = {data_->sets, std::move(counts), model.log_frequencies};
 
     constexpr Index rows_per_task = 256;
@@ -77,10 +89,10 @@ class SetModelTraining {
       pool.for_ranges(count, rows_per_task, [&](Index begin, Index end) {
         OpenPosterior<Scalar> posterior(model, data_->sets);
         for (auto i = to_size(first + begin); i < to_size(first + end); ++i) {
-          const Id group = groups_->of_row[held_out.rows[i]];
-          held_out.retrieve(i, stoppers[group] ? Ids() : (*sets_of_group_)[group], posterior);
-          parts[to_size(begin / rows_per_task)].add(posterior, data_->sets, data_->Y,
-                                                    held_out.rows[i]);
+          const Id row = held_out.rows[i];
+          held_out.retrieve(i, stoppers[withheld_->unit(row)] ? Ids() : withheld_->sets(row),
+                            posterior);
+          parts[to_size(begin / rows_per_task)].add(posterior, data_->sets, data_->Y, row);
         }
       });
       for (SetExamples<Scalar>& part : parts) {
@@ -89,7 +101,7 @@ class SetModelTraining {
       first += count;
     }
     for (Id i = 0; i < examples_.size(); ++i) {
-      (stoppers[groups_->of_row[held_out.rows[i]]] ? stoppers_ : learners_).push_back(i);
+      (stoppers[withheld_->unit(held_out.rows[i])] ? stoppers_ : learners_).push_back(i);
     }
   }
 
@@ -126,8 +138,7 @@ class SetModelTraining {
   }
 
   const TrainingData<Scalar>* data_;
-  const Groups* groups_;
-  const Lists<Id>* sets_of_group_;
+  const Withheld* withheld_;
   const Options* options_;
   const ScorerType<Scalar>* scorer_;
   SetExamples<Scalar> examples_;

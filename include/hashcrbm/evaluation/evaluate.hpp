@@ -7,43 +7,11 @@
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/decision/decision.hpp>
-#include <hashcrbm/evaluation/probability_measures.hpp>
-#include <hashcrbm/evaluation/ranking_measures.hpp>
-#include <hashcrbm/evaluation/set_measures.hpp>
+#include <hashcrbm/evaluation/evaluation.hpp>
 #include <mutex>
 #include <vector>
 
 namespace hashcrbm {
-
-/// Every decision, in the order of their values.
-inline constexpr std::array decisions{Decision::marginal, Decision::joint, Decision::f1};
-
-/// How a model did on one label, in the rows that know it.
-struct LabelMeasures {
-  LabelCounts counts;   ///< Of the `marginal` decision.
-  double log_loss = 0;  ///< NaN if no row knows the label.
-
-  bool operator==(const LabelMeasures&) const = default;
-};
-
-/// How a model did on some labelled rows. A measure of single labels is over those that are known.
-/// A measure of whole rows is over the complete ones, and NaN if there are none.
-struct Evaluation {
-  std::uint64_t rows = 0;
-  std::uint64_t complete_rows = 0;  ///< Those with no unknown label.
-  double candidate_recall = 0;      ///< The share of those whose true label set was a candidate.
-  double mean_candidates = 0;       ///< NaN if every label set is one.
-  std::array<SetMeasures, decisions.size()> by_decision = {};
-  RankingMeasures ranking = {};
-  ProbabilityMeasures probabilities = {};
-  std::vector<LabelMeasures> per_label = {};
-
-  [[nodiscard]] const SetMeasures& operator[](Decision decision) const {
-    return by_decision.at(static_cast<std::size_t>(decision));
-  }
-
-  bool operator==(const Evaluation&) const = default;
-};
 
 namespace detail {
 struct AnyPosteriorVisitor {
@@ -71,118 +39,223 @@ concept PredictingModel = requires(const M& model, const Features<double>& X) {
 template <class M>
 concept EvaluableModel = PosteriorModel<M> || PredictingModel<M>;
 
-/// Gathers an `Evaluation` from predictions, which may come from several models, as those of
-/// several folds do. Its memory does not grow with the rows, and their order does not matter.
+namespace detail {
+
+/// The rules that a model can be measured under, `decisions` first.
+std::vector<DecisionRule> rules_of(const auto& model, DecisionRule asked) {
+  std::vector<DecisionRule> rules(decisions.begin(), decisions.end());
+  if constexpr (requires { model.operating_points(); }) {
+    for (const Decision decision : {Decision::macro_f1, Decision::precision}) {
+      if (!model.operating_points()[decision].empty()) {
+        rules.emplace_back(decision);
+      }
+    }
+  }
+  if (std::count(rules.begin(), rules.end(), asked) == 0) {
+    rules.push_back(asked);
+  }
+  return rules;
+}
+
+Decision own_decision([[maybe_unused]] const auto& model) {
+  if constexpr (requires {
+                  { model.decision() } -> std::same_as<Decision>;
+                }) {
+    return model.decision();
+  } else {
+    return Decision::marginal;
+  }
+}
+
+/// None for a model that does not keep the frequencies of its labels.
+Propensities propensities_for([[maybe_unused]] const auto& model) {
+  if constexpr (requires {
+                  model.smoothing().frequencies;
+                  model.report().training_rows;
+                }) {
+    return propensities_from(model.smoothing().frequencies, model.report().training_rows);
+  } else {
+    return {};
+  }
+}
+
+}  // namespace detail
+
+/// Gathers an `Evaluation` from predictions, which may come from several models of one kind, as
+/// those of several folds do. Their order does not matter, and only for curves does its memory grow
+/// with the rows.
 class Evaluator {
  public:
-  explicit Evaluator(Index label_count)
-      : label_count_(label_count),
-        counts_{SetCounts(label_count), SetCounts(label_count), SetCounts(label_count)},
-        probabilities_(label_count) {}
+  /// `rows` says about how many will be added, which curves need to share out their memory.
+  explicit Evaluator(Index label_count, EvaluationOptions options = {}, Index rows = 0)
+      : label_count_(label_count), options_(std::move(options)), probabilities_(label_count) {
+    if (options_.curves) {
+      curves_.emplace(label_count, rows);
+    }
+  }
 
+  /// `numbers` are what `on_row` should call the rows, if not 0, 1, 2 and so on.
   template <EvaluableModel Model>
-  void add(const Model& model, const FeatureView& X, const Labels& Y) {
+  void add(const Model& model, const FeatureView& X, const Labels& Y, Ids numbers = {}) {
     detail::require(X.rows() == Y.rows(), "evaluate: X has ", X.rows(), " rows but Y has ",
                     Y.rows());
     detail::require(Y.cols() == label_count_ && model.label_count() == label_count_,
                     "evaluate: there should be ", label_count_, " labels, but Y has ", Y.cols(),
                     " and the model ", model.label_count());
+    detail::require(numbers.empty() || std::ssize(numbers) == Y.rows(),
+                    "evaluate: each row needs one number");
+    if (rules_.empty()) {
+      options_.rule = options_.rule.or_else(detail::own_decision(model));
+      rules_ = detail::rules_of(model, options_.rule);
+      counts_.assign(rules_.size(), SetCounts(label_count_));
+    }
+    const std::vector<Id> rows = detail::first_ids(detail::to_size(X.rows()));
+    const Truth truth{Y, numbers.empty() ? Ids(rows) : numbers, detail::propensities_for(model)};
     if constexpr (PosteriorModel<Model>) {
       std::mutex mutex;
       model.for_each_posterior(
-          X, [&](Index row, const auto& posterior) { add_row(posterior, Y, row, mutex); });
+          X, [&](Index row, const auto& posterior) { add_row(posterior, truth, row, mutex); });
     } else {
       constexpr std::size_t block = 2048;
-      const std::vector<Id> rows = detail::first_ids(detail::to_size(X.rows()));
       for (std::size_t first = 0; first < rows.size(); first += block) {
         const Ids some = Ids(rows).subspan(first, std::min(block, rows.size() - first));
-        add_block(model, X.select(some), Y.select(some));
+        add_block(model, X.select(some), truth, some);
       }
     }
   }
 
   [[nodiscard]] Evaluation result() const {
+    detail::require(rows_ > 0, "there are no rows or no labels to evaluate");
     Evaluation evaluation{
         .rows = rows_,
         .complete_rows = complete_rows_,
-        .candidate_recall = detail::share_of(recalled_, complete_rows_),
-        .mean_candidates = detail::share_of(candidates_, candidates_ > 0 ? rows_ : 0)};
-    for (std::size_t i = 0; i < decisions.size(); ++i) {
-      evaluation.by_decision[i] = counts_[i].measures();
+        .candidate_recall = recalled_.value(),
+        .mean_candidates = detail::share_of(candidates_, candidates_ > 0 ? rows_ : 0),
+        .rule = options_.rule};
+    for (std::size_t i = 0; i < rules_.size(); ++i) {
+      if (i < decisions.size()) {
+        evaluation.by_decision[i] = counts_[i].measures();
+      } else {
+        evaluation.by_thresholds.push_back({rules_[i], counts_[i].measures()});
+      }
     }
     evaluation.ranking = ranking_.measures();
     evaluation.probabilities = probabilities_.measures();
-    const SetCounts& marginal = counts_[static_cast<std::size_t>(Decision::marginal)];
+    const SetCounts& chosen = counts_[detail::to_size(
+        std::find(rules_.begin(), rules_.end(), options_.rule) - rules_.begin())];
     for (Id label = 0; label < detail::to_size(label_count_); ++label) {
-      evaluation.per_label.push_back({marginal.label(label), probabilities_.log_loss(label)});
+      evaluation.per_label.push_back({chosen.label(label), probabilities_.log_loss(label),
+                                      curves_ ? curves_->of_label(label) : LabelCurve{}});
+    }
+    if (curves_) {
+      evaluation.curve = curves_->of_all_labels();
     }
     return evaluation;
   }
 
  private:
+  struct Truth {
+    const Labels& Y;
+    Ids numbers;
+    Propensities propensities;
+  };
+
+  /// What is found of one row, besides its probabilities.
+  struct Outcome {
+    IdLists predicted;  // Under each rule.
+    detail::RowRanking ranking;
+    std::size_t candidates = 0;
+    bool is_recalled = true;
+  };
+
   /// Deciding and ranking are the slow parts, so only the counting holds the lock.
   template <Real Scalar>
-  void add_row(const Posterior<Scalar>& posterior, const Labels& Y, Index row, std::mutex& mutex) {
-    const Ids truth = Y.on(row);
-    thread_local std::array<Decider<Scalar>, decisions.size()> deciders;
-    std::array<Ids, decisions.size()> predicted;
-    for (std::size_t i = 0; i < decisions.size(); ++i) {
-      predicted[i] = deciders[i](posterior, label_count_, decisions[i]);
+  void add_row(const Posterior<Scalar>& posterior, const Truth& truth, Index row,
+               std::mutex& mutex) {
+    thread_local Decider<Scalar> decide;
+    Outcome outcome;
+    for (const DecisionRule rule : rules_) {
+      outcome.predicted.push_back(decide(posterior, label_count_, rule));
     }
     Buffer<Scalar> p(detail::to_size(label_count_));
     posterior.label_probabilities(p);
-    const RankingMeasures ranking = detail::rank_row<Scalar>(truth, Y.unseen(row).size(), p);
-    const bool recalled = std::any_of(
-        posterior.candidates.begin(), posterior.candidates.end(),
-        [&](Id candidate) { return detail::same_ids((*posterior.sets)[candidate], truth); });
+    outcome.ranking = detail::rank_row<Scalar>(truth.Y, row, p, truth.propensities);
+    outcome.candidates = posterior.size();
+    outcome.is_recalled =
+        std::any_of(posterior.candidates.begin(), posterior.candidates.end(), [&](Id candidate) {
+          return detail::same_ids((*posterior.sets)[candidate], truth.Y.on(row));
+        });
 
     const std::scoped_lock lock(mutex);
-    candidates_ += posterior.size();
-    count<Scalar>(Y, row, predicted, p, ranking, recalled);
+    count<Scalar>(truth, row, p, outcome);
   }
 
-  void add_block(const auto& model, const Features<double>& X, const Labels& Y) {
-    const std::array<Labels, decisions.size()> predicted{model.predict(X, decisions[0]),
-                                                         model.predict(X, decisions[1]),
-                                                         model.predict(X, decisions[2])};
+  void add_block(const auto& model, const Features<double>& X, const Truth& truth, Ids rows) {
     const Matrix<double> p = model.predict_proba(X).template cast<double>();
-    for (Index row = 0; row < X.rows(); ++row) {
-      count(Y, row, {predicted[0].on(row), predicted[1].on(row), predicted[2].on(row)},
-            detail::row_span(p, row),
-            detail::rank_row(Y.on(row), Y.unseen(row).size(), detail::row_span(p, row)), true);
+    std::vector<Labels> predicted;
+    predicted.reserve(rules_.size());
+    for (const DecisionRule rule : rules_) {
+      predicted.push_back(
+          rule.decision
+              ? Labels(model.predict(X, *rule.decision))
+              : Labels((p.array() >= rule.threshold.value_or(1)).template cast<int>().matrix()));
+    }
+    for (Index i = 0; const Id row : rows) {
+      Outcome outcome;
+      for (const Labels& labels : predicted) {
+        outcome.predicted.push_back(labels.on(i));
+      }
+      const std::span<const double> values = detail::row_span(p, i++);
+      outcome.ranking = detail::rank_row(truth.Y, row, values, truth.propensities);
+      count(truth, row, values, outcome);
     }
   }
 
   template <Real Scalar>
-  void count(const Labels& Y, Index row, const std::array<Ids, decisions.size()>& predicted,
-             std::span<const Scalar> p, const RankingMeasures& ranking, bool recalled) {
+  void count(const Truth& truth, Index row, std::span<const Scalar> p, const Outcome& outcome) {
+    const Labels& Y = truth.Y;
+    if (options_.on_row) {
+      options_.on_row(truth.numbers[detail::to_size(row)], std::vector<double>(p.begin(), p.end()));
+    }
+    const double weight = Y.weight(row);
+    if (weight == 0) {
+      return;
+    }
     probabilities_.add<Scalar>(Y, row, p);
-    for (std::size_t i = 0; i < decisions.size(); ++i) {
-      counts_[i].add(Y.on(row), predicted[i], Y.unknown(row), Y.unseen(row));
+    if (curves_) {
+      curves_->add<Scalar>(Y, row, p);
+    }
+    for (std::size_t i = 0; i < rules_.size(); ++i) {
+      counts_[i].add(Y.on(row), outcome.predicted[i], Y.unknown(row), Y.unseen(row), weight);
     }
     ++rows_;
+    candidates_ += outcome.candidates;
     if (Y.unknown(row).empty()) {
-      ranking_.add(ranking);
-      recalled_ += recalled && Y.unseen(row).empty() ? 1U : 0U;
+      ranking_.add(outcome.ranking, weight);
+      recalled_.add(outcome.is_recalled && Y.unseen(row).empty() ? 1 : 0, weight);
       ++complete_rows_;
     }
   }
 
   Index label_count_;
-  std::array<SetCounts, decisions.size()> counts_;
+  EvaluationOptions options_;
+  std::vector<DecisionRule> rules_;
+  std::vector<SetCounts> counts_;  // Under each of those.
   detail::ProbabilityTally probabilities_;
+  std::optional<detail::CurveTally> curves_;
   detail::RankingMean ranking_;
+  detail::Mean recalled_;
   std::uint64_t rows_ = 0;
   std::uint64_t complete_rows_ = 0;
-  std::uint64_t recalled_ = 0;
   std::uint64_t candidates_ = 0;
 };
 
 /// Scores the decisions and the probabilities of `model` against `Y`, from one posterior for each
 /// row. The result is the same on any number of threads.
 template <EvaluableModel Model>
-Evaluation evaluate(const Model& model, const FeatureView& X, const Labels& Y) {
-  Evaluator evaluator(model.label_count());
+Evaluation evaluate(const Model& model, const FeatureView& X, const Labels& Y,
+                    const EvaluationOptions& options = {}) {
+  Evaluator evaluator(model.label_count(), options, Y.rows());
   evaluator.add(model, X, Y);
   return evaluator.result();
 }

@@ -12,6 +12,15 @@
 
 namespace hashcrbm {
 
+/// The labels whose probabilities fall in one tenth of the range. All are 0 if there are none.
+struct ReliabilityBin {
+  double share = 0;      ///< Of all labels.
+  double predicted = 0;  ///< Their mean probability.
+  double observed = 0;   ///< The share of them that are on.
+
+  bool operator==(const ReliabilityBin&) const = default;
+};
+
 /// How far label probabilities can be believed, over all known labels of all rows.
 struct ProbabilityMeasures {
   /// The mean of −ln(the probability given to the true value). As in scikit-learn, one below 2⁻⁵²
@@ -20,6 +29,7 @@ struct ProbabilityMeasures {
   /// The expected calibration error: the gap between the mean probability and the share that is on,
   /// in each of the bins [0, 0.1], (0.1, 0.2], ..., (0.9, 1], weighted by the bin's size.
   double calibration_error = 0;
+  std::array<ReliabilityBin, 10> reliability = {};  ///< Those bins.
 
   bool operator==(const ProbabilityMeasures&) const = default;
 };
@@ -33,6 +43,7 @@ class ProbabilityTally {
 
   template <Real Scalar>
   void add(const Labels& truth, Index row, std::span<const Scalar> probabilities) {
+    const double weight = truth.weight(row);
     Ids on = truth.on(row);
     Ids unknown = truth.unknown(row);
     const auto takes = [](Ids& rest, Id label) {
@@ -46,59 +57,78 @@ class ProbabilityTally {
         throw_error<InvalidInput>(
             {"a probability must be from 0 to 1, but row ", row, ", label ", label, " is ", p});
       }
-      if (!takes(unknown, label)) {
-        add(labels_[label], p, takes(on, label));
+      if (takes(unknown, label)) {
+        labels_[label].unknown += weight;
+      } else {
+        add(labels_[label], p, takes(on, label), weight);
       }
     }
+    rows_ += weight;
   }
 
   /// NaN if no row knows the label.
   [[nodiscard]] double log_loss(Id label) const {
-    return mean_of(labels_[label].loss.value(), labels_[label].known);
+    return share_of(labels_[label].loss.value(), known(labels_[label]));
   }
 
   [[nodiscard]] ProbabilityMeasures measures() const {
     double loss = 0;
-    std::uint64_t known = 0;
+    double all = 0;
     for (const Label& label : labels_) {
       loss += label.loss.value();
-      known += label.known;
+      all += known(label);
     }
-    require(known > 0, "there is nothing to evaluate: every label is unknown");
-    double gaps = 0;
-    for (const Bin& bin : bins_) {
-      gaps += std::abs(bin.expected.value() - static_cast<double>(bin.on));
+    require(all > 0, "there is nothing to evaluate: every label is unknown");
+    ProbabilityMeasures result{.log_loss = loss / all};
+    double rest = all;
+    for (std::size_t i = bin_count; i-- > 0;) {
+      const Bin& bin = bins_[i];
+      const double weight = i > 0 ? bin.weight.value() : rest;
+      rest -= weight;
+      result.calibration_error += std::abs(bin.expected.value() - bin.on.value()) / all;
+      if (weight > 0) {
+        result.reliability[i] = {weight / all, bin.expected.value() / weight,
+                                 bin.on.value() / weight};
+      }
     }
-    return {.log_loss = mean_of(loss, known), .calibration_error = mean_of(gaps, known)};
+    return result;
   }
 
  private:
   struct Label {
     FixedPointSum loss;
-    std::uint64_t known = 0;
+    FixedPointSum unknown;
   };
 
   struct Bin {
+    FixedPointSum weight;  // Not kept for the first, which has nearly all of many labels.
     FixedPointSum expected;
-    std::uint64_t on = 0;
+    FixedPointSum on;
   };
 
-  static constexpr std::size_t bin_count = 10;
+  static constexpr std::size_t bin_count = ProbabilityMeasures{}.reliability.size();
 
-  void add(Label& label, double p, bool on) {
+  [[nodiscard]] double known(const Label& label) const {
+    return rows_.value() - label.unknown.value();
+  }
+
+  void add(Label& label, double p, bool on, double weight) {
     // Nearly all of many labels are off and improbable, and there the series is as exact.
-    const bool is_small = !on && p < 1e-4;
-    label.loss += is_small
-                      ? p * (1 + p * (0.5 + p / 3))
-                      : -std::log(std::max(on ? p : 1 - p, std::numeric_limits<double>::epsilon()));
-    ++label.known;
-    Bin& bin =
-        bins_[is_small ? 0 : static_cast<std::size_t>(std::max(std::ceil(p * bin_count), 1.0)) - 1];
-    bin.expected += p;
-    bin.on += on ? 1 : 0;
+    if (!on && p < 1e-4) {
+      label.loss += weight * p * (1 + p * (0.5 + p / 3));
+      bins_[0].expected += weight * p;
+      return;
+    }
+    label.loss +=
+        -weight * std::log(std::max(on ? p : 1 - p, std::numeric_limits<double>::epsilon()));
+    Bin& bin = bins_[static_cast<std::size_t>(std::max(std::ceil(p * bin_count), 1.0)) - 1];
+    bin.weight += weight;
+    bin.expected += weight * p;
+    bin.on += on ? weight : 0;
   }
 
   std::vector<Label> labels_;
+  FixedPointSum rows_;
   std::array<Bin, bin_count> bins_;
 };
 

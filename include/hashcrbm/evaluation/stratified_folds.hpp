@@ -5,6 +5,8 @@
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
+#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/evaluation/evaluation.hpp>
 #include <limits>
 #include <set>
 #include <utility>
@@ -17,6 +19,10 @@ struct FoldOptions {
   int folds = 5;
   /// The same seed gives the same folds.
   std::uint64_t seed = 0;
+  /// For `cross_validate`. Its `on_row` is given each row's held-out probabilities.
+  EvaluationOptions evaluation = {};
+  /// For `cross_validate` of a table: rows that make the choices of every fold's fit, or null.
+  const Table* validation = nullptr;
 };
 
 namespace detail {

@@ -6,11 +6,16 @@
 // Totals that the order of their terms, and so the number of threads, cannot change.
 namespace hashcrbm::detail {
 
-/// A sum of numbers from 0 to 1024, in 128-bit fixed point. Unlike floating-point addition, that is
+/// A sum of numbers from 0 up, in 128-bit fixed point. Unlike floating-point addition, that is
 /// associative. Each term is cut to a multiple of 2⁻⁵².
 class FixedPointSum {
  public:
   void operator+=(double term) {
+    if (term >= 0x1p12) {
+      const auto whole = static_cast<std::uint64_t>(term * 0x1p-12);
+      high_ += whole;
+      term -= static_cast<double>(whole) * 0x1p12;
+    }
     const auto units = static_cast<std::uint64_t>(term * 0x1p52);
     low_ += units;
     high_ += low_ < units ? 1 : 0;
@@ -25,14 +30,25 @@ class FixedPointSum {
   std::uint64_t high_ = 0;
 };
 
-/// NaN if there are no terms.
-inline double mean_of(double total, std::uint64_t terms) {
-  return terms > 0 ? total / static_cast<double>(terms) : std::numeric_limits<double>::quiet_NaN();
+/// NaN if the whole is 0.
+inline double share_of(auto part, auto whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole)
+                   : std::numeric_limits<double>::quiet_NaN();
 }
 
-/// The same for a total that is a count.
-inline double share_of(std::uint64_t part, std::uint64_t whole) {
-  return mean_of(static_cast<double>(part), whole);
-}
+/// A weighted mean. NaN if nothing has a weight.
+class Mean {
+ public:
+  void add(double value, double weight) {
+    total_ += weight * value;
+    weight_ += weight;
+  }
+
+  [[nodiscard]] double value() const { return share_of(total_.value(), weight_.value()); }
+
+ private:
+  FixedPointSum total_;
+  FixedPointSum weight_;
+};
 
 }  // namespace hashcrbm::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/labels.hpp>
@@ -13,6 +14,12 @@ namespace hashcrbm::detail {
 inline void require_same_shape(const char* caller, const Labels& truth, Index rows, Index cols) {
   require(truth.rows() == rows && truth.cols() == cols, caller, ": the truth is ", truth.rows(),
           " by ", truth.cols(), " but the predictions are ", rows, " by ", cols);
+}
+
+inline void require_scores(const char* caller, Index row, std::span<const double> scores) {
+  for (const double score : scores) {
+    require(!std::isnan(score), caller, ": a score in row ", row, " is not a number");
+  }
 }
 
 /// Calls `visit(row, values)` with each row of `predicted` in full, one at a time.

@@ -10,6 +10,7 @@ namespace hashcrbm::detail {
 /// A row that a node trains on. Bit i of each mask is about the node's child i.
 struct NodeRow {
   Id row = 0;
+  float weight = 1;
   std::uint64_t on = 0;
   std::uint64_t unknown = 0;
 };
@@ -41,7 +42,8 @@ class NodeRows {
         mark_on(Y.on(row), reached, entry);
         mark_unknown(Y.unknown(row), unknown_under, entry);
         for (const Id node : reached.unsorted()) {
-          put(node, NodeRow{row, entry[node].on, entry[node].unknown & ~entry[node].on});
+          put(node, NodeRow{row, static_cast<float>(Y.weight(row)), entry[node].on,
+                            entry[node].unknown & ~entry[node].on});
           entry[node] = {};
         }
         for_each_above(Y.unknown(row), [&](Place place) {

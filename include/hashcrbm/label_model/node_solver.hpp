@@ -22,9 +22,10 @@ struct SolverLimits {
 };
 
 /// Trains a linear classifier for every child of a node at once, one vector lane each, by dual
-/// coordinate descent (Hsieh et al. 2008). For targets y = ±1, a child's weights minimise
+/// coordinate descent (Hsieh et al. 2008). For targets y = ±1 and row weights c, a child's weights
+/// minimise
 ///
-///     Σᵢ max(0, 1 − yᵢ (w·xᵢ + b))² + λ/2 · (Σ_f w_f² / s_f + b²)
+///     Σᵢ cᵢ · max(0, 1 − yᵢ (w·xᵢ + b))² + λ/2 · (Σ_f w_f² / s_f + b²)
 ///
 /// With a dual variable βᵢ of the sign of yᵢ for each row, w_f = s_f Σᵢ βᵢ xᵢ_f and b = Σᵢ βᵢ. A
 /// step solves for one row's β exactly. The row is read once for all children, which is the saving.
@@ -251,9 +252,10 @@ class NodeSolver {
     }
 
     Lane gain;
+    const Scalar inverse_weight = 1 / static_cast<Scalar>(rows_[i].weight);
     const auto solve_lanes = [&](std::size_t k) {
       const Lane y = Lane::load(targets + k * lanes);
-      const Lane lambda = Lane::load(ridge + k * lanes);
+      const Lane lambda = inverse_weight * Lane::load(ridge + k * lanes);
       const Lane old = Lane::load(duals + k * lanes);
       const Lane free = old + (y - margin[k] - rest[k] - lambda * old) / (curvature[k] + lambda);
       const Lane now = y * (y * free).max(0);

@@ -32,11 +32,12 @@ class FullCRBM {
 
   /// `labels(row, label)` is 0 or 1. No decision is exact here: `marginal` rounds the mean field,
   /// `joint` descends the free energy from there, and `f1` maximises over Gibbs samples.
-  [[nodiscard]] LabelMatrix predict(const FeatureView& X, std::optional<Decision> asked = {}) const;
+  [[nodiscard]] LabelMatrix predict(const FeatureView& X, DecisionRule rule = {}) const;
 
   /// `p(row, label)` is the label's mean-field probability. CD-PercLoss does not calibrate it.
   [[nodiscard]] Matrix<Scalar> predict_proba(const FeatureView& X) const;
 
+  [[nodiscard]] Decision decision() const { return detail::usual_decision(schema_); }
   [[nodiscard]] bool fitted() const { return label_count() > 0; }
   [[nodiscard]] Index feature_count() const { return scaler_.inputs(); }
   [[nodiscard]] Index label_count() const { return rbm_.visible(); }
@@ -109,6 +110,7 @@ void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optiona
                              const ProgressCallback& on_progress) {
   detail::check_training_data(X, Y, schema ? &*schema : nullptr);
   detail::require(Y.unknown_count() == 0, "fit: only HashCRBM trains on unknown labels");
+  detail::require(!Y.is_weighted(), "fit: only HashCRBM trains on weights");
   auto scaler =
       options_.scale_features ? detail::FeatureScaler(X) : detail::FeatureScaler::identity(X);
   Features<Scalar> V(Y.cols());
@@ -119,7 +121,7 @@ void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optiona
     V.end_row();
   }
   auto [rbm, report] = detail::train_contrastive<Scalar>(
-      scaler.transform<Scalar>(X), V, Visible::binary, options_, on_progress, {});
+      scaler.transform<Scalar>(X), V, Visible::binary, options_, on_progress, {}, Y.groups());
   scaler_ = std::move(scaler);
   rbm_ = std::move(rbm);
   report_ = std::move(report);
@@ -127,9 +129,12 @@ void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optiona
 }
 
 template <Real Scalar>
-LabelMatrix FullCRBM<Scalar>::predict(const FeatureView& X, std::optional<Decision> asked) const {
-  const Decision decision = detail::decision_for(schema_, asked);
-  detail::require(decision <= Decision::f1, "the decision must be marginal, joint or f1");
+LabelMatrix FullCRBM<Scalar>::predict(const FeatureView& X, DecisionRule rule) const {
+  if (rule.threshold) {
+    return (predict_proba(X).array() >= static_cast<Scalar>(*rule.threshold)).template cast<int>();
+  }
+  const Decision decision = rule.decision.value_or(this->decision());
+  detail::require(decision <= Decision::f1, "only HashCRBM has thresholds for each label");
   LabelMatrix labels(X.rows(), label_count());
   for_blocks(X, [&](Index first, const Matrix<Scalar>& activations, const Matrix<Scalar>& means) {
     Matrix<Scalar> v = rounded(means);

@@ -53,24 +53,37 @@ class HashCRBM {
 
   /// Learns to predict `Y` from `X`, in place of whatever was learned before.
   void fit(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress = {}) {
-    engine_.fit(X, Y, nullptr, on_progress);
+    engine_.fit({X, Y}, nullptr, nullptr, on_progress);
   }
 
   /// The same, and the model remembers the columns, so that later files can be matched to it.
   void fit(const Dataset& data, const ProgressCallback& on_progress = {}) {
-    engine_.fit(data.X, data.Y, &data.schema, on_progress);
+    engine_.fit({data.X, data.Y}, nullptr, &data.schema, on_progress);
+  }
+
+  /// The same two with validation rows of your own, such as the latest. They alone make every
+  /// choice, calibrate the probabilities and set the thresholds, and nothing else learns from them.
+  void fit(const FeatureView& X, const Labels& Y, const FeatureView& X_validation,
+           const Labels& Y_validation, const ProgressCallback& on_progress = {}) {
+    const detail::RowsView validation{X_validation, Y_validation};
+    engine_.fit({X, Y}, &validation, nullptr, on_progress);
+  }
+
+  void fit(const Dataset& data, const Dataset& validation,
+           const ProgressCallback& on_progress = {}) {
+    const FeatureView X_validation = validation.X;
+    const detail::RowsView rows{X_validation, validation.Y};
+    engine_.fit({data.X, data.Y}, &rows, &data.schema, on_progress);
   }
 
   /// `labels(row, label)` is 0 or 1, by the model's own `decision()` unless another is given.
-  [[nodiscard]] LabelMatrix predict(const FeatureView& X,
-                                    std::optional<Decision> decision = {}) const {
-    return engine_.predict({X}, detail::decision_for(schema(), decision));
+  [[nodiscard]] LabelMatrix predict(const FeatureView& X, DecisionRule rule = {}) const {
+    return engine_.predict({X}, rule);
   }
 
   /// The same as lists: `sets[row]` has the labels that are on, ascending.
-  [[nodiscard]] IdLists predict_sets(const FeatureView& X,
-                                     std::optional<Decision> decision = {}) const {
-    return engine_.predict_sets({X}, detail::decision_for(schema(), decision));
+  [[nodiscard]] IdLists predict_sets(const FeatureView& X, DecisionRule rule = {}) const {
+    return engine_.predict_sets({X}, rule);
   }
 
   /// The `count` most probable labels of each row, most probable first.
@@ -103,14 +116,13 @@ class HashCRBM {
   // See `Labels::at_least` and `Labels::partly_known`.
 
   [[nodiscard]] LabelMatrix predict(const FeatureView& X, const Labels& known,
-                                    std::optional<Decision> decision = {}) const {
-    return engine_.predict(Engine::knowing(X, known), detail::decision_for(schema(), decision));
+                                    DecisionRule rule = {}) const {
+    return engine_.predict(Engine::knowing(X, known), rule);
   }
 
   [[nodiscard]] IdLists predict_sets(const FeatureView& X, const Labels& known,
-                                     std::optional<Decision> decision = {}) const {
-    return engine_.predict_sets(Engine::knowing(X, known),
-                                detail::decision_for(schema(), decision));
+                                     DecisionRule rule = {}) const {
+    return engine_.predict_sets(Engine::knowing(X, known), rule);
   }
 
   [[nodiscard]] std::vector<std::vector<RankedLabel>> top_labels(const FeatureView& X,
@@ -166,8 +178,13 @@ class HashCRBM {
   /// The columns and label names, if the model was fitted on a `Dataset`.
   [[nodiscard]] const std::optional<Schema>& schema() const { return engine_.state().schema; }
 
-  /// `f1` if the model was fitted on lists of tags, and otherwise `marginal`.
-  [[nodiscard]] Decision decision() const { return detail::decision_for(schema(), {}); }
+  /// `precision` if it was fitted with a target, `f1` if on lists of tags, and otherwise
+  /// `marginal`.
+  [[nodiscard]] Decision decision() const { return engine_.decision(); }
+
+  [[nodiscard]] const OperatingPoints& operating_points() const {
+    return engine_.state().model.points;
+  }
 
   /// Sets the threads for batch prediction, as after `load`. 0 means one for each core.
   void set_threads(int threads) { engine_.set_threads(threads); }

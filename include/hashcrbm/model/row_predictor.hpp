@@ -42,9 +42,8 @@ class RowPredictor {
 
   /// The labels that are on, ascending.
   template <InputRow M>
-  Ids predict(const M& x, std::optional<Decision> decision = {}) {
-    return engine_.decide(posterior(x), detail::decision_for(engine_.state().schema, decision),
-                          work_);
+  Ids predict(const M& x, DecisionRule rule = {}) {
+    return engine_.decide(posterior(x), rule, work_);
   }
 
   /// The `count` most probable labels, most probable first.

@@ -32,17 +32,16 @@ class Tagger {
  public:
   /// A row will have a value for each of the model's inputs, in the order of the training file.
   explicit Tagger(const Model& model)
-      : predictor_(model.row_predictor()), encode_(schema_of(model)) {}
+      : predictor_(model.row_predictor()), encode_(detail::schema_of(model.schema())) {}
 
   /// A row will have a value for each of these columns, among which must be every input.
   Tagger(const Model& model, const std::vector<std::string>& names)
-      : predictor_(model.row_predictor()), encode_(schema_of(model), names) {}
+      : predictor_(model.row_predictor()), encode_(detail::schema_of(model.schema()), names) {}
 
   /// By the model's own decision, unless another is given.
-  std::vector<std::string> tags(const std::vector<Value>& row,
-                                std::optional<Decision> decision = {}) {
+  std::vector<std::string> tags(const std::vector<Value>& row, DecisionRule rule = {}) {
     std::vector<std::string> names;
-    for (const Id label : predictor_.predict(encode_(row), decision)) {
+    for (const Id label : predictor_.predict(encode_(row), rule)) {
       names.push_back(encode_.schema().label_names()[label]);
     }
     return names;
@@ -61,15 +60,6 @@ class Tagger {
   [[nodiscard]] std::vector<UnseenValues> unseen() const { return encode_.unseen(); }
 
  private:
-  static const Schema& schema_of(const Model& model) {
-    const std::optional<Schema>& schema = model.schema();
-    if (!schema) {
-      throw InvalidInput(
-          "the model was fitted on matrices, so it has no names: fit it on a Dataset");
-    }
-    return *schema;
-  }
-
   decltype(std::declval<const Model&>().row_predictor()) predictor_;
   RowEncoder encode_;
 };

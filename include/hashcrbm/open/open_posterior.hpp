@@ -27,8 +27,7 @@ class OpenPosterior {
   /// All the steps, for the input `x`, which is `u` once scaled.
   void infer(FeatureRow<double> x, FeatureRow<Scalar> u, const AnyRetriever<Scalar>& retriever) {
     model_->label_model.score(u, model_->base.rates.size(), shortlist_);
-    const auto neighbours =
-        find_neighbours(*model_, u, retriever, NearestRows<Scalar>::nobody, near_);
+    const auto neighbours = find_neighbours(*model_, u, retriever, {}, near_);
     calibrate(shortlist_.labels, neighbours, model_->log_frequencies);
     found_.clear();
     if (model_->has_users_retriever) {
@@ -43,7 +42,7 @@ class OpenPosterior {
 
   static std::span<const Neighbour> find_neighbours(
       const OpenModel<Scalar>& model, FeatureRow<Scalar> u, const AnyRetriever<Scalar>& ball,
-      Id excluded, typename NearestRows<Scalar>::Scratch& scratch) {
+      Ids excluded, typename NearestRows<Scalar>::Scratch& scratch) {
     const std::size_t count = std::max<std::size_t>(
         BallVotes<Scalar>::voters,
         model.retrieval == Retrieval::hash ? 2 * std::size_t{model.wanted_candidates} : 0);
@@ -142,7 +141,7 @@ class OpenPosterior {
     for (const Id set : candidates_) {
       double s = SetModel<Scalar>::linear_score(terms(set), model_->set_model.weights) +
                  static_cast<double>(model_->rbm_shares[set]);
-      if (const Id rows = seen.count(set); rows > 0) {
+      if (const double rows = seen.weight(set); rows > 0) {
         s = seen_weight_ + std::log(rows + std::exp(s - seen_weight_));
       }
       p_.push_back(static_cast<Scalar>(s - new_set_score));

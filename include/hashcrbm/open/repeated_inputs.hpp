@@ -14,6 +14,7 @@ namespace hashcrbm::detail {
 inline Labels completed_within(const Groups& groups, const Labels& Y, Random random) {
   constexpr int draws = 32;
   Labels completed(Y.cols());
+  std::vector<double> weights;
   for (Index row = 0; row < Y.rows(); ++row) {
     const Ids others = groups.rows[groups.of_row[to_size(row)]];
     std::vector<Id> on(Y.on(row).begin(), Y.on(row).end());
@@ -29,6 +30,10 @@ inline Labels completed_within(const Groups& groups, const Labels& Y, Random ran
     }
     std::sort(on.data(), on.data() + on.size());
     completed.push_back(on, unknown);
+    weights.push_back(Y.weight(row));
+  }
+  if (Y.is_weighted()) {
+    completed.set_weights(std::move(weights));
   }
   return completed;
 }
@@ -36,46 +41,58 @@ inline Labels completed_within(const Groups& groups, const Labels& Y, Random ran
 /// The label sets of the inputs that several training rows share.
 ///
 /// Such rows never judge each other, so the rest of the model learns to predict new inputs only.
-/// But an input that has repeated will come again, as every input of a few categories does. Its n
-/// rows, of which c(v) have the set v, then update the model's posterior as they would a Dirichlet
-/// prior:
+/// But an input that has repeated will come again, as every input of a few categories does. Its
+/// rows, which weigh n in all and c(v) with the set v, then update the model's posterior as they
+/// would a Dirichlet prior:
 ///
 ///     p(v) ← (κ·p(v) + c(v)) / (κ + n)
 struct RepeatedInputs {
   double strength = 1;                 ///< κ.
   std::vector<std::uint64_t> digests;  ///< Ascending.
   IdLists sets;                        ///< The distinct ones of each input.
-  std::vector<Id> counts;              ///< Alongside those.
+  std::vector<float> weights;          ///< Of the rows that have each of those.
 
   struct Seen {
     Ids sets;
-    Ids counts;
+    std::span<const float> weights;
 
-    [[nodiscard]] Id count(Id set) const {
+    [[nodiscard]] double weight(Id set) const {
       const auto at = std::lower_bound(sets.begin(), sets.end(), set);
-      return at != sets.end() && *at == set ? counts[to_size(at - sets.begin())] : 0;
+      return at != sets.end() && *at == set ? weights[to_size(at - sets.begin())] : 0;
     }
   };
 
   RepeatedInputs() = default;
 
-  /// `sets_of_group` has the sets of each group's complete rows, ascending and with repeats.
-  RepeatedInputs(const FeatureView& X, const Groups& groups, const Lists<Id>& sets_of_group) {
+  /// Only the rows that have no unknown label count.
+  RepeatedInputs(const FeatureView& X, const Labels& Y, Ids set_of_row, const Groups& inputs) {
+    const auto is_complete = [&](Id row) { return Y.unknown(row).empty(); };
     std::vector<std::pair<std::uint64_t, Id>> repeated;
     FeatureView::Scratch scratch;
-    for (Id group = 0; group < groups.size(); ++group) {
-      if (sets_of_group[group].size() > 1) {
-        repeated.emplace_back(digest_of(X.row(groups.rows[group].front(), scratch)), group);
+    for (Id input = 0; input < inputs.size(); ++input) {
+      const Ids rows = inputs.rows[input];
+      if (std::count_if(rows.begin(), rows.end(), is_complete) > 1) {
+        repeated.emplace_back(digest_of(X.row(rows.front(), scratch)), input);
       }
     }
     std::sort(repeated.begin(), repeated.end());
-    for (const auto& [digest, group] : repeated) {
+    std::vector<std::pair<std::uint64_t, Id>> by_set;
+    for (const auto& [digest, input] : repeated) {
       digests.push_back(digest);
-      const Ids all = sets_of_group[group];
-      for (auto first = all.begin(), last = first; first != all.end(); first = last) {
-        last = std::upper_bound(first, all.end(), *first);
-        sets.add(*first);
-        counts.push_back(static_cast<Id>(last - first));
+      by_set.clear();
+      for (const Id row : inputs.rows[input]) {
+        if (is_complete(row)) {
+          by_set.emplace_back(set_of_row[row], row);
+        }
+      }
+      std::sort(by_set.begin(), by_set.end());
+      double total = 0;
+      for (std::size_t i = 0; i < by_set.size(); ++i) {
+        total += Y.weight(by_set[i].second);
+        if (i + 1 == by_set.size() || by_set[i + 1].first != by_set[i].first) {
+          sets.add(static_cast<Id>(by_set[i].first));
+          weights.push_back(static_cast<float>(std::exchange(total, 0)));
+        }
       }
       sets.end_list();
     }
@@ -88,15 +105,15 @@ struct RepeatedInputs {
       return {};
     }
     const std::size_t input = to_size(at - digests.begin());
-    return {sets[input], sets.alongside(input, counts)};
+    return {sets[input], sets.alongside(input, weights)};
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.strength, self.digests, self.sets, self.counts);
-    archive.require(self.strength > 0 && self.strength < 1e9 &&
-                        self.sets.size() == self.digests.size() &&
-                        self.counts.size() == self.sets.joined().size(),
-                    "the repeated inputs are inconsistent");
+    archive(self.strength, self.digests, self.sets, self.weights);
+    archive.require(
+        self.strength > 0 && self.strength < 1e9 && self.sets.size() == self.digests.size() &&
+            self.weights.size() == self.sets.joined().size() && all_finite<float>(self.weights),
+        "the repeated inputs are inconsistent");
   }
 };
 

@@ -62,6 +62,9 @@ struct Options {
   Retrieval retriever = Retrieval::both;
   /// Turn it off for the paper's closed model: one RBM on the inputs, over stored label sets only.
   bool open = true;
+  /// The share of each label's predictions that should be right, such as 0.9. It makes
+  /// `Decision::precision` the model's own decision.
+  std::optional<double> precision = std::nullopt;
 
   /// The method of Mnih, Larochelle and Hinton (2011) unchanged: the closed model, radius exactly
   /// 1, min/max ranges, unscaled features, and plain SGD with early stopping, at the best of their
@@ -91,6 +94,8 @@ struct Options {
     require_within("min_candidates", min_candidates.value_or(0), 0, INT32_MAX);
     require_within("folds", folds.value_or(1), 1, 100);
     require_within("smoothing", smoothing.value_or(0), 0, 0.5);
+    detail::require(!precision || (*precision > 0 && *precision < 1),
+                    "precision must be between 0 and 1, but is ", precision.value_or(0));
     detail::check_shared_options(*this);
     detail::require(retriever <= Retrieval::both, "retriever must be hash, shortlist, all or both");
     detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
@@ -128,6 +133,7 @@ struct Options {
       entry("max_epochs", self.max_epochs);
       entry("early_stopping", self.early_stopping);
       entry("seed", self.seed);
+      entry("precision", self.precision);
     });
   }
 };

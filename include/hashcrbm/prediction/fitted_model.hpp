@@ -32,6 +32,7 @@ struct FittedModel {
   OpenModel<Scalar> open;
   Ensemble<Scalar> ensemble;
   Smoothing smoothing;
+  OperatingPoints points;
   EnsembleScorer<Scalar> scorer;  ///< Not saved: it follows from the ensemble and the sets.
 
   [[nodiscard]] bool is_open() const { return ensemble.members.empty(); }
@@ -58,9 +59,11 @@ struct FittedModel {
     const FeatureRow<Scalar> u = scale(x, work);
     if (work.open) {
       work.open->infer(x, u, retriever);
-      return work.open->view(&smoothing);
     }
-    return score(retrieve(u, work), work);
+    Posterior<Scalar> posterior =
+        work.open ? work.open->view(&smoothing) : score(retrieve(u, work), work);
+    posterior.points = &points;
+    return posterior;
   }
 
   /// The same, given that row of the `known` labels. See `AgreeingSets` for `min_candidates`.
@@ -76,6 +79,7 @@ struct FittedModel {
       const Ids agreeing = work.agreeing(sets, retrieve(u, work), known, row, min_candidates);
       posterior = agreeing.empty() ? score_edited_sets(work) : score(agreeing, work);
     }
+    posterior.points = &points;
     posterior.known = &known;
     posterior.known_row = row;
     return posterior;
@@ -96,12 +100,14 @@ struct FittedModel {
       section("ensemble", self.ensemble);
     }
     section("smoothing", self.smoothing);
+    section("operating_points", self.points);
   }
 
   [[nodiscard]] HASHCRBM_COLD bool is_consistent() const {
     const Index features = scaler.outputs();
     return label_count > 0 && std::ssize(smoothing.frequencies) == label_count && sets.size() > 0 &&
            sets.all_below(to_size(label_count)) && scaler.is_consistent() &&
+           points.fit_labels(to_size(label_count)) &&
            (is_open() ? open.accepts(retriever, features, to_size(label_count), sets.size())
                       : retriever.accepts(features, sets.size()) &&
                             ensemble.accepts(features, label_count));

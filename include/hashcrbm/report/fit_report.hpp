@@ -55,6 +55,10 @@ struct FitReport {
   /// Of those rows, each scored by a model that did not train on it. The choices flatter these a
   /// little, and training on all the rows usually gains more than that.
   std::optional<HeldOutScores> held_out;
+  /// Of all labels together on those rows, under `Decision::precision`.
+  std::optional<double> held_out_precision = std::nullopt;
+  std::optional<double> held_out_recall = std::nullopt;
+  std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
 
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("FitReport", [&](auto entry) {
@@ -63,6 +67,9 @@ struct FitReport {
       entry("folds", self.folds);
       entry("held_out_rows", self.held_out_rows);
       entry("held_out", self.held_out);
+      entry("held_out_precision", self.held_out_precision);
+      entry("held_out_recall", self.held_out_recall);
+      entry("training_rows", self.training_rows);
     });
   }
 };

@@ -31,16 +31,17 @@ class HeldOutTally {
   void add(const Labels& Y, Id row, Id label, double p) {
     if (!has_id(Y.unknown(row), label)) {
       const double wrong = has_id(Y.on(row), label) ? 1 - p : p;
-      sums_.brier += wrong * wrong;
-      sums_.log_loss -= std::log(std::max(1 - wrong, 1e-7));
-      sums_.hamming_loss += 2 * wrong > 1 ? 1 : 0;
+      const double weight = Y.weight(row);
+      sums_.brier += weight * wrong * wrong;
+      sums_.log_loss -= weight * std::log(std::max(1 - wrong, 1e-7));
+      sums_.hamming_loss += 2 * wrong > 1 ? weight : 0;
     }
   }
 
   /// The labels that were not added are off, and have tiny probabilities whose sum is `rest`.
   void end_row(const Labels& Y, Id row, double rest = 0) {
-    sums_.log_loss += rest;
-    known_ += static_cast<double>(Y.cols() - std::ssize(Y.unknown(row)));
+    sums_.log_loss += Y.weight(row) * rest;
+    known_ += Y.weight(row) * static_cast<double>(Y.cols() - std::ssize(Y.unknown(row)));
   }
 
   void operator+=(const HeldOutTally& other) {
@@ -50,7 +51,7 @@ class HeldOutTally {
   }
 
   [[nodiscard]] HeldOutScores scores() const {
-    const double known = std::max(known_, 1.0);
+    const double known = known_ > 0 ? known_ : 1;
     return {sums_.brier / known, sums_.log_loss / known, sums_.hamming_loss / known};
   }
 
@@ -65,7 +66,7 @@ template <Real Scalar>
 double brier_score(std::span<const Scalar> p, const Labels& Y, Ids rows) {
   Buffer<Scalar> wrong;
   double total = 0;
-  Index count = 0;
+  double count = 0;
   for (const Scalar* first = p.data(); const Id row : rows) {
     wrong.assign(first, first + Y.cols());
     first += Y.cols();
@@ -75,10 +76,10 @@ double brier_score(std::span<const Scalar> p, const Labels& Y, Ids rows) {
     for (const Id label : Y.unknown(row)) {
       wrong[label] = 0;
     }
-    total += static_cast<double>(as_array(wrong).square().sum());
-    count += Y.cols() - std::ssize(Y.unknown(row));
+    total += Y.weight(row) * static_cast<double>(as_array(wrong).square().sum());
+    count += Y.weight(row) * static_cast<double>(Y.cols() - std::ssize(Y.unknown(row)));
   }
-  return total / static_cast<double>(std::max<Index>(count, 1));
+  return count > 0 ? total / count : 0;
 }
 
 }  // namespace detail

@@ -23,7 +23,6 @@ template <Real Scalar>
 class NearestRows {
  public:
   static constexpr int long_bits = 32;
-  static constexpr Id nobody = UINT32_MAX;
 
   /// Scratch space for one thread.
   struct Scratch {
@@ -66,16 +65,17 @@ class NearestRows {
 
   [[nodiscard]] bool empty() const { return sets_.empty(); }
 
-  /// Up to `count` rows, nearest first, but never the one at position `excluded`.
+  /// Up to `count` rows, nearest first, but never those at the ascending positions `excluded`.
   std::span<const Neighbour> find(FeatureRow<Scalar> u, const AnyRetriever<Scalar>& ball,
-                                  std::size_t count, Id excluded, Scratch& scratch) const {
+                                  std::size_t count, Ids excluded, Scratch& scratch) const {
     const FeatureRow<Scalar> narrowed = narrow(u, scratch);
     ball.retrieve(ball_reads_all_ ? u : narrowed, scratch.found);
     const std::uint32_t code = long_code(narrowed);
     std::vector<std::uint64_t>& ranked = scratch.ranked;
     ranked.clear();
     for (const Id row : scratch.found.unsorted()) {
-      if (row != excluded) {  // Ties fall at random, since the rows may be sorted by label.
+      if (excluded.empty() ||
+          !has_id(excluded, row)) {  // Ties fall at random, since the rows may be sorted by label.
         const auto distance = static_cast<std::uint64_t>(std::popcount(code ^ codes_[row]));
         ranked.push_back(distance << 56U | mix(std::uint64_t{code} + row) >> 40U << 32U | row);
       }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <hashcrbm/values/words.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,15 +43,20 @@ inline bool decode(std::string_view text, bool fold, CodePoints& points) {
   return true;
 }
 
+inline std::string encode(std::span<const utf8proc_int32_t> points) {
+  std::string text(4 * points.size(), '\0');
+  auto* const bytes = reinterpret_cast<utf8proc_uint8_t*>(text.data());
+  utf8proc_ssize_t length = 0;
+  for (const utf8proc_int32_t point : points) {
+    length += utf8proc_encode_char(point, bytes + length);
+  }
+  text.resize(static_cast<std::size_t>(length));
+  return text;
+}
+
 inline std::optional<std::string> normalize(std::string_view text, bool fold) {
   thread_local CodePoints points;
-  if (!decode(text, fold, points)) {
-    return std::nullopt;
-  }
-  const utf8proc_ssize_t count = std::ssize(points);
-  points.push_back(0);  // The bytes are written in place, and end with a zero.
-  const utf8proc_ssize_t bytes = utf8proc_reencode(points.data(), count, utf8proc_option_t{});
-  return std::string(reinterpret_cast<const char*>(points.data()), static_cast<std::size_t>(bytes));
+  return decode(text, fold, points) ? std::optional(encode(points)) : std::nullopt;
 }
 
 }  // namespace hashcrbm::detail

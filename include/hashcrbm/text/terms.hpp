@@ -78,9 +78,17 @@ inline Role role_of(utf8proc_int32_t point) {
 /// Splits texts into terms. Reuse one: it keeps its memory.
 class TermReader {
  public:
+  /// Where a word stands among the code points, and where its terms begin.
+  struct Place {
+    std::size_t start = 0;
+    std::size_t end = 0;
+    std::size_t first_term = 0;
+  };
+
   /// False if the text is not UTF-8.
   bool read(std::string_view text) {
     terms_.clear();
+    words_.clear();
     if (!decode(text, true, points_)) {
       return false;
     }
@@ -88,19 +96,20 @@ class TermReader {
     std::transform(points_.begin(), points_.end(), roles_.begin(), role_of);
     roles_.push_back(Role::gap);
     std::uint64_t previous = 0;
-    for (std::size_t at = 0, words = 0; at < points_.size();) {
+    for (std::size_t at = 0; at < points_.size();) {
       if (roles_[at] == Role::gap) {
         ++at;
         continue;
       }
       const std::size_t end = end_of_word(at);
       const std::uint64_t word = hash(at, end);
+      words_.push_back({at, end, terms_.size()});
       add(word, TermKind::word);
       add(hash(at, end_of_stem(at)), TermKind::stem);
-      if (words > 0) {
+      if (words_.size() > 1) {
         add(mix(previous) + word, TermKind::pair);
       }
-      if (words++ < opening_words) {
+      if (words_.size() <= opening_words) {
         add(word, TermKind::opening);
       }
       previous = word;
@@ -111,6 +120,12 @@ class TermReader {
 
   /// In the order of the text, with repeats.
   [[nodiscard]] const std::vector<std::uint64_t>& terms() const { return terms_; }
+
+  [[nodiscard]] const std::vector<Place>& words() const { return words_; }
+
+  [[nodiscard]] std::string spelling(Place word) const {
+    return encode(std::span(points_).subspan(word.start, word.end - word.start));
+  }
 
  private:
   [[nodiscard]] std::size_t end_of_word(std::size_t start) const {
@@ -149,6 +164,7 @@ class TermReader {
   CodePoints points_;
   std::vector<Role> roles_;  // Of each point, and a gap after the last.
   std::vector<std::uint64_t> terms_;
+  std::vector<Place> words_;
 };
 
 }  // namespace hashcrbm::detail

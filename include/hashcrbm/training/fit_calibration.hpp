@@ -38,7 +38,7 @@ class CalibrationFit {
   /// A label that is on in fewer held-out rows keeps the shared calibration.
   static constexpr std::size_t min_rows_to_correct = 5;
 
-  /// Calls `visit(context, rank, is_on)` for the known labels of every `stride`-th row.
+  /// Calls `visit(context, rank, is_on, weight)` for the known labels of every `stride`-th row.
   void for_each_example(std::size_t stride, auto visit) const {
     BallVotes<Scalar> votes;
     for (std::size_t i = 0; i < held_out_->size(); i += stride) {
@@ -48,7 +48,7 @@ class CalibrationFit {
                             held_out_->log_frequencies[held_out_->folds[i]]};
       for (std::size_t rank = 0; rank < context.shortlist.size(); ++rank) {
         if (const Id label = context.shortlist[rank].label; !has_id(labels_->unknown(row), label)) {
-          visit(context, rank, has_id(labels_->on(row), label));
+          visit(context, rank, has_id(labels_->on(row), label), labels_->weight(row));
         }
       }
     }
@@ -62,9 +62,10 @@ class CalibrationFit {
     }
     std::vector<double> on;
     std::vector<double> off;
-    for_each_example(4 * stride - 3, [&](const Context& row, std::size_t rank, bool is_on) {
-      (is_on ? on : off).push_back(static_cast<double>(row.shortlist[rank].*member));
-    });
+    for_each_example(
+        4 * stride - 3, [&](const Context& row, std::size_t rank, bool is_on, double /*weight*/) {
+          (is_on ? on : off).push_back(static_cast<double>(row.shortlist[rank].*member));
+        });
     if (on.empty() || off.empty()) {
       return false;
     }
@@ -86,8 +87,8 @@ class CalibrationFit {
     std::fill_n(priors.begin(), Fitted::ScorePieces::size, Prior{2, 3, true});
     priors[Fitted::rising_terms] = {0, 5};  // The constant.
     LogisticRegression<Scalar> regression(priors.size());
-    for_each_example(stride, [&](const Context& row, std::size_t rank, bool is_on) {
-      regression.add(fitted_.shared_terms(row, row.shortlist[rank], rank), is_on);
+    for_each_example(stride, [&](const Context& row, std::size_t rank, bool is_on, double weight) {
+      regression.add(fitted_.shared_terms(row, row.shortlist[rank], rank), is_on, weight);
     });
     std::vector<double> weights = means_of(priors);
     regression.fit(priors, weights);
@@ -113,9 +114,9 @@ class CalibrationFit {
         {{1, 0.2, true}, {0, 0.3, true}, {0, 0.6, true}, {0, 0.5}}};
     std::vector regressions(slots.ids().size(), LogisticRegression<Scalar>(priors.size()));
     fitted_.ranges.resize(regressions.size());
-    for_each_example(1, [&](const Context& row, std::size_t rank, bool is_on) {
+    for_each_example(1, [&](const Context& row, std::size_t rank, bool is_on, double weight) {
       if (const Id slot = slots.find(row.shortlist[rank].label); slot != Slots::none) {
-        regressions[slot].add(fitted_.own_terms(row, row.shortlist[rank], rank), is_on);
+        regressions[slot].add(fitted_.own_terms(row, row.shortlist[rank], rank), is_on, weight);
         fitted_.ranges[slot].extend(row.shortlist[rank].score);
       }
     });
@@ -147,14 +148,15 @@ double tail_factor(const HeldOutRows<Scalar>& held_out, const Labels& Y,
   double expected = held_out.size() > 0 ? 0.5 : total * static_cast<double>(Y.rows());
   for (std::size_t i = 0; i < held_out.size(); ++i) {
     const Id row = held_out.rows[i];
-    missed += static_cast<double>(Y.on(row).size());
-    expected += total;
+    const double weight = Y.weight(row);
+    missed += weight * static_cast<double>(Y.on(row).size());
+    expected += weight * total;
     for (const Id label : Y.unknown(row)) {
-      expected -= frequencies[label];
+      expected -= weight * frequencies[label];
     }
     for (const LabelScore<Scalar>& listed : held_out.shortlists[i]) {
-      missed -= has_id(Y.on(row), listed.label) ? 1 : 0;
-      expected -= has_id(Y.unknown(row), listed.label) ? 0 : frequencies[listed.label];
+      missed -= has_id(Y.on(row), listed.label) ? weight : 0;
+      expected -= has_id(Y.unknown(row), listed.label) ? 0 : weight * frequencies[listed.label];
     }
   }
   return missed / std::max(expected, 0.5);

@@ -33,9 +33,10 @@ class SetExamples {
   struct Outcome {
     Buffer<Scalar> p;      ///< Of each candidate, and last of a new set.
     Buffer<Scalar> given;  ///< The same, given the known labels.
-    double loss = 0;
+    Scalar weight = 1;
+    double loss = 0;  ///< Times the weight, as the slopes are.
 
-    [[nodiscard]] Scalar slope(std::size_t i) const { return p[i] - given[i]; }
+    [[nodiscard]] Scalar slope(std::size_t i) const { return weight * (p[i] - given[i]); }
   };
 
   /// Adds a row whose `posterior` has found its support.
@@ -47,12 +48,14 @@ class SetExamples {
     }
     candidates_.end_list();
     log_q_.push_back(static_cast<Scalar>(posterior.independent().log_probability(Y, row)));
+    weights_.push_back(static_cast<Scalar>(Y.weight(row)));
   }
 
   void append(const SetExamples& more) {
     for (std::size_t i = 0; i < more.size(); ++i) {
       candidates_.push_back(more[i]);
       log_q_.push_back(more.log_q_[i]);
+      weights_.push_back(more.weights_[i]);
     }
   }
 
@@ -77,6 +80,8 @@ class SetExamples {
     out.given.push_back(log_q_[i]);
     out.loss = static_cast<double>(softmax<Scalar>(out.p)) -
                static_cast<double>(softmax<Scalar>(out.given));
+    out.weight = weights_[i];
+    out.loss *= static_cast<double>(out.weight);
   }
 
   /// The loss of every `stride`-th row without the RBM, as a `Likelihood` of θ. Its curvature is
@@ -91,12 +96,13 @@ class SetExamples {
       std::array<double, SetModel<Scalar>::priors.size()> mean{};
       for (std::size_t c = 0; c < candidates_[i].size(); ++c) {
         if (out.p[c] + out.given[c] > negligible) {
-          add_moments(candidates_[i][c].terms, out.p[c], out.slope(c), mean, derivatives);
+          add_moments(candidates_[i][c].terms, out.p[c], out.weight, out.slope(c), mean,
+                      derivatives);
         }
       }
       for (std::size_t j = 0; j < mean.size(); ++j) {
         for (std::size_t k = 0; k <= j; ++k) {
-          derivatives.curvature(j, k) -= mean[j] * mean[k];
+          derivatives.curvature(j, k) -= static_cast<double>(out.weight) * mean[j] * mean[k];
         }
       }
     }
@@ -106,20 +112,21 @@ class SetExamples {
  private:
   static constexpr auto negligible = static_cast<Scalar>(1e-6);
 
-  static void add_moments(const auto& terms, double p, double slope, auto& mean,
+  static void add_moments(const auto& terms, double p, double weight, double slope, auto& mean,
                           Derivatives& derivatives) {
     for (std::size_t j = 0; j < terms.size(); ++j) {
       const auto term = static_cast<double>(terms[j]);
       derivatives.gradient[j] += slope * term;
       mean[j] += p * term;
       for (std::size_t k = 0; k <= j; ++k) {
-        derivatives.curvature(j, k) += p * term * static_cast<double>(terms[k]);
+        derivatives.curvature(j, k) += weight * p * term * static_cast<double>(terms[k]);
       }
     }
   }
 
   Lists<Candidate> candidates_;
   std::vector<Scalar> log_q_;  // Of each row's known labels.
+  std::vector<Scalar> weights_;
 };
 
 /// The likelihood of `SetExamples` as an `Objective` for the RBM, with θ held fixed. The RBM has no

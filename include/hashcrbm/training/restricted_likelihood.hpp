@@ -190,12 +190,14 @@ class RestrictedLikelihood {
   /// the activations to `delta`.
   void differentiate_row(Id row, Scored& scored, std::span<Scalar> delta, Part& part) const {
     find_agreeing(row, scored, part);
-    part.loss +=
-        static_cast<double>(softmax<Scalar>(scored.scores) - softmax<Scalar>(part.targets));
+    const double row_weight = data_->Y.weight(row);
+    part.loss += row_weight * static_cast<double>(softmax<Scalar>(scored.scores) -
+                                                  softmax<Scalar>(part.targets));
 
     const std::size_t hidden = to_size(part.coupling.cols());
     std::fill(delta.begin(), delta.end(), Scalar{0});
-    const auto add_term = [&](Id set, Scalar weight) {
+    const auto add_term = [&](Id set, Scalar probability) {
+      const Scalar weight = static_cast<Scalar>(row_weight) * probability;
       part.by_drive.assign(hidden, 0);
       scorer_.add_gradient(scored.query, set, weight, delta.first(hidden), part.by_drive);
       for (const Id label : data_->sets[set]) {

@@ -6,8 +6,9 @@
 #include <functional>
 #include <hashcrbm/decision/marginals.hpp>
 #include <hashcrbm/report/held_out.hpp>
-#include <hashcrbm/training/fold.hpp>
+#include <hashcrbm/training/fit_thresholds.hpp>
 #include <hashcrbm/training/held_out_rows.hpp>
+#include <hashcrbm/training/withheld.hpp>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace hashcrbm::detail {
 struct HeldOutFindings {
   HeldOutScores scores;
   double repeat_strength = 1;  ///< The κ of `RepeatedInputs`.
+  ThresholdFit thresholds;
 };
 
 /// Finds the κ under which each repeated row is likeliest, given the other rows of its input.
@@ -50,33 +52,38 @@ class RepeatStrength {
   std::array<double, 20> losses_{};
 };
 
-/// Takes the held-out rows through the finished model, each without its group.
+/// Takes the held-out rows through the finished model, each without its unit.
 template <Real Scalar>
-HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Groups& groups,
-                               const Lists<Id>& sets_of_group, const HeldOutRows<Scalar>& held_out,
-                               const OpenModel<Scalar>& model, const Smoothing& smoothing,
-                               ThreadPool& pool) {
+HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Withheld& withheld,
+                               const HeldOutRows<Scalar>& held_out, const OpenModel<Scalar>& model,
+                               const Smoothing& smoothing, ThreadPool& pool) {
   constexpr Index rows_per_task = 256;
-  std::vector<std::pair<HeldOutTally, RepeatStrength>> parts(held_out.size() / rows_per_task + 1);
+  struct Part {
+    HeldOutTally tally;
+    RepeatStrength repeats;
+    ThresholdFit thresholds;
+  };
+  std::vector<Part> parts(held_out.size() / rows_per_task + 1);
   pool.for_ranges(std::ssize(held_out.rows), rows_per_task, [&](Index begin, Index end) {
-    auto& [tally, repeats] = parts[to_size(begin / rows_per_task)];
+    auto& [tally, repeats, thresholds] = parts[to_size(begin / rows_per_task)];
     OpenPosterior<Scalar> steps(model, data.sets);
     Marginals<Scalar> listed;
     for (auto i = to_size(begin); i < to_size(end); ++i) {
       const Id row = held_out.rows[i];
-      const Ids own = sets_of_group[groups.of_row[row]];
-      held_out.retrieve(i, own, steps);
+      held_out.retrieve(i, withheld.sets(row), steps);
       steps.score();
       const Posterior<Scalar> posterior = steps.view(&smoothing);
       const auto pi = static_cast<double>(posterior.new_set.probability);
 
       listed.compute(posterior, data.Y.on(row));
       for (std::size_t slot = 0; const Id label : listed.slots.ids()) {
-        tally.add(data.Y, row, label,
-                  static_cast<double>(posterior.reported(label, listed.p[slot++])));
+        const auto p = static_cast<double>(posterior.reported(label, listed.p[slot++]));
+        tally.add(data.Y, row, label, p);
+        thresholds.add(data.Y, row, label, p);
       }
       tally.end_row(data.Y, row, pi * listed.unlisted_rate(posterior));
 
+      const Ids own = withheld.sets_of_input(row);
       for (auto first = own.begin(), last = first; own.size() > 1 && first != own.end();
            first = last) {
         last = std::upper_bound(first, own.end(), *first);
@@ -91,10 +98,11 @@ HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Groups& g
     }
   });
   for (std::size_t i = 1; i < parts.size(); ++i) {
-    parts[0].first += parts[i].first;
-    parts[0].second += parts[i].second;
+    parts[0].tally += parts[i].tally;
+    parts[0].repeats += parts[i].repeats;
+    parts[0].thresholds += parts[i].thresholds;
   }
-  return {parts[0].first.scores(), parts[0].second.best()};
+  return {parts[0].tally.scores(), parts[0].repeats.best(), std::move(parts[0].thresholds)};
 }
 
 }  // namespace hashcrbm::detail

@@ -11,13 +11,14 @@
 namespace hashcrbm::detail {
 
 /// The folds whose held-out rows the open model learns from.
-inline Folds open_folds(const Options& options, const Groups& groups) {
+inline Folds open_folds(const Options& options, const Grouping& grouping) {
   const TuningPolicy& policy = tuning_policy;
-  const std::size_t rows = groups.of_row.size();
+  const std::size_t rows = grouping.training_rows;
   const std::size_t parts = std::max(policy.usual_parts, rows / policy.max_rows_in_part);
   const std::size_t usual =
       options.tune ? std::min(parts, policy.enough_held_out_rows * parts / rows + 1) : 1;
-  return {groups, options.folds ? to_size(*options.folds) : usual, parts, options.seed};
+  const std::size_t folds = options.folds ? to_size(*options.folds) : usual;
+  return {grouping, grouping.units, grouping.can_hold_out() ? folds : 0, parts, options.seed};
 }
 
 inline std::size_t usual_candidates(std::size_t rows) {

@@ -18,13 +18,15 @@ struct Plan {
 };
 
 /// Rows to stop a descent by.
-inline Folds folds_to_stop(const Groups& groups, std::size_t folds, bool early_stopping,
+inline Folds folds_to_stop(const Grouping& grouping, std::size_t folds, bool early_stopping,
                            std::uint64_t seed) {
   const TuningPolicy& policy = tuning_policy;
-  const std::size_t rows = groups.of_row.size();
+  const std::size_t rows = grouping.training_rows;
   const std::size_t parts = std::max(folds == 1 ? policy.parts_to_stop : policy.usual_parts,
                                      rows / policy.max_rows_to_stop);
-  return {groups.or_single_rows(), early_stopping ? folds : 0, parts, seed};
+  const bool holds_out =
+      early_stopping && (rows >= Grouping::fewest_inputs || grouping.has_validation());
+  return {grouping, grouping.units_or_single_rows(), holds_out ? folds : 0, parts, seed};
 }
 
 /// `setting`, but with whatever the options say of a descent.
@@ -52,7 +54,7 @@ inline Plan make_plan(const Options& options, const Folds& folds) {
           descent_setting({.learning_rate = rate,
                            .dropout = options.dropout.value_or(dropout),
                            .weight_decay = options.weight_decay.value_or(decay)},
-                          options, folds.order.size());
+                          options, folds.training_rows);
       if (std::count(plan.settings.begin(), plan.settings.end(), setting) == 0) {
         plan.settings.push_back(setting);
       }
@@ -74,7 +76,7 @@ inline Plan make_plan(const SamplingOptions& options, const Folds& folds, bool c
                              .input_rate = options.input_rate,
                              .dropout = options.dropout.value_or(dropout),
                              .weight_decay = options.weight_decay.value_or(0.1),
-                             .batch_size = sampling_batch_size(options, folds.order.size())});
+                             .batch_size = sampling_batch_size(options, folds.training_rows)});
     if (!chooses_dropout || options.dropout || folds.count == 0) {
       break;
     }

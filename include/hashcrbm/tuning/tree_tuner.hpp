@@ -117,9 +117,9 @@ class TreeTuner {
       for (std::size_t child = 0; child < children; ++child) {
         if ((rows[i].unknown >> child & 1U) == 0) {
           const std::array<Scalar, 2> terms{margins[i * solver.width() + child], 1};
-          pooled.add(terms, (rows[i].on >> child & 1U) != 0);
-          each[child].add(terms, (rows[i].on >> child & 1U) != 0);
-          ++judged.examples;
+          pooled.add(terms, (rows[i].on >> child & 1U) != 0, rows[i].weight);
+          each[child].add(terms, (rows[i].on >> child & 1U) != 0, rows[i].weight);
+          judged.examples += double{rows[i].weight};
         }
       }
     }

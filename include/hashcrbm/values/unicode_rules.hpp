@@ -8,8 +8,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hashcrbm::detail {
+
+/// A word of a text, folded, with the features of every term that it is part of.
+struct Word {
+  std::string spelling;
+  std::vector<Id> features;
+};
 
 /// What needs the Unicode tables. The library itself has none: `<hashcrbm/text.hpp>` brings them.
 struct UnicodeRules {
@@ -22,6 +29,9 @@ struct UnicodeRules {
 
   /// A text's features, valid until the thread's next call. Nothing if the text is not UTF-8.
   std::optional<FeatureRow<double>> (*weigh)(std::string_view text, const Vocabulary& vocabulary);
+
+  /// A text's distinct words.
+  std::vector<Word> (*words)(std::string_view text, const Vocabulary& vocabulary);
 };
 
 /// Null unless some file of the program includes `<hashcrbm/text.hpp>`, which sets it before

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <hashcrbm/data/label_selection.hpp>
+#include <hashcrbm/evaluation/evaluation.hpp>
+#include <optional>
+#include <vector>
+
+#include "commands.hpp"
+#include "io/file_arguments.hpp"
+#include "model.hpp"
+
+// What `train` and `cv` do alike.
+namespace hashcrbm::cli {
+
+struct TrainingFiles {
+  Table table;
+  LabelSelection labels;
+  Schema schema;
+  std::optional<Table> validation;
+};
+
+/// Every file that these flags read, for `check_outputs`.
+std::vector<std::filesystem::path> inputs_of(const TrainingFlags& flags);
+
+/// Reads and joins the files, and describes their columns on standard error.
+TrainingFiles read_training_files(const TrainingFlags& flags);
+
+/// Cross-validates with a progress bar. If there is `held_out`, writes each row's prediction there.
+Evaluation cross_validate_files(const Model& model, const TrainingFiles& files,
+                                const TrainingFlags& flags, EvaluationOptions options,
+                                std::optional<io::Output>& held_out);
+
+}  // namespace hashcrbm::cli
