@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <hashcrbm/evaluation/evaluate.hpp>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/synthetic.hpp"
 
 namespace measures_test {
 
@@ -58,6 +60,89 @@ TEST_CASE_METHOD(RecordedCase, "log loss and calibration are scikit-learn's") {
   const ProbabilityMeasures measures = probability_measures(truth, p);
   CHECK_THAT(measures.log_loss, recorded("log_loss"));
   CHECK_THAT(measures.calibration_error, recorded("calibration_error"));
+}
+
+TEST_CASE_METHOD(RecordedCase,
+                 "with weights, the measures and each label's curve are scikit-learn's") {
+  truth.set_weights(json.at("weights"));
+  const auto weighted = [&](const std::string& key) { return recorded("with_weights/" + key); };
+  const SetMeasures sets = set_measures(truth, predicted);
+  CHECK_THAT(sets.hamming_loss, weighted("hamming_loss"));
+  CHECK_THAT(sets.subset_accuracy, weighted("subset_accuracy"));
+  CHECK_THAT(sets.example_f1, weighted("example_f1"));
+  CHECK_THAT(sets.micro_f1, weighted("micro_f1"));
+  CHECK_THAT(sets.macro_f1, weighted("macro_f1"));
+  CHECK_THAT(sets.micro_precision, weighted("micro_precision"));
+  CHECK_THAT(sets.micro_recall, weighted("micro_recall"));
+  const RankingMeasures ranks = ranking_measures(truth, p);
+  CHECK_THAT(ranks.ranking_loss, weighted("ranking_loss"));
+  CHECK_THAT(ranks.average_precision, weighted("average_precision"));
+  for (std::size_t i = 0; i < precision_ranks.size(); ++i) {
+    CHECK_THAT(ranks.ndcg.at(i), weighted("ndcg_at/" + std::to_string(precision_ranks.at(i))));
+  }
+  CHECK_THAT(probability_measures(truth, p).log_loss, weighted("log_loss"));
+  for (int label = 0; const LabelCurve& curve : label_curves(truth, p)) {
+    CHECK_THAT(curve.average_precision.value_or(-1), weighted("label_ap/" + std::to_string(label)));
+    CHECK_THAT(curve.roc_auc.value_or(-1), weighted("label_auc/" + std::to_string(label++)));
+  }
+}
+
+TEST_CASE_METHOD(RecordedCase, "a curve's points are what their thresholds give") {
+  for (Index label = 0; const LabelCurve& curve : label_curves(truth, p)) {
+    REQUIRE(curve.points.back().recall == 1);
+    for (const auto [threshold, precision, recall] : curve.points) {
+      const SetMeasures at =
+          set_measures(truth.to_dense().col(label), p.col(label).array() >= threshold);
+      CHECK((precision == at.micro_precision && recall == at.micro_recall));
+    }
+    ++label;
+  }
+}
+
+TEST_CASE_METHOD(RecordedCase,
+                 "propensity-scored precision is its paper's formula, by brute force") {
+  const Matrix<double> on = matrix("truth");
+  const Matrix<double> training = on.topRows(9);
+  const double c = (std::log(9.0) - 1) * std::pow(1.5 + 1, 0.55);
+  const Eigen::ArrayXd inverse =
+      1 + c * (-0.55 * (training.colwise().sum().array() + 1.5).log()).exp().transpose();
+  const AtRanks measured = ranking_measures(truth, p, propensities_of(training))
+                               .propensity_precision.value_or(AtRanks{});
+  for (std::size_t i = 0; i < precision_ranks.size(); ++i) {
+    const auto total_under = [&](const Matrix<double>& scores) {
+      double total = 0;
+      for (Index row = 0; row < on.rows(); ++row) {
+        std::vector<Id> order = detail::first_ids(7);
+        std::ranges::stable_sort(order, std::greater{},
+                                 [&](Id label) { return scores(row, label); });
+        for (std::size_t rank = 0; rank < precision_ranks.at(i); ++rank) {
+          total += on(row, order[rank]) * inverse(order[rank]);
+        }
+      }
+      return total;
+    };
+    CHECK_THAT(measured.at(i),
+               WithinAbs(total_under(p) / total_under(on * inverse.matrix().asDiagonal()), 1e-12));
+  }
+  CHECK_FALSE(ranking_measures(truth, p).propensity_precision);
+}
+
+TEST_CASE("where a row keeps only its highest scores, the others tie for last place") {
+  Random random(1);
+  Matrix<double> scores = support::random_matrix(30, 40, random);
+  const Labels truth = (scores + support::random_matrix(30, 40, random)).array() > 0;
+  detail::CurveTally tally(40, 1'000'000);  // It keeps 32 of each row.
+  for (Index row = 0; row < scores.rows(); ++row) {
+    tally.add<double>(truth, row, detail::row_span(scores, row));
+    std::vector<double> sorted(scores.row(row).begin(), scores.row(row).end());
+    std::ranges::sort(sorted);
+    scores.row(row) = (scores.row(row).array() > sorted[7]).select(scores.row(row), -9);
+  }
+  for (Id label = 0; const LabelCurve& expected : label_curves(truth, scores)) {
+    const LabelCurve curve = tally.of_label(label++);
+    CHECK((curve.average_precision == expected.average_precision &&
+           curve.roc_auc == expected.roc_auc));
+  }
 }
 
 TEST_CASE_METHOD(RecordedCase, "each label's measures are scikit-learn's") {

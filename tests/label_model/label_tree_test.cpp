@@ -52,7 +52,7 @@ TEST_CASE("every lane of the node solver finds what a plain one-label solver doe
   std::vector<NodeRow> rows;
   for (Id row = 0; row < 30; ++row) {
     const std::uint64_t unknown = random.bits() & random.bits() & random.bits();
-    rows.push_back({row, random.bits() & ~unknown, unknown});
+    rows.push_back({row, row < 5 ? 2.0F : 1.0F, random.bits() & ~unknown, unknown});
   }
   std::vector<double> decay(children);
   std::generate(decay.begin(), decay.end(), [&] { return 2 + 4 * random.uniform(); });
@@ -71,12 +71,17 @@ TEST_CASE("every lane of the node solver finds what a plain one-label solver doe
                         : (row.on >> child & 1U) != 0    ? 1
                                                          : -1);
     }
+    // A row of weight 2 is the same as two rows.
+    const Matrix<double> repeated =
+        (Matrix<double>(30, 5) << X.topRows(25), X.topRows(5)).finished();
+    targets.resize(30);
+    std::copy_n(targets.begin(), 5, targets.begin() + 25);
     std::vector<double> ridge(6, decay[child]);
     for (Index i = 0; i < 5; ++i) {
       ridge[to_size(i)] =
           decay[child] / scale + 2 * dropout / (1 - dropout) * X.col(i).head(25).squaredNorm();
     }
-    for (Index i = 0; const double expected : plain_solution(X.topRows(25), targets, ridge)) {
+    for (Index i = 0; const double expected : plain_solution(repeated, targets, ridge)) {
       CHECK_THAT(weights(i++, static_cast<Index>(child)), WithinAbs(expected, 1e-5));
     }
   }
@@ -88,7 +93,7 @@ TEST_CASE("selection takes the weight off the inputs that are of no use") {
   std::vector<NodeRow> rows;
   rows.reserve(200);
   for (Id row = 0; row < 200; ++row) {
-    rows.push_back({row, static_cast<std::uint64_t>(Y(row, 0))});
+    rows.push_back({row, 1, static_cast<std::uint64_t>(Y(row, 0))});
   }
   const auto useless_share = [&](bool selects) {
     const Matrix<double> w =

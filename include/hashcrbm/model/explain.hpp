@@ -35,7 +35,7 @@ struct Explanation {
 
 struct ExplainOptions {
   std::size_t inputs =
-      5;  ///< For each label, the most to keep: those of largest effect, up or down.
+      5;  ///< For each label, the most to keep: the highest, and those of largest size.
   DecisionRule rule = {};  ///< Which labels to explain.
 };
 
@@ -44,9 +44,10 @@ namespace detail {
 /// `effects` is by input.
 inline std::vector<InputEffect> largest_effects(const std::vector<double>& effects,
                                                 const NameIndex& names, std::size_t count) {
+  const auto highest = to_size(std::max_element(effects.begin(), effects.end()) - effects.begin());
   std::vector<std::pair<double, Id>> order;
   for (Id input = 0; input < effects.size(); ++input) {
-    order.emplace_back(-std::abs(effects[input]), input);
+    order.emplace_back(input == highest ? -HUGE_VAL : -std::abs(effects[input]), input);
   }
   std::sort(order.begin(), order.end());
   order.resize(std::min(order.size(), count));
