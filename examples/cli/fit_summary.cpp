@@ -62,6 +62,15 @@ std::string open_choices(const FitReport& report) {
                                : "The model does without the RBM's weights.\n");
 }
 
+std::string copies_sentence(const FitReport& report) {
+  return report.validation_rows_in_training == 0
+             ? ""
+             : concatenate("Warning: the inputs of ",
+                           counted(report.validation_rows_in_training, "validation row"),
+                           " are in training too. If those are copies, the model will trust itself "
+                           "too much.\n");
+}
+
 std::string precision_sentence(const HashModel& model) {
   const FitReport& report = model.report();
   const std::optional<double> target = model.options().precision;
@@ -84,9 +93,10 @@ std::string choice_sentences(const HashModel& model) {
                    : concatenate(descent_table(report), "Kept ", counted(members, "model"),
                                  ". The smoothing is ", model.smoothing().strength, ".\n");
   if (!report.held_out) {
-    return text + "No rows were held out.\n";
+    return text + "No rows were held out" +
+           (model.options().precision ? ", so nothing has checked the target precision.\n" : ".\n");
   }
-  return text + precision_sentence(model) +
+  return text + copies_sentence(report) + precision_sentence(model) +
          concatenate("On ", report.held_out_rows, " held-out rows: Hamming loss ",
                      percent(report.held_out->hamming_loss), ", log loss ",
                      decimal(report.held_out->log_loss, 4), ", Brier score ",

@@ -3,6 +3,7 @@
 #include <hashcrbm/data/join_tables.hpp>
 #include <hashcrbm/files.hpp>
 #include <iostream>
+#include <set>
 
 #include "column_report.hpp"
 #include "data_files.hpp"
@@ -38,6 +39,44 @@ LabelledTable read_joined(const TrainingFlags& flags) {
     }
   }
   return {std::move(joined), labels};
+}
+
+/// What in a validation file would mislead the fit.
+std::string validation_warnings(const Table& training, const Table& validation,
+                                const Schema& schema, const ColumnOptions& options) {
+  constexpr Index few_rows = 100;
+  const Labels Y = make_validation(validation, schema, options).Y;
+  std::string text = Y.rows() < few_rows
+                         ? "Warning: under 100 validation rows calibrate worse than folds do.\n"
+                         : "";
+
+  std::vector<std::string> absent = schema.label_names();
+  for (Index row = 0; row < Y.rows(); ++row) {
+    std::ranges::for_each(Y.on(row), [&](Id label) { absent[label].clear(); });
+  }
+  if (std::erase(absent, ""); !absent.empty()) {
+    text += "No validation row has these labels, so they are taken to be rare: " + listed(absent) +
+            ".\n";
+  }
+
+  const auto groups_of = [&](const Table& table) {
+    std::set<std::string> groups;
+    const std::optional<Id> column = options.groups ? table.find(*options.groups) : std::nullopt;
+    for (std::size_t row = 0; column && row < table.rows(); ++row) {
+      groups.insert(table.text(row, *column));
+    }
+    return groups;
+  };
+  std::vector<std::string> shared;
+  std::ranges::set_intersection(groups_of(training), groups_of(validation),
+                                std::back_inserter(shared));
+  if (std::erase(shared, ""); !shared.empty()) {
+    text +=
+        "Warning: these groups are in training and in validation, so the model will trust itself "
+        "too much on new ones: " +
+        listed(shared) + ".\n";
+  }
+  return text;
 }
 
 /// The lines of `--held-out`, which the folds give in any order.
@@ -90,6 +129,13 @@ std::vector<std::filesystem::path> inputs_of(const TrainingFlags& flags) {
 }
 
 TrainingFiles read_training_files(const TrainingFlags& flags) {
+  for (const std::string& path : flags.data) {
+    if (flags.validation && !io::is_standard_stream(*flags.validation) &&
+        io::is_same_file(path, *flags.validation)) {
+      throw UsageError("--validation needs rows that training does not have, but " + path +
+                       " is both");
+    }
+  }
   auto [table, labels] = read_joined(flags);
   Schema schema = infer_schema(table, labels, flags.columns.options);
   std::cerr << column_report(schema);
@@ -98,7 +144,8 @@ TrainingFiles read_training_files(const TrainingFlags& flags) {
     InputFile file = io::open_input(*flags.validation);
     validation = read_table(file, schema);
     require_labelled_lines(*validation);
-    std::cerr << unseen_report(unseen_values(*validation, schema))
+    std::cerr << validation_warnings(table, *validation, schema, flags.columns.options)
+              << unseen_report(unseen_values(*validation, schema))
               << unseen_report(unseen_labels(*validation, schema));
   }
   return {std::move(table), std::move(labels), std::move(schema), std::move(validation)};

@@ -75,12 +75,16 @@ TEST_CASE_METHOD(Acting,
 TEST_CASE_METHOD(Acting, "a validation file is the held-out rows of train and of each fold") {
   write("v.csv", header + rows(70, 2));
   CHECK_THAT(succeed("train d.csv -o m --validation v.csv" + flags).err,
-             contains("On 70 held-out rows"));
+             contains("On 70 held-out rows") && contains("under 100") &&
+                 contains("in training and in validation"));
+  check_failure("train d.csv -o m --validation ./d.csv" + flags, 2, "is both");
+  write("copy.csv", read("d.csv"));
+  CHECK_THAT(succeed("train d.csv -o m --validation copy.csv" + flags).err,
+             contains("inputs of 150 validation rows"));
   CHECK(report("cv d.csv --validation v.csv" + flags) != report("cv d.csv" + flags));
   check_failure("train d.csv -o v.csv --validation v.csv" + flags, 2, "would replace the input");
   write("v.csv", "x,z\n1,1\n");
-  check_failure("train d.csv -o m --validation v.csv" + flags, 1,
-                "v.csv: it has no column for the label");
+  check_failure("train d.csv -o m --validation v.csv" + flags, 1, "v.csv: it has no known label");
 }
 
 TEST_CASE_METHOD(Acting,

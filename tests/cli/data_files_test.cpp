@@ -133,7 +133,7 @@ TEST_CASE_METHOD(Files, "cv takes LIBSVM and tags, with a label that only one fo
         "u,v,w,0,1,2\n" + repeated("1,0,0,1,0,0\n2,1,0,1,1,0\n0,3,0,0,0,0\n", 8) + "0,0,1,0,0,1\n");
   const json expected = report("cv wide.csv --labels last:3" + quickly);
   CHECK(expected.at("rows") == 25);
-  CHECK(report("cv tags.csv --labels tags" + quickly) == expected);
+  CHECK(report("cv tags.csv --labels tags --decision marginal" + quickly) == expected);
   CHECK(report("cv d.svm" + quickly) == expected);
 }
 

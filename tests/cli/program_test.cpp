@@ -165,11 +165,9 @@ TEST_CASE_METHOD(Workspace, "evaluate writes a table or JSON") {
   CHECK(result.at("per_label").size() == 2);
   CHECK(result.at("per_label").at(1).at("name") == "red, \"hot\"");
   CHECK(result.at("per_label").at(1).at("f1") == 1);
-  const nlohmann::json perfect{{"hamming_loss", 0},
-                               {"subset_accuracy", 1},
-                               {"example_f1", 1},
-                               {"micro_f1", 1},
-                               {"macro_f1", 1}};
+  const nlohmann::json perfect{{"hamming_loss", 0}, {"subset_accuracy", 1}, {"example_f1", 1},
+                               {"micro_f1", 1},     {"macro_f1", 1},        {"micro_precision", 1},
+                               {"micro_recall", 1}};
   for (const char* decision : {"marginal", "joint", "f1"}) {
     CHECK(result.at(decision) == perfect);
   }

@@ -30,7 +30,7 @@ TEST_CASE("joined tables are the one table that has ? for the columns that each 
 
 TEST_CASE("a fault in joined tables names its own file and line") {
   const Table good = make_table({"x", "y"}, {{1, 0}, {2, 1}, {3, 1}});
-  const Table bad = support::arff("@attribute x real\n@attribute y real\n@data\n4,1\n5,7");
+  const Table bad = support::arff("@attribute x real\n@attribute y real\n@data\n4,1\n5,0.5");
   CHECK_THROWS_WITH(make_dataset(join_tables(std::vector{good, bad}), LastColumns{1}),
                     StartsWith("t.arff, line 5"));
   CHECK_THROWS_WITH(make_dataset(join_tables(std::vector{bad, good}), LastColumns{1}),

@@ -51,6 +51,20 @@ TEST_CASE("a label of half the rows, which weigh four times as much, has the pro
   CHECK_THAT(fitted(three_inputs, Y).predict_proba(three_inputs).mean(), WithinAbs(0.8, 0.01));
 }
 
+TEST_CASE("the order of the rows that share an input does not decide its probability") {
+  Random random(1);
+  const Matrix<double> X = random_matrix(600, 3, random).replicate(2, 1);
+  for (const int first : {0, 1}) {
+    const LabelMatrix on = LabelMatrix::NullaryExpr(
+        1200, 1, [&](Index row, Index) { return row < 600 ? first : 1 - first; });
+    Labels Y = on;
+    CHECK_THAT(fitted(X, Y, {}).predict_proba(random_matrix(300, 3, random)).mean(),
+               WithinAbs(0.5, 0.06));
+    Y.set_weights(by_row<double>(1200, [&](Index row) { return 1 + 3 * on(row, 0); }));
+    CHECK_THAT(fitted(X, Y, {}).predict_proba(X).mean(), WithinAbs(0.8, 0.05));
+  }
+}
+
 TEST_CASE("where rows disagree, the heavier ones decide") {
   auto [X, matrix] = sign_task(600, 4, 2);
   matrix.bottomRows(400) = 1 - matrix.bottomRows(400).array();
@@ -109,6 +123,8 @@ TEST_CASE("two or three groups are held out whole, and one cannot be") {
     CHECK(set_measures(matrix, model.predict(X)).hamming_loss < 0.05);
     CHECK_THROWS_WITH(cross_validate(model, X, Y), contains("5 folds need as many groups"));
   }
+  Y.set_groups(by_row<Id>(240, [](Index row) { return std::min<Index>(row, 20); }));
+  CHECK(fitted(X, Y, {}).report().held_out_rows == 20);  // The group of most rows always trains.
 }
 
 TEST_CASE("validation rows calibrate the probabilities, and are not learned from") {
@@ -122,7 +138,7 @@ TEST_CASE("validation rows calibrate the probabilities, and are not learned from
 
   // Label 1 follows feature 1 only in the validation rows.
   auto training = sign_task(300, 4, 2);
-  training.Y.col(1) = on_in_every(2, 300).to_dense();
+  training.Y.col(1) = on_in_every(2, 300).to_dense().cwiseProduct(training.Y.col(0));
   const auto validation = sign_task(300, 4, 2, 2);
   for (const bool open : {true, false}) {
     model = HashCRBM<float>({.open = open});
@@ -130,6 +146,7 @@ TEST_CASE("validation rows calibrate the probabilities, and are not learned from
     const Evaluation result = evaluate(model, validation.X, validation.Y);
     CHECK((result.per_label[0].counts.errors() < 20 && result.per_label[1].counts.errors() > 45));
     CHECK(model.report().held_out_rows == 300);
+    CHECK(support::round_trip<HashCRBM<float>>(model).label_sets().size() == 3);
   }
   CHECK_THROWS_WITH(model.fit(training.X, training.Y, later, validation.Y),
                     contains("need 4 features"));

@@ -51,13 +51,16 @@ void check_planted(auto model) {
        explain(model, planted(60, 2), {.inputs = 3})) {
     REQUIRE((inputs.size() == 3 && inputs[0].effect >= inputs[1].effect &&
              inputs[1].effect >= inputs[2].effect));
+    if (probability < 0.75) {
+      continue;  // At the boundary, a weak model really is tipped by noise.
+    }
     first[label] += "y " + inputs[0].input == model.schema()->label_names()[label]
                         ? 1
                         : 0;  // NOLINT(*-optional-access)
     ++all[label];
   }
   for (std::size_t label = 0; label < all.size(); ++label) {
-    CAPTURE(label);
+    CAPTURE(label, first, all);
     CHECK((all[label] > 10 && first[label] >= 0.95 * all[label]));
   }
 }

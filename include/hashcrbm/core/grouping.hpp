@@ -41,9 +41,9 @@ struct Grouping {
     return are_given || can_hold_out() ? units : Groups(training_rows);
   }
 
-  /// The training rows that are the first to have their inputs.
+  /// A training row for each distinct input.
   [[nodiscard]] std::vector<Id> distinct_rows() const {
-    std::vector<Id> rows = inputs.first_rows();
+    std::vector<Id> rows = inputs.representatives();
     std::erase_if(rows, [&](Id row) { return row >= training_rows; });
     return rows;
   }

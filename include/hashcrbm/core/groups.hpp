@@ -55,12 +55,13 @@ struct Groups {
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
 
-  [[nodiscard]] std::vector<Id> first_rows() const {
-    std::vector<Id> firsts(size());
-    for (std::size_t group = 0; group < firsts.size(); ++group) {
-      firsts[group] = rows[group].front();
+  /// A row to stand for each group. It is drawn at random, since the rows may be sorted by label.
+  [[nodiscard]] std::vector<Id> representatives() const {
+    std::vector<Id> chosen(size());
+    for (std::size_t group = 0; group < chosen.size(); ++group) {
+      chosen[group] = rows[group][Random(group).below(rows[group].size())];
     }
-    return firsts;
+    return chosen;
   }
 
  private:

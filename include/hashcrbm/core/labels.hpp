@@ -237,11 +237,11 @@ namespace detail {
 
 /// The rows that have a known label and a weight: the others have nothing to teach. Throws if there
 /// is nothing to learn from at all.
-inline std::vector<Id> labelled_rows(const Labels& Y) {
+inline std::vector<Id> labelled_rows(const Labels& Y, const char* context = "fit: ") {
   std::vector<Id> rows = first_ids(to_size(Y.rows()));
   std::erase_if(
       rows, [&](Id row) { return std::ssize(Y.unknown(row)) == Y.cols() || Y.weight(row) == 0; });
-  require(!rows.empty(), "fit: every label is unknown");
+  require(!rows.empty(), context, "every label is unknown");
   Index on = 0;
   Index unknown = 0;
   for (const Id row : rows) {
@@ -251,7 +251,7 @@ inline std::vector<Id> labelled_rows(const Labels& Y) {
   // A sheet of ones and blanks, with perhaps a stray zero, would teach that every label is on.
   const Index off = std::ssize(rows) * Y.cols() - on - unknown;
   const bool mostly_blanks = off == 0 ? Y.unknown_count() > 0 : 20 * off <= on && unknown >= on;
-  require(!mostly_blanks, "fit: ", off > 0 ? "almost " : "",
+  require(!mostly_blanks, context, off > 0 ? "almost " : "",
           "no label is known to be off; if only those that are on were recorded, give the "
           "others as 0");
   return rows;

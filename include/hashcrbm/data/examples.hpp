@@ -33,6 +33,9 @@ class Examples {
         groups_.push_back(group_at(row, *groups));
       }
     }
+    if (weights && rows_.empty() && table.rows() > 0) {
+      table.fail("every weight in it is 0");
+    }
     if (rows_.size() < table.rows()) {
       selected_ = table.select(rows_);
     }
@@ -62,7 +65,11 @@ class Examples {
 
  private:
   [[nodiscard]] double weight_at(Id row, Id column) const {
-    const Entry entry = whole_->entry({column, whole_->at(row, column)});
+    const Cell cell{column, whole_->at(row, column)};
+    if (Cell::is_missing(cell.value) && whole_->file_count() > 1) {
+      return 1;  // Its file has no weights.
+    }
+    const Entry entry = whole_->entry(cell);
     const double weight = entry.as_number().value_or(-1);
     if (weight < 0 || weight > max_weight ||
         (could_be_thousands(entry.text, ',') && !whole_->has_semicolons())) {

@@ -84,6 +84,7 @@ inline void append_rows(const Table& table, Ids places, Table& joined) {
   std::vector<Cell> cells;
   std::string digits;
   const auto add = [&](Cell cell) {
+    // Beyond the named columns are the features of LIBSVM, which keep their indices.
     const Id column = cell.column < places.size() ? places[cell.column] : cell.column;
     const bool is_text =
         cell.column < places.size() && joined.columns()[column].type == ColumnType::written;
@@ -91,22 +92,20 @@ inline void append_rows(const Table& table, Ids places, Table& joined) {
                             : Cell{column, cell.value});
   };
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (!table.is_empty(row)) {
-      cells = absent;
-      table.for_each_stored(row, add);
-      for (const Id column : respelled) {
-        if (table.at(row, column) == 0) {
-          add({column, 0});
-        }
+    cells = absent;
+    table.for_each_stored(row, add);
+    for (const Id column : respelled) {
+      if (table.at(row, column) == 0) {
+        add({column, 0});
       }
-      joined.add_row(cells, lines_before + table.line(row));
     }
+    joined.add_row(cells, lines_before + table.line(row));
   }
 }
 
 }  // namespace detail
 
-/// The rows of several training tables, one after another but for the empty ones, with their
+/// The rows of several training tables, one after another, with their
 /// columns matched by name. A column that a table lacks is missing in its rows, so such a label is
 /// unknown.
 inline Table join_tables(std::span<const Table> tables) {

@@ -19,13 +19,14 @@ inline Dataset make_dataset(const Table& table, const Schema& schema,
 }
 
 /// The same for validation rows, where `options` are training's. They have weights if they have
-/// that column.
+/// that column, and a label without one is unknown.
 inline Dataset make_validation(const Table& table, const Schema& schema,
                                const ColumnOptions& options = {}) {
   const bool has_weights =
       options.weights && detail::ColumnFinder(table, schema).find(*options.weights);
-  Dataset data =
-      make_dataset(table, schema, {.weights = has_weights ? options.weights : std::nullopt});
+  const detail::Examples examples(table, {.weights = has_weights ? options.weights : std::nullopt});
+  Dataset data{schema, encode_features(examples.table(), schema),
+               examples.annotated(encode_labels(examples.table(), schema, AbsentLabels::unknown))};
   if (data.Y.unknown_count() == data.Y.rows() * data.Y.cols()) {
     table.fail("it has no known label to validate on");
   }

@@ -194,10 +194,16 @@ class Table {
 
   /// Whether a row has nothing at all, as the rows that a spreadsheet pads a table with.
   [[nodiscard]] bool is_empty(std::size_t row) const {
-    bool empty = !numbered_;
-    for (Id column = 0; empty && column < columns_.size(); ++column) {
-      const detail::Entry value = entry({column, at(row, column)});
-      empty = value.is_blank() && value.text.empty();
+    bool empty = false;
+    for (Id column = 0; !numbered_ && column < columns_.size(); ++column) {
+      // A cell is missing where its file has no such column.
+      if (const Cell cell{column, at(row, column)}; !Cell::is_missing(cell.value)) {
+        const detail::Entry value = entry(cell);
+        if (!value.is_blank() || !value.text.empty()) {
+          return false;
+        }
+        empty = true;
+      }
     }
     return empty;
   }

@@ -140,7 +140,8 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
       options_.scale_features ? FeatureScaler(X.select(training)) : FeatureScaler::identity(X);
   Labels labels =
       options_.open ? completed_within(grouping.inputs, Y, Random(options_.seed, 3)) : Y;
-  auto [sets, set_of_row] = number_sets(labels);
+  auto [sets, set_of_row] = number_sets(labels.select(training));
+  set_of_row.resize(to_size(Y.rows()));  // No validation row's set is stored, or ever read.
   const TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), std::move(labels),
                                   sets, std::move(set_of_row)};
   model.sets = std::move(sets);
@@ -159,6 +160,7 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
         train_restricted(data, grouping, options_, retrieval, parts_.scorer, progress, model);
   }
   state.report.training_rows = training.size();
+  state.report.validation_rows_in_training = rows.validation_rows_in_training();
   return state;
 }
 

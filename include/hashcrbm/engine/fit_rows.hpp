@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/core/feature_view.hpp>
+#include <hashcrbm/core/groups.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <optional>
 #include <vector>
@@ -31,7 +31,7 @@ class FitRows {
               "fit: the validation rows need ", view_.cols(), " features and ", labels_.cols(),
               " labels, but their X is ", X.rows(), " by ", X.cols(), " and their Y ", Y.rows(),
               " by ", Y.cols());
-      const std::vector<Id> rows = labelled_rows(Y);
+      const std::vector<Id> rows = labelled_rows(Y, "the validation rows: ");
       add_labels(Y, rows, false);
       joined_.emplace(view_.cols(), view_.storage());
       append(view_, *joined_);
@@ -53,6 +53,16 @@ class FitRows {
   [[nodiscard]] const FeatureView& inputs() const { return view_; }
   [[nodiscard]] const Labels& labels() const { return labels_; }
   [[nodiscard]] std::size_t validation_rows() const { return to_size(view_.rows()) - rows_.size(); }
+
+  /// How many of those have the very inputs of a training row.
+  [[nodiscard]] std::size_t validation_rows_in_training() const {
+    const Groups inputs = joined_ ? Groups::of_inputs(view_) : Groups(0);
+    std::size_t count = 0;
+    for (std::size_t row = rows_.size(); row < inputs.of_row.size(); ++row) {
+      count += inputs.rows[inputs.of_row[row]].front() < rows_.size() ? 1U : 0U;
+    }
+    return count;
+  }
 
  private:
   static void append(const FeatureView& X, Features<double>& joined) {

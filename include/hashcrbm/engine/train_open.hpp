@@ -128,7 +128,7 @@ class OpenTraining {
   void hold_out(std::size_t fold, const AnyLabelModel<Scalar>& label_model,
                 const RetrievalOptions& retrieval) {
     std::vector<Id> rows = folds_.held_out(fold);
-    std::erase_if(rows, [&](Id row) { return !folds_.is_first[row]; });
+    std::erase_if(rows, [&](Id row) { return !folds_.is_judged[row]; });
     held_out_.log_frequencies.push_back(
         open_->logarithms(data_->Y.frequencies(folds_.training(fold))));
     const AnyRetriever<Scalar> retriever =

@@ -18,7 +18,7 @@ concept TrainableModel =
 
 namespace detail {
 
-/// Stratifies the units by the labels of their first rows.
+/// Stratifies the units by the labels of one row of each.
 inline std::vector<Id> grouped_folds(const Grouping& grouping, const Labels& Y,
                                      const FoldOptions& options) {
   const Groups units = grouping.units_or_single_rows();
@@ -28,7 +28,7 @@ inline std::vector<Id> grouped_folds(const Grouping& grouping, const Labels& Y,
                              : " folds need as many distinct inputs, since rows with the same "
                                "inputs stay together, but there ",
           units.size() == 1 ? "is " : "are ", units.size());
-  const std::vector<Id> fold_of_unit = stratified_folds(Y.select(units.first_rows()), options);
+  const std::vector<Id> fold_of_unit = stratified_folds(Y.select(units.representatives()), options);
   std::vector<Id> fold_of_row = units.of_row;
   for (Id& entry : fold_of_row) {
     entry = fold_of_unit[entry];

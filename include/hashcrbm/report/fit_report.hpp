@@ -59,6 +59,8 @@ struct FitReport {
   std::optional<double> held_out_precision = std::nullopt;
   std::optional<double> held_out_recall = std::nullopt;
   std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
+  /// Those whose inputs a training row has too. Copies among them flatter the model.
+  std::uint64_t validation_rows_in_training = 0;
 
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("FitReport", [&](auto entry) {
@@ -70,6 +72,7 @@ struct FitReport {
       entry("held_out_precision", self.held_out_precision);
       entry("held_out_recall", self.held_out_recall);
       entry("training_rows", self.training_rows);
+      entry("validation_rows_in_training", self.validation_rows_in_training);
     });
   }
 };

@@ -86,14 +86,20 @@ class ThresholdFit {
     return counts;
   }
 
-  /// Over the labels that some row has, and ½ if there are none.
-  [[nodiscard]] double macro_f1(const std::vector<Counts>& counts) const {
+  /// How far a label's threshold follows the other labels', from 0 to 1.
+  [[nodiscard]] double lean(std::size_t label) const {
+    return rows_for_own_threshold / (rows_for_own_threshold + on_[label]);
+  }
+
+  /// The mean F1 of the labels that some row has, each by its `lean`, and so mostly of the rare
+  /// ones. ½ if there are none.
+  [[nodiscard]] double shared_f1(const std::vector<Counts>& counts) const {
     double total = 0;
     double labels = 0;
     for (std::size_t label = 0; label < on_.size(); ++label) {
       if (on_[label] > 0) {
-        total += 2 * counts[label].hits / (on_[label] + counts[label].predicted);
-        ++labels;
+        total += lean(label) * 2 * counts[label].hits / (on_[label] + counts[label].predicted);
+        labels += lean(label);
       }
     }
     return labels > 0 ? total / labels : 0.5;
@@ -108,7 +114,7 @@ class ThresholdFit {
     std::vector<float> thresholds(on_.size(), 0.25F);
     for (int round = 0; round < rounds; ++round) {
       const std::vector<Counts> counts = counts_at(thresholds);
-      const double usual = macro_f1(counts);
+      const double usual = shared_f1(counts);
       for (std::size_t label = 0; label < on_.size(); ++label) {
         const double f1 = (2 * counts[label].hits + prior * usual) /
                           (on_[label] + counts[label].predicted + prior);
@@ -123,16 +129,15 @@ class ThresholdFit {
   /// the target, which would only trade hits for more misses. Where the rows are too few to show
   /// the target, the probabilities themselves must promise more.
   [[nodiscard]] std::vector<float> for_precision(double target) const {
-    const auto lean = [&](Id label) {
-      return rows_for_own_threshold / (rows_for_own_threshold + on_[label]);
-    };
     const double highest = (1 + target) / 2;
     std::vector<Counts> counts(on_.size() + 1);
+    std::vector<double> squares(counts.size());  // Of the weights: a heavy row is still one row.
     std::vector<double> lowest(counts.size(), highest);  // Last that of all together.
     const auto lower = [&](std::size_t i, const Case& held, double weight) {
       counts[i].add(held, weight);
+      squares[i] += weight * double{held.weight};
       const auto [predicted, hits] = counts[i];
-      if (hits - target * predicted >= std::sqrt(predicted * target * (1 - target))) {
+      if (hits - target * predicted >= std::sqrt(squares[i] * target * (1 - target))) {
         lowest[i] = std::min(highest, double{held.p});
       }
     };

@@ -14,34 +14,36 @@ struct Folds {
   std::size_t training_rows = 0;
   std::vector<Id> order;  ///< The rows, shuffled.
   std::vector<Id> part_of_row;
-  /// Whether a row is the first to have its inputs. Only those count in what the open model learns
-  /// from held-out rows, since repeats would pass for more evidence.
-  std::vector<bool> is_first;
+  /// Whether a row stands for those that have its inputs. Only those count in what the open model
+  /// learns from held-out rows, since repeats would pass for more evidence.
+  std::vector<bool> is_judged;
 
-  /// Holds nothing out if `folds` is 0, or if there is only one of the `units`.
+  /// Holds nothing out if `folds` is 0. A unit of most of the rows is never held out, since too
+  /// little would be left to train on.
   Folds(const Grouping& grouping, const Groups& units, std::size_t folds, std::size_t parts,
         std::uint64_t seed)
-      : count(std::min(folds, grouping.has_validation() ? 1
-                              : units.size() > 1        ? units.size()
-                                                        : 0)),
-        training_rows(grouping.training_rows),
+      : training_rows(grouping.training_rows),
         order(first_ids(units.of_row.size())),
         part_of_row(order.size(), nowhere),
-        is_first(order.size()) {
-    for (const Id row : grouping.inputs.first_rows()) {
-      is_first[row] = true;
+        is_judged(order.size()) {
+    for (const Id row : grouping.inputs.representatives()) {
+      is_judged[row] = true;
     }
     Random(seed).shuffle(order);
-    for (std::size_t placed = 0; const Id first : order) {
-      if (count > 0 && grouping.has_validation()) {
+    std::size_t placed = 0;
+    for (const Id first : folds > 0 ? Ids(order) : Ids()) {
+      const Ids unit = units.rows[units.of_row[first]];
+      if (grouping.has_validation()) {
         part_of_row[first] = first < training_rows ? nowhere : 0;
-      } else if (count > 0 && part_of_row[first] == nowhere) {
-        for (const Id row : units.rows[units.of_row[first]]) {
-          part_of_row[row] = static_cast<Id>(placed % std::max(parts, count));
+        placed = 1;
+      } else if (part_of_row[first] == nowhere && 2 * unit.size() <= order.size()) {
+        for (const Id row : unit) {
+          part_of_row[row] = static_cast<Id>(placed % std::max(parts, folds));
         }
         ++placed;
       }
     }
+    count = std::min(folds, placed);
   }
 
   /// All the training rows if `fold` is `count`.

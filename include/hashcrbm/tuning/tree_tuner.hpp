@@ -112,7 +112,7 @@ class TreeTuner {
     LogisticRegression<Scalar> pooled(2);
     std::vector each(children, pooled);
     for (const Id i : trainer_->positions(node, [&](Id row) {
-           return folds_->is_first[row] && folds_->part_of_row[row] < fold_count_;
+           return folds_->is_judged[row] && folds_->part_of_row[row] < fold_count_;
          })) {
       for (std::size_t child = 0; child < children; ++child) {
         if ((rows[i].unknown >> child & 1U) == 0) {
