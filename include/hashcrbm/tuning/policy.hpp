@@ -25,7 +25,7 @@ struct TuningPolicy {
   double nats_for_own_setting = 3;
   double share_for_own_setting = 0.05;
   /// About how many of the inputs' entries a setting trains on, over all folds, to be judged.
-  std::size_t entries_to_judge_a_setting = 20'000'000;
+  std::size_t entries_to_judge_a_setting = 6'000'000;
 
   // A kernel pays while its landmarks, which are stored densely, are a fair share of the rows.
   std::size_t max_dense_rows_for_kernel = 30'000;
