@@ -132,7 +132,8 @@ std::vector<std::size_t> labels_by(const Evaluation& evaluation, std::size_t cou
       labels.push_back(label);
     }
   }
-  std::ranges::stable_sort(labels, std::greater{}, key_of);
+  std::ranges::sort(labels, {},
+                    [&](std::size_t label) { return std::pair(-key_of(label), label); });
   labels.resize(std::min(labels.size(), count));
   return labels;
 }

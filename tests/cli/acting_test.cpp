@@ -105,16 +105,16 @@ TEST_CASE_METHOD(Acting,
 }
 
 TEST_CASE_METHOD(Acting, "a new label joins old rows from a second file") {
-  std::string old = "x,z,a\n";
-  std::string recent = "b,Z,x\n";
+  std::ostringstream old;
+  std::ostringstream recent;
   for (int row = 0; row < 80; ++row) {
-    const std::string x = std::to_string(row % 9 - 4) + ".5";
-    const std::string z = std::to_string(row % 10 - 5) + ".5";
-    old += x + ',' + z + (row % 9 >= 4 ? ",1\n" : ",0\n");
-    recent += (row % 10 >= 5 ? "1," : "0,") + z + ',' + x + '\n';
+    const double x = row % 9 - 3.5;
+    const double z = row % 10 - 4.5;
+    old << x << ',' << z << ',' << (x > 0) << '\n';
+    recent << (z > 0) << ',' << z << ',' << x << '\n';
   }
-  write("old.csv", old);
-  write("recent.csv", recent);
+  write("old.csv", "x,z,a\n" + old.str());
+  write("recent.csv", "b,Z,x\n" + recent.str());
   CHECK_THAT(succeed("train old.csv recent.csv --labels a,b -o m").err,
              contains("In old.csv, these have no column, and are unknown: \"b\""));
   write("new.csv", "x,z\n3,-3\n-3,3\n");

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <hashcrbm/files.hpp>
+#include <iomanip>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <string>
@@ -21,21 +22,19 @@ struct Posts : support::Program {
   Posts() {
     const Strings foods{"bread", "cake", "steak", "ribs"};
     const Strings ends{"at home?", "for ten, quickly", "\"the right way\"", "in winter"};
-    std::string lines;
-    std::string csv = "id,text,tags\n";
+    std::ostringstream lines;
+    std::ostringstream csv;
+    csv << "id,text,tags\n";
     for (std::size_t row = 0; row < 48; ++row) {
-      const std::string text = "How to make " + foods[row % 4] + ' ' + ends[row / 4 % 4] + ' ' +
-                               std::to_string(row / 16);
-      const std::string tag = row % 4 < 2 ? "baking" : "grill";
-      lines += "__label__" + tag + " " + text + " __label__" + foods[row % 4] + '\n';
-      std::string doubled;
-      for (const char c : text) {
-        doubled.append(c == '"' ? 2 : 1, c);
-      }
-      csv += std::to_string(row) + ",\"" + doubled + "\"," + tag + '|' + foods[row % 4] + '\n';
+      const std::string& food = foods[row % 4];
+      const std::string text =
+          "How to make " + food + ' ' + ends[row / 4 % 4] + ' ' + std::to_string(row / 16);
+      const char* const tag = row % 4 < 2 ? "baking" : "grill";
+      lines << "__label__" << tag << ' ' << text << " __label__" << food << '\n';
+      csv << row << ',' << std::quoted(text, '"', '"') << ',' << tag << '|' << food << '\n';
     }
-    write("posts.txt", lines);
-    write("posts.csv", csv);
+    write("posts.txt", lines.str());
+    write("posts.csv", csv.str());
   }
 
   [[nodiscard]] std::string predict(const std::string& name, const std::string& text,

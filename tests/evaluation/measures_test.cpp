@@ -113,8 +113,8 @@ TEST_CASE_METHOD(RecordedCase,
       double total = 0;
       for (Index row = 0; row < on.rows(); ++row) {
         std::vector<Id> order = detail::first_ids(7);
-        std::ranges::stable_sort(order, std::greater{},
-                                 [&](Id label) { return scores(row, label); });
+        std::ranges::sort(order, {},
+                          [&](Id label) { return std::pair(-scores(row, label), label); });
         for (std::size_t rank = 0; rank < precision_ranks.at(i); ++rank) {
           total += on(row, order[rank]) * inverse(order[rank]);
         }

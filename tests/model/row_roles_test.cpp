@@ -18,6 +18,7 @@ using support::sign_task;
 template <class T>
 std::vector<T> by_row(Index rows, auto value) {
   std::vector<T> values;
+  values.reserve(static_cast<std::size_t>(rows));
   for (Index row = 0; row < rows; ++row) {
     values.push_back(static_cast<T>(value(row)));
   }

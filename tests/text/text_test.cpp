@@ -141,7 +141,7 @@ TEST_CASE("a saved model tags new sentences by name, with or without blanks betw
           {"", {"เรา", "เห็น", "เมือง", "เก่า", "วันนี้"}, "ลูกแมว", "ฝนตก"},
       }));
   Random random(2);
-  const auto sentence = [&, gap = gap, fillers = fillers](const Strings& topics) {
+  const auto sentence = [&](const Strings& topics) {
     Strings words = topics;
     while (words.size() < 7) {
       words.push_back(pick(fillers, random));
@@ -156,6 +156,7 @@ TEST_CASE("a saved model tags new sentences by name, with or without blanks betw
   const std::vector<Strings> topics{{}, {cat}, {rain}, {cat, rain}};
   const Strings lists{"[]", "pets", "weather", "pets|weather"};
   std::vector<std::vector<Value>> rows;
+  rows.reserve(120);
   for (std::size_t row = 0; row < 120; ++row) {
     rows.push_back({row, sentence(topics[row % 4]), lists[row % 4]});
   }

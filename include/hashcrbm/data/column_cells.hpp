@@ -30,6 +30,7 @@ class ColumnCells {
   [[nodiscard]] const Column& column() const { return table_->columns()[id_]; }
   [[nodiscard]] std::size_t rows() const { return table_->rows(); }
 
+  [[nodiscard]] std::size_t stored_cells() const { return stored_.size(); }
   [[nodiscard]] std::size_t file_count() const { return table_->file_count(); }
 
   /// Calls `visit(entry, rows)` once for all the cells that are 0, then for each other in order.
@@ -81,8 +82,11 @@ struct ColumnNumbers {
   std::size_t words = 0;  ///< The cells that are none of those.
   bool are_whole = true;
   bool are_codes = false;  ///< Whether they have leading zeros, as 02135 has, and not by a slip.
+  bool have_comma = false;
+  bool have_sure_comma = false;  ///< One that cannot separate thousands.
 
   explicit ColumnNumbers(const ColumnCells& cells) {
+    non_zeros.reserve(cells.stored_cells());
     std::size_t padded = 0;
     std::size_t shortest = SIZE_MAX;
     std::size_t longest = 0;
@@ -93,13 +97,18 @@ struct ColumnNumbers {
       } else if (*number == 0) {
         zeros += rows;
       } else {
-        non_zeros.insert(non_zeros.end(), rows, *number);
+        for (std::size_t row = 0; row < rows; ++row) {
+          non_zeros.push_back(*number);
+        }
         are_whole = are_whole && *number == std::floor(*number);
       }
       if (const std::string_view text = entry.text; number) {
         padded += text.size() > 1 && text[0] == '0' && is_digit(text[1]) ? rows : 0;
         shortest = std::min(shortest, text.size());
         longest = std::max(longest, text.size());
+        const bool has_comma = has(text, ',');
+        have_comma = have_comma || has_comma;
+        have_sure_comma = have_sure_comma || (has_comma && !could_be_thousands(text, ','));
       }
     });
     are_codes =

@@ -230,12 +230,12 @@ inline std::optional<ColumnKind> kind_of_numbers(const ColumnCells& cells,
 }
 
 /// Decides by a column's name and values. `separator` is one for lists that the user gave, if any.
-inline ColumnKind guess_kind(const ColumnCells& cells, std::string_view separator) {
+inline ColumnKind guess_kind(const ColumnCells& cells, const ColumnNumbers& numbers,
+                             std::string_view separator) {
   const Column& column = cells.column();
   if (column.is_prose) {
     return {.encoding = Encoding::text};
   }
-  const ColumnNumbers numbers(cells);
   const bool declared = column.type == ColumnType::nominal;
   if (numbers.missing == cells.rows()) {
     return {.left_out = LeftOut::empty};

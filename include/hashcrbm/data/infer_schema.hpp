@@ -72,26 +72,24 @@ inline std::vector<std::optional<ColumnKind>> given_kinds(const Table& table,
   return kinds;
 }
 
-inline void add_column(const Table& table, const ColumnCells& cells, const ColumnKind& kind,
-                       Schema& schema) {
+inline void add_column(const Table& table, const ColumnCells& cells, const ColumnNumbers& numbers,
+                       const ColumnKind& kind, Schema& schema) {
   const std::string& name = cells.column().name;
   if (kind.left_out || (kind.encoding == Encoding::text && unicode_rules == nullptr)) {
     schema.leave_out(name, kind.left_out.value_or(LeftOut::text));
     return;
   }
-  schema.add_input(learn_input(cells, {.name = name,
-                                       .encoding = kind.encoding,
-                                       .names_groups = kind.names_groups,
-                                       .separator = kind.separator,
-                                       .date_order = kind.date_order}));
-  if (Conventions conventions = schema.conventions();
-      kind.encoding == Encoding::number && cells.column().type == ColumnType::written) {
-    cells.for_each([&](const Entry& entry, std::size_t /*rows*/) {
-      conventions.decimal_comma |= has(entry.text, ',') && entry.as_number() &&
-                                   (table.has_semicolons() || !could_be_thousands(entry.text, ','));
-    });
-    schema.set_conventions(conventions);
-  }
+  schema.add_input(learn_input(cells, numbers,
+                               {.name = name,
+                                .encoding = kind.encoding,
+                                .names_groups = kind.names_groups,
+                                .separator = kind.separator,
+                                .date_order = kind.date_order}));
+  Conventions conventions = schema.conventions();
+  conventions.decimal_comma |=
+      kind.encoding == Encoding::number &&
+      (table.has_semicolons() ? numbers.have_comma : numbers.have_sure_comma);
+  schema.set_conventions(conventions);
 }
 
 [[noreturn]] inline void fail_without_inputs(const Table& table, const Schema& schema) {
@@ -109,7 +107,8 @@ inline Schema relearn_inputs(const Table& rows, const Schema& schema) {
   const std::vector<ColumnCells> columns = ColumnCells::of_each_column(rows);
   std::vector<InputColumn> inputs;
   for (const InputColumn& input : schema.inputs()) {
-    inputs.push_back(learn_input(columns.at(rows.find(input.name).value_or(UINT32_MAX)), input));
+    const ColumnCells& cells = columns.at(rows.find(input.name).value_or(UINT32_MAX));
+    inputs.push_back(learn_input(cells, ColumnNumbers(cells), input));
   }
   return schema.with_inputs(std::move(inputs));
 }
@@ -136,12 +135,15 @@ inline Schema infer_schema(const Table& table, const LabelSelection& labels,
   const auto others = detail::to_size(std::count(is_label.begin(), is_label.end(), false));
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!is_label[i]) {
+      const detail::ColumnNumbers numbers(columns[i]);
       const std::optional<detail::ColumnKind>& told = given[i];
       const detail::ColumnKind kind =
-          told ? *told : detail::guess_kind(columns[i], options.tag_separator.value_or(""));
+          told ? *told
+               : detail::guess_kind(columns[i], numbers, options.tag_separator.value_or(""));
       // A counter that stands alone can only be meant as a number.
       const bool is_lone_counter = others == 1 && kind.left_out == LeftOut::counter;
-      detail::add_column(rows, columns[i], is_lone_counter ? detail::ColumnKind{} : kind, schema);
+      detail::add_column(rows, columns[i], numbers, is_lone_counter ? detail::ColumnKind{} : kind,
+                         schema);
     }
   }
   if (table.numbered()) {

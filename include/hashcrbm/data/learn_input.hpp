@@ -37,11 +37,10 @@ inline double share(std::size_t part, std::size_t whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<std::size_t>(whole, 1));
 }
 
-inline void learn_number(const ColumnCells& cells, InputColumn& input) {
-  ColumnNumbers numbers(cells);
+inline void learn_number(const ColumnNumbers& numbers, InputColumn& input) {
   input.marks_missing = numbers.missing > 0;
   input.is_whole = numbers.are_whole;
-  input.quantiles = quantiles_of(numbers.zeros, std::move(numbers.non_zeros));
+  input.quantiles = quantiles_of(numbers.zeros, numbers.non_zeros);
   input.fill = {input.quantiles[quantile_count / 2]};  // The median, which outliers cannot move.
 }
 
@@ -78,7 +77,8 @@ inline void learn_values(const NameCounts& spellings, const Column& column, Inpu
   std::vector<Id> positions(mains.size(), implied);
   for (std::size_t i = 0; i < mains.size(); ++i) {
     const double part = share(counts[i], spellings.total);
-    if (counts[i] > 0 && !(is_one_hot && part > 0.5 && part < 1)) {
+    const bool is_implied = is_one_hot && part > 0.5 && part < 1;
+    if (counts[i] > 0 && !is_implied) {
       positions[i] = static_cast<Id>(input.values.size());
       input.values.emplace_back(spellings.names[i]);
       if (is_one_hot && !input.marks_missing) {
@@ -146,7 +146,8 @@ inline void learn_text(const ColumnCells& cells, InputColumn& input) {
 }
 
 /// An input of the same kind as `kind`, with all else learned from `cells`.
-inline InputColumn learn_input(const ColumnCells& cells, const InputColumn& kind) {
+inline InputColumn learn_input(const ColumnCells& cells, const ColumnNumbers& numbers,
+                               const InputColumn& kind) {
   InputColumn input{.name = kind.name,
                     .encoding = kind.encoding,
                     .fill = {},
@@ -155,7 +156,7 @@ inline InputColumn learn_input(const ColumnCells& cells, const InputColumn& kind
                     .date_order = kind.date_order};
   switch (input.encoding) {
     case Encoding::number:
-      learn_number(cells, input);
+      learn_number(numbers, input);
       break;
     case Encoding::flag:
       learn_flag(cells, input);

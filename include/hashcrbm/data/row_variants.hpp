@@ -85,6 +85,7 @@ class RowVariants {
     }
     if (quantiles.empty()) {
       std::vector<Cell> usual;
+      usual.reserve(input.fill.size() + 1);
       for (Id i = 0; i < input.fill.size(); ++i) {
         usual.push_back({first + i, input.fill[i]});
       }

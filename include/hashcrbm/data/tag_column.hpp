@@ -79,7 +79,7 @@ inline bool tag_precedes(std::string_view a, std::string_view b) {
 
 inline std::string unreadable_list(std::string_view cell, const TagList& list) {
   return message(excerpt(cell), " is no list of tags, since ", list.fault(),
-                 ": write it like [\"a\", \"b\"] or a|b");
+                 R"(: write it like ["a", "b"] or a|b)");
 }
 
 inline NameCounts count_tags(const ColumnCells& cells, const NameCounts& values,

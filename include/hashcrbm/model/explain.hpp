@@ -46,6 +46,7 @@ inline std::vector<InputEffect> largest_effects(const std::vector<double>& effec
                                                 const NameIndex& names, std::size_t count) {
   const auto highest = to_size(std::max_element(effects.begin(), effects.end()) - effects.begin());
   std::vector<std::pair<double, Id>> order;
+  order.reserve(effects.size());
   for (Id input = 0; input < effects.size(); ++input) {
     order.emplace_back(input == highest ? -HUGE_VAL : -std::abs(effects[input]), input);
   }
@@ -96,9 +97,10 @@ std::vector<Explanation> explain(const Model& model, const Table& table,
       explanations.push_back({row, label, static_cast<double>(p(0, label)),
                               detail::largest_effects(effects, changed.inputs(), options.inputs)});
     }
-    std::stable_sort(
-        explanations.begin() + static_cast<std::ptrdiff_t>(first), explanations.end(),
-        [](const Explanation& a, const Explanation& b) { return a.probability > b.probability; });
+    std::sort(explanations.begin() + static_cast<std::ptrdiff_t>(first), explanations.end(),
+              [](const Explanation& a, const Explanation& b) {
+                return std::pair(-a.probability, a.label) < std::pair(-b.probability, b.label);
+              });
   }
   return explanations;
 }

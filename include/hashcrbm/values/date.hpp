@@ -140,7 +140,7 @@ class DateReader {
         (has_name || first.mark == '/' || (first.mark == '.' && first.digits + second.digits == 4));
     const int years = year.value + (!has_short_year ? 0 : year.value < 70 ? 2000 : 1900);
     months_ = 12 * years + month.value - 1;
-    if (!(has_name || has_marks) || !(year.digits == 4 || has_short_year) || years == 0 ||
+    if ((!has_name && !has_marks) || (year.digits != 4 && !has_short_year) || years == 0 ||
         month.value < 1 || month.value > 12 || day.digits == 0 || day.value < 1 ||
         day.value > days_before(months_ + 1) - days_before(months_)) {
       return std::nullopt;

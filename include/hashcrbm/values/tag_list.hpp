@@ -207,10 +207,18 @@ class TagList {
       add(unescaped(Range{open + 1, item.size() - 1}.of(item)));
     } else if (is_plain_) {
       add(item);
-    } else if (item == "...") {
+    } else {
+      read_bare_item(item);
+    }
+  }
+
+  /// One that stands in brackets without quotes.
+  void read_bare_item(std::string_view item) {
+    const bool is_pair =
+        in_braces_ && (has(item, '=') || item.find(": ") != std::string_view::npos);
+    if (item == "...") {
       fault_ = "it was cut short when it was printed";
-    } else if (has("[{('\"", item.front()) ||
-               (in_braces_ && (has(item, '=') || item.find(": ") != std::string_view::npos))) {
+    } else if (is_pair || has("[{('\"", item.front())) {
       fault_ = "it holds an object, an inner list or a stray quote";
     } else if (!is_any_word(item, {"null", "nan"}) && item != "None") {
       add(item);
