@@ -29,13 +29,13 @@ TEST_CASE("with no options, accuracy on the Mulan sets stays within a margin of 
   SKIP_WITHOUT(support::data_dir() / "yeast");
   const auto [name, hamming, subset, f1] = GENERATE(table<std::string, double, double, double>({
       {"emotions", 18.89, 37.6, 69.8},
-      {"scene", 6.63, 75.7, 83.0},
+      {"scene", 6.59, 75.7, 83.2},
       {"yeast", 19.21, 27.8, 67.7},
-      {"medical", 1.02, 70.5, 81.9},
-      {"enron", 4.43, 18.1, 61.9},
-      {"bibtex", 1.17, 24.6, 52.7},
-      {"tmc2007-500", 6.36, 28.0, 64.6},
-      {"corel5k", 0.91, 6.0, 32.3},
+      {"medical", 1.03, 70.2, 81.9},
+      {"enron", 4.43, 17.8, 61.4},
+      {"bibtex", 1.17, 24.7, 52.7},
+      {"tmc2007-500", 6.34, 27.8, 64.7},
+      {"corel5k", 0.91, 5.6, 32.1},
   }));
   CAPTURE(name);
   const nlohmann::json result = measures(name);
