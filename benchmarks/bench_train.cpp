@@ -1,4 +1,5 @@
-// An epoch of the closed model under each scorer, and a fit of the open one as the rows grow.
+// An epoch of the closed model under each scorer, and a fit of the open one as the rows and the
+// labels grow.
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
@@ -40,11 +41,11 @@ void epoch(benchmark::State& state) {
   state.counters["label_sets"] = static_cast<double>(data.sets.size());
 }
 
-// A whole plain fit on one thread. The peak is the whole process's, so run each size by itself.
+// A whole default fit on one thread. The peak is the whole process's, so run each size by itself.
 void scale(benchmark::State& state) {
-  const auto [X, Y] = bench::generate(bench::many_labels(state.range(0)));
+  const auto [X, Y] = bench::generate(bench::many_labels(state.range(0), state.range(1)));
   for ([[maybe_unused]] auto iteration : state) {
-    hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.tune = false, .threads = 1});
+    hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.threads = 1});
     model.fit(X, Y);
     state.counters["label_sets"] = static_cast<double>(model.label_sets().size());
   }
@@ -65,6 +66,12 @@ BENCHMARK(epoch<hashcrbm::SoftplusScorer<float>>)
     ->Name("epoch/softplus/bibtex")
     ->Iterations(3)
     ->Unit(benchmark::kMillisecond);
-BENCHMARK(scale)->Name("scale/hashcrbm")->Arg(100'000)->Arg(1'000'000)->Apply(once);
+BENCHMARK(scale)
+    ->Name("scale/hashcrbm")
+    ->Args({1'000'000, 1000})
+    ->Args({10'000'000, 1000})
+    ->Args({1'000'000, 10'000})
+    ->Args({1'000'000, 100'000})
+    ->Apply(once);
 
 }  // namespace

@@ -19,8 +19,8 @@ struct Shape {
 /// The sizes of bibtex's training part.
 inline constexpr Shape like_bibtex{.rows = 4880, .features = 1836, .labels = 159, .words = 72};
 
-constexpr Shape many_labels(hashcrbm::Index rows) {
-  return {.rows = rows, .features = 10'000, .labels = 1000, .words = 40};
+constexpr Shape many_labels(hashcrbm::Index rows, hashcrbm::Index labels = 1000) {
+  return {.rows = rows, .features = 10'000, .labels = labels, .words = 40};
 }
 
 struct Documents {
@@ -37,6 +37,7 @@ inline Documents generate(Shape shape) {
     return static_cast<Id>(std::pow(random.uniform(), 2) * static_cast<double>(count));
   };
   Documents data{hashcrbm::Features<double>(shape.features), hashcrbm::Labels(shape.labels)};
+  data.X.reserve(static_cast<std::size_t>(shape.rows * shape.words));
   hashcrbm::IdSet tags;
   hashcrbm::IdSet words;
   for (hashcrbm::Index row = 0; row < shape.rows; ++row) {

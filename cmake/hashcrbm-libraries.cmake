@@ -1,4 +1,4 @@
-# What <hashcrbm/text.hpp> and <hashcrbm/files.hpp> need. The build and an installed copy both read this file.
+# What text.hpp, files.hpp and mpi.hpp need. The build and an installed copy both read this file.
 
 # Makes `target` for a C library that has no CMake files, or else adds `title` to the list `absent`.
 macro(hashcrbm_find_c_library target prefix header library title)
@@ -16,10 +16,20 @@ macro(hashcrbm_find_c_library target prefix header library title)
   endif()
 endmacro()
 
-# Makes the targets that hashcrbm::text or hashcrbm::files links, where their libraries are
+# Makes the targets that hashcrbm::text, ::files or ::mpi links, where their libraries are
 # installed. Sets `libraries` to those targets, and `missing` to the names of any that are not.
 function(hashcrbm_find_libraries component libraries missing)
   set(absent "")
+  if(component STREQUAL "mpi")
+    set(MPI_CXX_SKIP_MPICXX ON)  # Only the C interface is used.
+    find_package(MPI QUIET COMPONENTS CXX)
+    if(NOT TARGET MPI::MPI_CXX)
+      set(absent "MPI (Debian: libopenmpi-dev)")
+    endif()
+    set(${libraries} MPI::MPI_CXX PARENT_SCOPE)
+    set(${missing} "${absent}" PARENT_SCOPE)
+    return()
+  endif()
   hashcrbm_find_c_library(utf8proc::utf8proc UTF8PROC utf8proc.h utf8proc
     "utf8proc (Debian: libutf8proc-dev)")
   set(${libraries} utf8proc::utf8proc PARENT_SCOPE)

@@ -52,7 +52,7 @@ if(NOT MSVC)
 endif()
 target_link_libraries(hashcrbm_double PRIVATE hashcrbm_light)
 # These programs have hot loops of their own.
-set(hashcrbm_fully_optimised "^(hashcrbm_cli|hashtron|bench_.*)$")
+set(hashcrbm_fully_optimised "^(hashcrbm_cli.*|hashtron|bench_.*)$")
 
 # The lightly optimised programs share a precompiled header. It pays only if many are built.
 if(HASHCRBM_BUILD_TESTS AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
@@ -69,7 +69,13 @@ function(hashcrbm_link_engine name scalar)
   target_link_libraries(${name} PRIVATE hashcrbm_${scalar})
 endfunction()
 
-# A program's sources are joined into one translation unit, unless CMAKE_UNITY_BUILD is OFF.
+# Joins a target's sources into one translation unit, unless CMAKE_UNITY_BUILD is OFF.
+function(hashcrbm_join_sources name)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endfunction()
+
 function(hashcrbm_add_program name)
   add_executable(${name} ${ARGN})
   hashcrbm_link_engine(${name} float)
@@ -79,7 +85,7 @@ function(hashcrbm_add_program name)
       target_precompile_headers(${name} REUSE_FROM hashcrbm_header)
     endif()
   endif()
-  if(ARGC GREATER 2 AND NOT DEFINED CMAKE_UNITY_BUILD)
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(ARGC GREATER 2)
+    hashcrbm_join_sources(${name})
   endif()
 endfunction()

@@ -23,10 +23,23 @@ if(HASHCRBM_BUILD_CLI AND cli_sources)
   target_link_libraries(hashcrbm_io PUBLIC hashcrbm_program hashcrbm::files
     nlohmann_json::nlohmann_json)
 
-  hashcrbm_add_program(hashcrbm_cli ${cli_sources})
-  set_target_properties(hashcrbm_cli PROPERTIES OUTPUT_NAME hashcrbm)
-  target_link_libraries(hashcrbm_cli PRIVATE
+  # The commands are the same with MPI and without. Only main.cpp differs.
+  list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(hashcrbm_commands OBJECT ${cli_sources})
+  target_link_libraries(hashcrbm_commands PUBLIC
     hashcrbm_io CLI11::CLI11 nlohmann_json::nlohmann_json pugixml::pugixml)
+  hashcrbm_join_sources(hashcrbm_commands)
+
+  function(hashcrbm_add_cli name on_mpi)
+    hashcrbm_add_program(${name} "${PROJECT_SOURCE_DIR}/examples/cli/main.cpp")
+    target_link_libraries(${name} PRIVATE hashcrbm_commands)
+    if(on_mpi)
+      target_link_libraries(${name} PRIVATE hashcrbm::mpi)
+      target_compile_definitions(${name} PRIVATE HASHCRBM_PROGRAM_ON_MPI)
+    endif()
+  endfunction()
+  hashcrbm_add_cli(hashcrbm_cli ${HASHCRBM_MPI})
+  set_target_properties(hashcrbm_cli PROPERTIES OUTPUT_NAME hashcrbm)
 
   # Each tools/NAME.cpp is a program NAME that takes arguments.
   file(GLOB tools CONFIGURE_DEPENDS tools/*.cpp)

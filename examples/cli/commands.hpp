@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <hashcrbm/core/cluster.hpp>
 #include <hashcrbm/data/column_options.hpp>
 #include <optional>
 #include <stdexcept>
@@ -46,7 +47,11 @@ struct OptionFlags {
   std::optional<bool> early_stopping;
   std::optional<std::uint64_t> seed;
   std::optional<int> threads;
+  Cluster* cluster = nullptr;  ///< It comes from `mpirun`, and from no flag.
 };
+
+/// Whether this is the process that writes the files and the messages.
+inline bool is_first(const Cluster* cluster) { return cluster == nullptr || cluster->rank() == 0; }
 
 /// How the columns of a training file are read.
 struct ColumnFlags {

@@ -13,10 +13,16 @@ void run(const CrossValidateCommand& command) {
   if (options.rule.decision == Decision::precision && !flags.options.precision) {
     throw UsageError("--decision precision needs --precision");
   }
-  check_files(inputs_of(flags), {"-", flags.held_out, command.report.page});
+  const bool writes = is_first(flags.options.cluster);
+  if (writes) {
+    check_files(inputs_of(flags), {"-", flags.held_out, command.report.page});
+  }
   const TrainingFiles files = read_training_files(flags);
-  std::optional<io::Output> held_out(flags.held_out);
+  std::optional<io::Output> held_out(writes ? flags.held_out : std::nullopt);
   const Evaluation result = cross_validate_files(model, files, flags, options, held_out);
+  if (!writes) {
+    return;
+  }
   write_report(
       {result, files.schema.label_names(), {}, "Cross-validation on " + files.table.source()},
       command.report);

@@ -45,6 +45,7 @@ HashModel make_hash_model(const OptionFlags& flags) {
   apply(options.precision, flags.precision);
   apply(options.descent, flags.descent);
   apply(options.retriever, flags.retrieval);
+  options.cluster = flags.cluster;
 
   if (options.retriever == Retrieval::shortlist && flags.min_candidates == 0) {
     throw UsageError("--min-candidates is the length of the shortlist, and must be at least 1");
@@ -84,6 +85,10 @@ DecisionRule rule_of(const RuleFlags& flags) {
 }
 
 Model make_model(const OptionFlags& flags) {
+  if (flags.cluster != nullptr &&
+      (flags.method.value_or(Method::hash) != Method::hash || !flags.open.value_or(!flags.paper))) {
+    throw UsageError("only the open model, the default, trains on several ranks");
+  }
   switch (flags.method.value_or(Method::hash)) {
     case Method::cd:
       return make_full_model(flags, Trainer::cd);

@@ -28,7 +28,7 @@ TrainingSets prepare(const Model& model, const TrainingFlags& flags,
   if (files.validation) {
     sets.validation = make_validation(*files.validation, files.schema, columns);
   }
-  if (held_out) {
+  if (flags.held_out) {
     cross_validate_files(model, files, flags, {}, held_out);
   }
   return sets;
@@ -44,12 +44,18 @@ void fit_with_progress(Model& model, const TrainingSets& sets) {
 void run(const TrainCommand& command) {
   const TrainingFlags& flags = command.training;
   Model model = make_model(flags.options);
-  check_files(inputs_of(flags), {command.model, flags.held_out});
-  std::optional<io::Output> held_out(flags.held_out);
+  const bool writes = is_first(flags.options.cluster);
+  if (writes) {
+    check_files(inputs_of(flags), {command.model, flags.held_out});
+  }
+  std::optional<io::Output> held_out(writes ? flags.held_out : std::nullopt);
   const TrainingSets sets = prepare(model, flags, held_out);
 
   const auto start = std::chrono::steady_clock::now();
   fit_with_progress(model, sets);
+  if (!writes) {
+    return;
+  }
   std::cerr << fit_summary(model, sets.training.Y, std::chrono::steady_clock::now() - start);
 
   save_model(model, command.model);

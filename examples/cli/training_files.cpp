@@ -129,6 +129,10 @@ std::vector<std::filesystem::path> inputs_of(const TrainingFlags& flags) {
 }
 
 TrainingFiles read_training_files(const TrainingFlags& flags) {
+  if (flags.options.cluster != nullptr &&
+      std::ranges::any_of(inputs_of(flags), io::is_standard_stream)) {
+    throw UsageError("every rank reads the files for itself, so none can be standard input");
+  }
   for (const std::string& path : flags.data) {
     if (flags.validation && !io::is_standard_stream(*flags.validation) &&
         io::is_same_file(path, *flags.validation)) {

@@ -195,6 +195,16 @@ TEST_CASE("a pool runs every step of nested loops once") {
   CHECK(visits.isOnes());
 }
 
+TEST_CASE("the first of two steps runs on the thread that called the pool") {
+  ThreadPool pool(3);
+  int elsewhere = 0;
+  for (int round = 0; round < 200; ++round) {
+    const std::thread::id caller = std::this_thread::get_id();
+    pool.both([&] { elsewhere += std::this_thread::get_id() != caller ? 1 : 0; }, [] {});
+  }
+  CHECK(elsewhere == 0);
+}
+
 TEST_CASE("a pool rethrows what a step throws and stays usable") {
   ThreadPool pool(GENERATE(1, 3));
   const auto failing = [](std::size_t step) { detail::require(step != 13, "step ", step); };

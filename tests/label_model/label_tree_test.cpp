@@ -18,7 +18,7 @@ using support::random_matrix;
 /// One label's weights and then its bias, by plain gradient descent on the solver's objective.
 /// `ridge` is each weight's λ/s, and a target of 0 leaves its row out.
 std::vector<double> plain_solution(const Matrix<double>& X, const std::vector<double>& targets,
-                                   const std::vector<double>& ridge) {
+                                   const std::vector<double>& ridge, double usual_bias) {
   const std::size_t bias = to_size(X.cols());
   double steepest = *std::max_element(ridge.begin(), ridge.end());
   for (Index row = 0; row < X.rows(); ++row) {
@@ -28,6 +28,7 @@ std::vector<double> plain_solution(const Matrix<double>& X, const std::vector<do
   std::vector<double> slope(w.size());
   for (int step = 0; step < 4000; ++step) {
     std::transform(w.begin(), w.end(), ridge.begin(), slope.begin(), std::multiplies{});
+    slope[bias] -= ridge[bias] * usual_bias;
     for (Index row = 0; const double y : targets) {
       const std::span<const double> x = row_span(X, row++);
       const double pull =
@@ -59,9 +60,17 @@ TEST_CASE("every lane of the node solver finds what a plain one-label solver doe
   decay[1] = 0;
   const Features<double> features = sparse ? Features<double>(X.sparseView()) : Features<double>(X);
   constexpr double scale = 0.5;
-  const Matrix<double> weights =
-      NodeSolver<double>(features, scale, rows, children)
-          .solve(first_ids(25), decay, {.dropout = dropout}, random, {1e-14, 500});
+  const NodeSolver<double> solver(features, scale, rows, children);
+  NodeSolver<double>::Solution solution;
+  const std::size_t first_rows = GENERATE(25U, 15U);  // Fewer first, and then it goes on.
+  solver.solve(solution, first_rows, decay, {.dropout = dropout}, random, {1e-14, 500});
+  if (first_rows < 25) {
+    solver.solve(solution, 25, decay, {.dropout = dropout}, random, {1e-14, 500});
+  }
+  Matrix<double> weights = solution.weights;
+  for (Index i = 0; const Id feature : solver.features()) {
+    weights.row(feature) = solution.weights.row(i++);
+  }
 
   CHECK(weights.col(1).isZero(0));
   for (const std::size_t child : {std::size_t{0}, children / 2 + 1, children - 1}) {
@@ -81,7 +90,16 @@ TEST_CASE("every lane of the node solver finds what a plain one-label solver doe
       ridge[to_size(i)] =
           decay[child] / scale + 2 * dropout / (1 - dropout) * X.col(i).head(25).squaredNorm();
     }
-    for (Index i = 0; const double expected : plain_solution(repeated, targets, ridge)) {
+    // The bias is drawn to the mean target of the rows that the descent started on.
+    ridge[5] = decay[child] / 0.125;
+    double sum = 0;
+    double known = 1;
+    for (const NodeRow& row : std::span(rows).first(dropout > 0 ? 25 : first_rows)) {
+      sum += double{row.weight} * targets[row.row];
+      known += double{row.weight} * std::abs(targets[row.row]);
+    }
+    for (Index i = 0;
+         const double expected : plain_solution(repeated, targets, ridge, sum / known)) {
       CHECK_THAT(weights(i++, static_cast<Index>(child)), WithinAbs(expected, 1e-5));
     }
   }
@@ -96,9 +114,10 @@ TEST_CASE("selection takes the weight off the inputs that are of no use") {
     rows.push_back({row, 1, static_cast<std::uint64_t>(Y(row, 0))});
   }
   const auto useless_share = [&](bool selects) {
-    const Matrix<double> w =
-        NodeSolver<double>(features, 0.02, rows, 1)
-            .solve(first_ids(200), std::vector{2.0}, {.selects_inputs = selects}, Random(1));
+    NodeSolver<double>::Solution solution;
+    NodeSolver<double>(features, 0.02, rows, 1)
+        .solve(solution, 200, std::vector{2.0}, {.selects_inputs = selects}, Random(1));
+    const Matrix<double>& w = solution.weights;
     return w.col(0).segment(1, 49).norm() / w(0, 0);
   };
   CHECK(useless_share(false) > 0.2);
@@ -111,11 +130,12 @@ struct Trained {
 };
 
 Trained trained(const support::SparseTask& task, int threads) {
-  ThreadPool pool(threads);
+  Workers workers(threads);
   const std::vector<Id> rows = first_ids(to_size(task.Y.rows()));
   const TreeTrainer<float> trainer(
-      task.X, task.Y, LabelClustering<float>::shape(task.X, task.Y, rows, 0, pool), nullptr, 0);
-  return {trainer.shape(), trainer.train(rows, trainer.everywhere({.weight_decay = 1}), pool)};
+      task.X, task.Y, LabelClustering<float>::shape(task.X, task.Y, rows, 0, workers), nullptr, 0);
+  return {trainer.shape(),
+          trainer.train({&rows, 1}, trainer.everywhere({.weight_decay = 1}), workers)[0]};
 }
 
 /// The score of the path to every label, by opening every node.
@@ -147,7 +167,7 @@ TEST_CASE("the beam finds the labels that the full tree ranks first") {
   const auto loaded = support::round_trip<LabelTree<float>>(tree);
   for (Index row = 0; row < 20; ++row) {
     const std::vector<float> paths = all_paths(full, task.X.row(row), labels);
-    Shortlist<float> wide{.length = 8 * std::size_t{labels}};
+    Shortlist<float> wide{.length = 20 * std::size_t{labels}};
     loaded.score(task.X.row(row), wide);
     CHECK(std::ssize(wide.labels) ==
           std::ranges::count_if(paths, [](float path) { return std::isfinite(path); }));
@@ -182,6 +202,30 @@ TEST_CASE("a label that is unknown in a row is not taught to be off there") {
   };
   CHECK(best_two_on(masked) > 400);
   CHECK(best_two_on(Labels(masked.to_dense())) < 300);
+}
+
+TEST_CASE("a fold's tree owes nothing to the rows that the last tree goes on with") {
+  const support::SparseTask task = support::keyword_task(600, 100, 2, 1);
+  const std::vector<std::vector<Id>> row_sets{first_ids(300), first_ids(400), first_ids(600)};
+  Labels changed = task.Y.select(row_sets[1]);
+  for (Id row = 400; row < 600; ++row) {
+    changed.push_back(std::vector<Id>{row % 100});
+  }
+  Workers workers;
+  const TreeShape shape = LabelClustering<float>::shape(task.X, task.Y, row_sets[2], 0, workers);
+  const auto paths = [&](const Labels& Y, std::size_t tree) {
+    const TreeTrainer<float> trainer(task.X, Y, shape, nullptr, 0);
+    const auto trees = trainer.train(row_sets, trainer.everywhere({.weight_decay = 1}), workers);
+    return all_paths({shape, trees[tree]}, task.X.row(500), 100);
+  };
+  // The order of a node's rows depends on how many it has, so the descents stop a little apart.
+  const auto distance = [&](std::size_t tree) {
+    const std::vector<float> a = paths(task.Y, tree);
+    const std::vector<float> b = paths(changed, tree);
+    return std::abs(a[task.Y.on(500).front()] - b[task.Y.on(500).front()]);
+  };
+  CHECK(distance(0) < 0.1F * distance(2));
+  CHECK(distance(1) < 0.1F * distance(2));
 }
 
 }  // namespace label_tree_test

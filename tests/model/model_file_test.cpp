@@ -115,7 +115,10 @@ TEST_CASE("loading as another type says how the two differ") {
   CHECK_THROWS_WITH(Fixed({.code_bits = 9}), contains("the type has 7 bits"));
 }
 
-TEST_CASE("the checksum is CRC-32") { CHECK(detail::crc32("123456789") == 0xCBF43926U); }
+TEST_CASE("the checksum is CRC-32") {
+  CHECK(detail::crc32("123456789") == 0xCBF43926U);
+  CHECK(detail::crc32("The quick brown fox jumps over the lazy dog") == 0x414FA339U);
+}
 
 TEST_CASE("every cut and every changed byte of a model is refused") {
   const std::string old = support::version_1_bytes("hash");

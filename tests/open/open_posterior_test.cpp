@@ -256,7 +256,9 @@ TEST_CASE("the loss is that of the enumerated posterior, and its gradient is the
   };
 
   const LabelSets units = hand.model.set_model.as_visible_units(hand.sets);
-  OpenLikelihood<double> objective(examples, theta, units, {}, nullptr);
+  SetExamples<double> fixed = examples;
+  fixed.fix(theta, 0);
+  OpenLikelihood<double> objective(fixed, units, {}, nullptr);
   ConditionalRBM<double> rbm = hand.model.set_model.rbm;
   ThreadPool pool;
   Matrix<double> by_bias(3, 9);
@@ -275,10 +277,10 @@ TEST_CASE("the loss is that of the enumerated posterior, and its gradient is the
 
   std::vector<double> moved = theta;
   Derivatives derivatives{std::vector<double>(10), std::vector<double>(100)};
-  examples.differentiate(1, theta, derivatives);
+  examples.differentiate(theta, derivatives);
   for (std::size_t i = 0; const double slope : std::vector(derivatives.gradient)) {
     CHECK_THAT(slope,
-               slope_by(moved[i++], [&] { return examples.differentiate(1, moved, derivatives); }));
+               slope_by(moved[i++], [&] { return examples.differentiate(moved, derivatives); }));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <hashcrbm/core/slots.hpp>
 #include <hashcrbm/retrieval/nearest_rows.hpp>
@@ -29,6 +30,7 @@ class BallVotes {
     Scalar total = 0;
     for (const Neighbour& neighbour : neighbours) {
       total += fade(2 * neighbour.distance);
+      sets.prefetch(neighbour.set);
     }
     for (const auto [set, distance] : neighbours) {
       const Vote<Scalar> vote{1 / static_cast<Scalar>(neighbours.size()),
@@ -68,7 +70,16 @@ class BallVotes {
     }
   };
 
-  static Scalar fade(Id bits) { return std::exp(-static_cast<Scalar>(bits) / 5); }
+  static Scalar fade(Id bits) {
+    static const auto table = [] {
+      std::array<Scalar, 2 * NearestRows<Scalar>::long_bits + 1> fades{};
+      for (std::size_t i = 0; i < fades.size(); ++i) {
+        fades[i] = std::exp(-static_cast<Scalar>(i) / 5);
+      }
+      return fades;
+    }();
+    return table[bits];
+  }
 
   Tally labels_;
   Tally sets_;

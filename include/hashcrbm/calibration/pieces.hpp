@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/lanes.hpp>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -37,20 +38,21 @@ struct Pieces {
   std::vector<Scalar> knots = std::vector<Scalar>(Knots);  ///< Ascending, and standardised.
 
   /// The score in standard units. The bound keeps an outlier from swamping the fit.
-  [[nodiscard]] Scalar standard(Scalar score) const {
-    return std::clamp((range.nearest(score) - centre) / spread, Scalar{-30}, Scalar{30});
+  [[nodiscard]] Lanes<Scalar> standard(Lanes<Scalar> score) const {
+    const Lanes<Scalar> within =
+        range.low <= range.high ? score.max(range.low).min(range.high) : score;
+    return ((within - centre) / spread).max(-30).min(30);
   }
 
-  /// The pieces add up to the standard score, and each is 0 where that is.
-  Scalar* write(Scalar score, Scalar* out) const {
-    const Scalar z = standard(score);
-    Scalar below = 0;
+  /// Calls `put` with each piece. They add up to the standard score, and each is 0 where that is.
+  void cut(Lanes<Scalar> score, auto put) const {
+    const Lanes<Scalar> z = standard(score);
+    Lanes<Scalar> below;
     for (const Scalar knot : knots) {
-      const Scalar up_to_knot = std::min(z, knot) - std::min(Scalar{0}, knot);
-      *out++ = up_to_knot - std::exchange(below, up_to_knot);
+      const Lanes<Scalar> up_to_knot = z.min(knot) - std::min(Scalar{0}, knot);
+      put(up_to_knot - std::exchange(below, up_to_knot));
     }
-    *out++ = z - below;
-    return out;
+    put(z - below);
   }
 
   static void fields(auto& self, Archive auto& archive) {

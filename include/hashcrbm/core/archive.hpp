@@ -82,7 +82,8 @@ class ArchiveWriter {
   /// Records which type this is, so that loading another can say how they differ.
   void expect(std::string_view /*what*/, std::string_view name) { write(name); }
 
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  [[nodiscard]] const std::string& bytes() const& { return bytes_; }
+  [[nodiscard]] std::string bytes() && { return std::move(bytes_); }
 
  private:
   template <class T>

@@ -45,6 +45,14 @@ struct FeatureRow {
     }
   }
 
+  /// Starts to load the first entries, for a row that will be read soon.
+  void prefetch() const {
+    for (std::size_t i = 0; i < std::min<std::size_t>(size(), 64); i += 16) {
+      detail::prefetch(&columns[i]);
+      detail::prefetch(&values[i]);
+    }
+  }
+
   /// Throws `InvalidInput` unless every column is below `features`.
   void require_within(Index features) const {
     detail::require(columns.empty() || std::cmp_less(columns.back(), features),
@@ -53,22 +61,33 @@ struct FeatureRow {
 
   /// Adds this row times `weights`, which has a row for each feature, to `sum`.
   void add_product(const Matrix<Scalar>& weights, std::span<Scalar> sum) const {
+    add_terms(weights, sum, std::multiplies<detail::Lanes<Scalar>>{});
+  }
+
+  /// The same with any `term(value, weight)` in place of their product. It takes vector lanes.
+  template <std::invocable<detail::Lanes<Scalar>, detail::Lanes<Scalar>> Term>
+  void add_terms(const Matrix<Scalar>& weights, std::span<Scalar> sum, Term term) const {
+    using Lanes = detail::Lanes<Scalar>;
     // Wide blocks keep the sum in registers. Narrower ones finish what they leave.
-    std::size_t done = add_blocks(weights.data(), sum, 0, std::make_index_sequence<8>{});
-    done = add_blocks(weights.data(), sum, done, std::make_index_sequence<4>{});
-    done = add_blocks(weights.data(), sum, done, std::make_index_sequence<1>{});
-    for (; done < sum.size(); ++done) {
-      Scalar total = sum[done];
+    std::size_t done = add_blocks(weights.data(), sum, 0, term, std::make_index_sequence<8>{});
+    done = add_blocks(weights.data(), sum, done, term, std::make_index_sequence<4>{});
+    done = add_blocks(weights.data(), sum, done, term, std::make_index_sequence<2>{});
+    done = add_blocks(weights.data(), sum, done, term, std::make_index_sequence<1>{});
+    if (done < sum.size()) {
+      // The last register runs on into the next row of weights, and those lanes are not stored.
+      Lanes last = Lanes::load(&sum[done], sum.size() - done);
       for (std::size_t i = 0; i < size(); ++i) {
-        total += values[i] * weights.data()[columns[i] * sum.size() + done];
+        const std::size_t at = columns[i] * sum.size() + done;
+        last +=
+            term(values[i], Lanes::load(weights.data() + at, detail::to_size(weights.size()) - at));
       }
-      sum[done] = total;
+      last.store(&sum[done], sum.size() - done);
     }
   }
 
  private:
   template <std::size_t... K>
-  std::size_t add_blocks(const Scalar* weights, std::span<Scalar> sum, std::size_t start,
+  std::size_t add_blocks(const Scalar* weights, std::span<Scalar> sum, std::size_t start, auto term,
                          std::index_sequence<K...> /*registers*/) const {
     using Lanes = detail::Lanes<Scalar>;
     constexpr std::size_t width = sizeof...(K) * Lanes::size;
@@ -77,7 +96,7 @@ struct FeatureRow {
       std::array block{Lanes::load(&sum[start + K * Lanes::size])...};
       for (std::size_t i = 0; i < size(); ++i) {
         const Scalar* const row = weights + columns[i] * stride + start;
-        ((block[K] += values[i] * Lanes::load(row + K * Lanes::size)), ...);
+        ((block[K] += term(values[i], Lanes::load(row + K * Lanes::size))), ...);
       }
       (block[K].store(&sum[start + K * Lanes::size]), ...);
     }

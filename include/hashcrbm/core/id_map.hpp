@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <hashcrbm/core/prefetch.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <vector>
 
@@ -31,15 +32,22 @@ class IdMap {
   /// `none` if it lacks the id.
   [[nodiscard]] Id find(Id id) const { return slots_[place_of(id)].value; }
 
+  /// Makes a `find` that comes soon quicker.
+  void prefetch(Id id) const { detail::prefetch(&slots_[first_place(id)]); }
+
  private:
   struct Slot {
     Id id = none;
     Id value = none;
   };
 
+  [[nodiscard]] std::size_t first_place(Id id) const {
+    return static_cast<std::size_t>(std::uint64_t{id * 0x9E3779B1U} >> (32 - bits_));
+  }
+
   /// The slot that has the id, or else the vacant one where it would be.
   [[nodiscard]] std::size_t place_of(Id id) const {
-    auto at = static_cast<std::size_t>(std::uint64_t{id * 0x9E3779B1U} >> (32 - bits_));
+    std::size_t at = first_place(id);
     while (slots_[at].id != id && slots_[at].id != none) {
       at = (at + 1) & (slots_.size() - 1);
     }

@@ -270,17 +270,24 @@ struct NumberedSets {
 /// the order of the rows, and a loop over ascending ids meets runs of equal size, whose inner
 /// loops the processor predicts.
 inline NumberedSets number_sets(const Labels& Y) {
-  std::vector<Id> rows = detail::first_ids(detail::to_size(Y.rows()));
-  std::sort(rows.begin(), rows.end(), [&](Id first, Id second) {
-    const Ids a = Y.on(first);
-    const Ids b = Y.on(second);
-    return a.size() != b.size()
-               ? a.size() < b.size()
-               : std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
+  // A row's size and first label, which settle most comparisons without a look at the rest.
+  using Entry = std::pair<std::uint64_t, Id>;
+  std::vector<Entry> rows;
+  for (Id row = 0; row < detail::to_size(Y.rows()); ++row) {
+    const Ids on = Y.on(row);
+    rows.emplace_back(std::uint64_t{on.size()} << 32U | (on.empty() ? 0 : on.front()), row);
+  }
+  std::sort(rows.begin(), rows.end(), [&](const Entry& first, const Entry& second) {
+    if (first.first != second.first || first.first >> 32U < 2) {
+      return first.first < second.first;
+    }
+    const Ids a = Y.on(first.second);
+    const Ids b = Y.on(second.second);
+    return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
   });
   NumberedSets numbered{.sets = {}, .set_of_row = std::vector<Id>(rows.size())};
   LabelSets& sets = numbered.sets;
-  for (const Id row : rows) {
+  for (const auto& [key, row] : rows) {
     if (sets.size() == 0 || !detail::same_ids(sets[sets.size() - 1], Y.on(row))) {
       sets.push_back(Y.on(row));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <hashcrbm/core/types.hpp>
 #include <span>
 #include <utility>
@@ -28,11 +29,20 @@ class Lanes {
 
   /// For the end of an array, of which `left` elements remain. Lanes beyond them load as 0.
   static Lanes load(const Scalar* from, std::size_t left) {
-    return left >= size ? load(from) : load_part(from, left);
+    if constexpr (has_masks) {
+      return left >= size ? load(from)
+                          : Lanes(Eigen::internal::ploadu<Packet>(from, first_lanes(left)), {});
+    } else {
+      return left >= size ? load(from) : load_part(from, left);
+    }
   }
 
   void store(Scalar* to, std::size_t left) const {
-    left >= size ? store(to) : store_part(to, left);
+    if constexpr (has_masks) {
+      left >= size ? store(to) : Eigen::internal::pstoreu(to, packet_, first_lanes(left));
+    } else {
+      left >= size ? store(to) : store_part(to, left);
+    }
   }
 
   friend Lanes operator+(Lanes a, Lanes b) {
@@ -64,9 +74,18 @@ class Lanes {
 
  private:
   using Packet = typename Eigen::internal::packet_traits<Scalar>::type;
+#ifdef EIGEN_VECTORIZE_AVX512  // It can load and store part of a register of floats.
+  static constexpr bool has_masks = std::same_as<Scalar, float>;
+#else
+  static constexpr bool has_masks = false;
+#endif
   struct FromPacket {};  // Without vector instructions, a packet is a scalar.
 
   Lanes(Packet packet, FromPacket /*tag*/) : packet_(packet) {}
+
+  static std::uint16_t first_lanes(std::size_t count) {
+    return static_cast<std::uint16_t>((1U << count) - 1);
+  }
 
   EIGEN_DONT_INLINE static Lanes load_part(const Scalar* from, std::size_t count) {
     std::array<Scalar, size> padded{};
@@ -117,6 +136,16 @@ Scalar sum_of(std::span<const Scalar> values) {
   Lanes<Scalar> sum;
   for (std::size_t i = 0; i < values.size(); i += Lanes<Scalar>::size) {
     sum += Lanes<Scalar>::load(values.data() + i, values.size() - i);
+  }
+  return sum.sum();
+}
+
+template <Real Scalar>
+Scalar sum_of_squares(std::span<const Scalar> values) {
+  Lanes<Scalar> sum;
+  for (std::size_t i = 0; i < values.size(); i += Lanes<Scalar>::size) {
+    const auto part = Lanes<Scalar>::load(values.data() + i, values.size() - i);
+    sum += part * part;
   }
   return sum.sum();
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <hashcrbm/core/prefetch.hpp>
 #include <span>
 #include <vector>
 
@@ -48,6 +49,9 @@ class Lists {
 
   /// Where a list begins in `joined()`. `start(size())` is where the last one ends.
   [[nodiscard]] std::size_t start(std::size_t list) const { return starts_[list]; }
+
+  /// Makes it quicker to find a list soon.
+  void prefetch(std::size_t list) const { detail::prefetch(&starts_[list]); }
 
   /// Every item, one list after another.
   [[nodiscard]] std::span<const T> joined() const { return items_; }

@@ -10,6 +10,7 @@
 #include <hashcrbm/core/types.hpp>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #ifdef __linux__
@@ -42,7 +43,7 @@ class ThreadPool {
     const int count = threads > 0 ? threads : usable_cores();
     try {
       for (int i = 1; i < count; ++i) {
-        workers_.emplace_back([this] { work_on(nullptr); });
+        workers_.emplace_back([this] { work_on(nullptr, std::unique_lock(mutex_)); });
       }
     } catch (...) {
       stop();
@@ -54,11 +55,19 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool() { stop(); }
 
+  [[nodiscard]] Index threads() const { return std::ssize(workers_) + 1; }
+
   /// Calls `step(0)`, ..., `step(count - 1)` and waits for them. Rethrows what a step throws.
   template <std::invocable<std::size_t> Step>
   void for_each(std::size_t count, Step step) {
     LoopOf<Step> loop(count, step);
     run(loop);
+  }
+
+  /// Calls the two side by side, `first` on this thread.
+  template <std::invocable First, std::invocable Second>
+  void both(First first, Second second) {
+    for_each(2, [&](std::size_t i) { i == 0 ? first() : second(); });
   }
 
   /// Calls `step(begin, end)` on consecutive ranges of `length` that cover 0, ..., count - 1.
@@ -98,13 +107,11 @@ class ThreadPool {
       }
       return;
     }
-    {
-      const std::scoped_lock lock(mutex_);
-      loop.number = ++loops_run_;
-      open_.push_back(&loop);
-      notify_change();
-    }
-    work_on(&loop);
+    std::unique_lock lock(mutex_);
+    loop.number = ++loops_run_;
+    open_.push_back(&loop);
+    notify_change();
+    work_on(&loop, std::move(lock));  // It still has the lock, so the first step is its own.
     if (loop.error) {
       std::rethrow_exception(loop.error);
     }
@@ -112,8 +119,7 @@ class ThreadPool {
 
   /// Runs steps, oldest loop first, until `own` is finished or, without one, until the pool stops.
   /// Loops older than `own` are left alone: a step of theirs could keep its caller waiting.
-  void work_on(const Loop* own) {
-    std::unique_lock lock(mutex_);
+  void work_on(const Loop* own, std::unique_lock<std::mutex> lock) {
     while (own != nullptr ? own->finished < own->count : !stopping_) {
       auto open = open_.begin();
       while (own != nullptr && open != open_.end() && (*open)->number < own->number) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/lanes.hpp>
+#include <hashcrbm/core/select.hpp>
 #include <hashcrbm/decision/marginals.hpp>
 #include <vector>
 
@@ -31,14 +32,13 @@ class F1Maximiser {
     best.clear();
     Scalar best_f1 = size_probability_[0];
     for (std::size_t k = 1; k <= possible_.size() && can_beat(best_f1, k); ++k) {
-      const Scalar f1 = choose(k);
+      const Scalar f1 = choose(k, listed.slots);
       if (f1 > best_f1) {
         best_f1 = f1;
-        best.assign(possible_.begin(), possible_.begin() + static_cast<std::ptrdiff_t>(k));
+        best.resize(k);
+        std::transform(ranked_.data(), ranked_.data() + k, best.begin(),
+                       [](Ranked key) { return static_cast<Id>(key); });
       }
-    }
-    for (Id& slot : best) {
-      slot = labels_[slot];
     }
     std::sort(best.data(), best.data() + best.size());
   }
@@ -58,8 +58,8 @@ class F1Maximiser {
     joint_.assign(sizes * labels_.size(), 0);
     size_probability_.assign(sizes, 0);
     std::copy(new_sizes_.begin(), new_sizes_.end(), size_probability_.begin());
-    for (std::size_t slot = 0; posterior.is_open() && slot < labels_.size(); ++slot) {
-      tabulate_new_sets_with(slot, listed.rates[slot]);
+    if (posterior.is_open()) {
+      tabulate_new_sets(listed.rates);
     }
     for (std::size_t i = 0; i < posterior.size(); ++i) {
       const Ids labels = posterior.labels(i);
@@ -98,36 +98,49 @@ class F1Maximiser {
     }
   }
 
-  /// Takes one label back out of `new_sizes_`, in the direction in which errors shrink. With R for
+  /// Takes each label back out of `new_sizes_`, in the direction in which errors shrink. With R for
   /// the sizes without it, P(s) = (1 − rate)·R(s) + rate·R(s − 1), and the last term is wanted.
-  void tabulate_new_sets_with(std::size_t slot, double rate) {
-    double with = 0;
-    const double odds = rate <= 0.5 ? rate / (1 - rate) : (1 - rate) / rate;
-    for (std::size_t step = 1; step < new_sizes_.size(); ++step) {
-      const std::size_t size = rate <= 0.5 ? step : new_sizes_.size() - step;
-      with = rate <= 0.5 ? odds * (new_sizes_[size - 1] - with) : new_sizes_[size] - odds * with;
-      joint(size, slot) = static_cast<Scalar>(with > negligible ? with : 0);
+  void tabulate_new_sets(std::span<const Scalar> rates) {
+    const auto kept = [](double p) { return static_cast<Scalar>(p > negligible ? p : 0); };
+    odds_.resize(rates.size());
+    std::transform(rates.begin(), rates.end(), odds_.begin(),
+                   [](double rate) { return std::min(rate, 1 - rate) / std::max(rate, 1 - rate); });
+    // Upwards suits a rate up to ½, which is nearly all of them, so they go side by side.
+    with_.assign(rates.size(), 0);
+    for (std::size_t size = 1; size < new_sizes_.size(); ++size) {
+      for (std::size_t slot = 0; slot < rates.size(); ++slot) {
+        with_[slot] = odds_[slot] * (new_sizes_[size - 1] - with_[slot]);
+        joint(size, slot) = kept(with_[slot]);
+      }
+    }
+    for (std::size_t slot = 0; slot < rates.size(); ++slot) {
+      double with = 0;
+      for (std::size_t size = new_sizes_.size() - 1; 2 * rates[slot] > 1 && size > 0; --size) {
+        with = new_sizes_[size] - odds_[slot] * with;
+        joint(size, slot) = kept(with);
+      }
     }
   }
 
   Scalar& joint(std::size_t size, std::size_t slot) { return joint_[size * labels_.size() + slot]; }
 
-  /// Moves the best k slots to the front of `possible_`, and returns their expected F1.
-  Scalar choose(std::size_t k) {
+  /// Puts the best k labels first in `ranked_`, and returns their expected F1.
+  Scalar choose(std::size_t k, const Slots& slots) {
     gains_.assign(labels_.size(), 0);
     for (std::size_t size = 1; size < size_probability_.size(); ++size) {
       if (size_probability_[size] > 0) {
         add_scaled<Scalar>(2 / static_cast<Scalar>(size + k), &joint(size, 0), gains_);
       }
     }
-    Id* const first = possible_.data();
-    Id* const last = first + k - 1;
-    std::nth_element(first, last, first + possible_.size(), [&](Id a, Id b) {
-      return gains_[a] != gains_[b] ? gains_[a] > gains_[b] : labels_[a] < labels_[b];
-    });
-    std::sort(first, last + 1);  // One order of summing, in any standard library.
+    ranked_.resize(possible_.size());
+    for (std::size_t i = 0; i < possible_.size(); ++i) {
+      ranked_[i] = by_score(static_cast<float>(gains_[possible_[i]]), labels_[possible_[i]]);
+    }
+    select_lowest(ranked_, k, false);
     Scalar f1 = 0;
-    std::for_each(first, last + 1, [&](Id slot) { f1 += gains_[slot]; });
+    for (const Ranked key : std::span(ranked_).first(k)) {
+      f1 += gains_[slots.find(static_cast<Id>(key))];
+    }
     return f1;
   }
 
@@ -145,7 +158,10 @@ class F1Maximiser {
   Buffer<Scalar> joint_;  // By size, then by slot.
   Buffer<Scalar> size_probability_;
   std::vector<double> new_sizes_;
+  std::vector<double> odds_;  // By slot, as the next two are.
+  std::vector<double> with_;
   Buffer<Scalar> gains_;
+  std::vector<Ranked> ranked_;
   std::vector<Id> possible_;  // The slots of the labels that can be on.
 };
 

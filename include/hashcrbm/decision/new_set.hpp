@@ -20,6 +20,7 @@ struct RankedSet {
 /// The small probability of each label in the inputs whose shortlist does not have it.
 struct BaseRates {
   std::vector<double> rates;
+  std::vector<double> log_off;  ///< log(1 − rate).
   std::vector<Id> likeliest_first;
   double total = 0;     ///< Of the rates.
   double log_none = 0;  ///< The log probability that no label is on.
@@ -32,7 +33,7 @@ struct BaseRates {
     for (const double frequency : frequencies) {
       ranked.emplace_back(-frequency, static_cast<Id>(rates.size()));
       total += rates.emplace_back(std::min(factor * frequency, 0.1));
-      log_none += std::log1p(-rates.back());
+      log_none += log_off.emplace_back(std::log1p(-rates.back()));
     }
     std::sort(ranked.begin(), ranked.end());
     for (const auto& entry : ranked) {

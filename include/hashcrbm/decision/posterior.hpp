@@ -50,8 +50,13 @@ struct Posterior {
 
   /// Writes each label's probability: the total of the sets that have it.
   void marginals(std::span<Scalar> p) const {
-    for (Id label = 0; label < p.size(); ++label) {
-      p[label] = new_set.probability * base_rate(label);
+    const Scalar pi = new_set.probability;
+    if (new_set.others != nullptr) {
+      const double* const rates = new_set.others->rates.data();
+      std::transform(rates, rates + p.size(), p.begin(),
+                     [pi](double rate) { return pi * static_cast<Scalar>(rate); });
+    } else {
+      std::fill(p.begin(), p.end(), Scalar{0});
     }
     for (std::size_t i = 0; i < new_set.labels.size(); ++i) {
       p[new_set.labels[i]] = new_set.probability * new_set.rates[i];
@@ -66,6 +71,10 @@ struct Posterior {
   /// Writes what `predict_proba` gives.
   void label_probabilities(std::span<Scalar> p) const {
     marginals(p);
+    if (is_open() && known == nullptr && (smoothing == nullptr || smoothing->strength == 0)) {
+      std::transform(p.begin(), p.end(), p.begin(), [](Scalar x) { return off_the_ends(x); });
+      return;
+    }
     for (Id label = 0; label < p.size(); ++label) {
       p[label] = reported(label, p[label]);
     }
@@ -125,9 +134,14 @@ struct Posterior {
     if (known != nullptr && !detail::has_id(known->unknown(known_row), label)) {
       return detail::has_id(known->on(known_row), label) ? 1 : 0;
     }
-    using Limits = std::numeric_limits<Scalar>;
     const Scalar p = smoothing != nullptr ? smoothing->of(label, marginal) : marginal;
-    return is_open() ? std::clamp(p, Limits::min(), 1 - Limits::epsilon()) : p;
+    return is_open() ? off_the_ends(p) : p;
+  }
+
+ private:
+  static Scalar off_the_ends(Scalar p) {
+    using Limits = std::numeric_limits<Scalar>;
+    return std::min(std::max(p, Limits::min()), 1 - Limits::epsilon());
   }
 };
 

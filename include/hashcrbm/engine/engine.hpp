@@ -3,6 +3,8 @@
 #include <functional>
 #include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/engine/fit_rows.hpp>
+#include <hashcrbm/engine/given_parts.hpp>
+#include <hashcrbm/engine/same_fit.hpp>
 #include <hashcrbm/engine/train_open.hpp>
 #include <hashcrbm/engine/train_restricted.hpp>
 #include <memory>
@@ -11,24 +13,6 @@
 #include <vector>
 
 namespace hashcrbm::detail {
-
-/// What a `HashCRBM`'s template arguments say, as values. It is only ever copied, so that a model
-/// that was moved from keeps its parts.
-template <Real Scalar>
-struct GivenParts {
-  int code_bits = 0;                                   ///< 0 for `Dynamic`.
-  typename GivenRetriever<Scalar>::Pointer retriever;  ///< Null for the library's own.
-  std::optional<Retrieval>
-      kind;                 ///< Which of the library's retrievers that is, unless it is a user's.
-  bool has_hasher = false;  ///< Whether it is a `HashRetriever` with a user's hasher.
-  typename GivenLabelModel<Scalar>::Pointer label_model;  ///< Null for the label tree.
-  const ScorerType<Scalar>* scorer = nullptr;             ///< Null for `ProductScorer`.
-
-  GivenParts() = default;
-  GivenParts(const GivenParts&) = default;
-  GivenParts& operator=(const GivenParts&) = default;
-  ~GivenParts() = default;
-};
 
 /// All the work of a `HashCRBM`, compiled once for each scalar type whatever the parts and the code
 /// width are. Its members are defined outside the class, so that `extern template` hides them.
@@ -125,26 +109,36 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
     -> State {
   const FeatureView& X = rows.inputs();
   const Labels& Y = rows.labels();
-  const Grouping grouping(X, Y.groups(), rows.validation_rows());
-  const std::vector<Id> training = first_ids(grouping.training_rows);
+  const std::vector<Id> training = first_ids(to_size(X.rows()) - rows.validation_rows());
   require_memory(9 * static_cast<double>(X.cols()) + 96 * static_cast<double>(Y.cols()),
                  "number the features and the labels from 0, without wide gaps");
+  Workers workers(options_.threads, options_.cluster);
   State state;
   FittedModel<Scalar>& model = state.model;
   model.label_count = Y.cols();
   model.smoothing = {options_.smoothing.value_or(0), Y.frequencies(training)};
   model.retriever = AnyRetriever<Scalar>(options_.retriever, parts_.retriever);
 
-  // Scale the inputs, and number the distinct label sets.
-  model.scaler =
-      options_.scale_features ? FeatureScaler(X.select(training)) : FeatureScaler::identity(X);
-  Labels labels =
-      options_.open ? completed_within(grouping.inputs, Y, Random(options_.seed, 3)) : Y;
-  auto [sets, set_of_row] = number_sets(labels.select(training));
-  set_of_row.resize(to_size(Y.rows()));  // No validation row's set is stored, or ever read.
-  const TrainingData<Scalar> data{model.scaler.template transform<Scalar>(X), std::move(labels),
-                                  sets, std::move(set_of_row)};
-  model.sets = std::move(sets);
+  // Scale the inputs. Beside that, find the rows that repeat, and number the distinct label sets.
+  Features<Scalar> scaled;
+  Grouping grouping(0);
+  Labels labels;
+  NumberedSets numbered;
+  workers.both(
+      [&] {
+        model.scaler = options_.scale_features ? FeatureScaler(X.select(training))
+                                               : FeatureScaler::identity(X);
+        scaled = model.scaler.template transform<Scalar>(X);
+      },
+      [&] {
+        grouping = Grouping(X, Y.groups(), rows.validation_rows());
+        labels = options_.open ? completed_within(grouping.inputs, Y, Random(options_.seed, 3)) : Y;
+        numbered = number_sets(labels.select(training));
+      });
+  numbered.set_of_row.resize(to_size(Y.rows()));  // No validation row's set is stored, or read.
+  model.sets = numbered.sets;
+  const TrainingData<Scalar> data{std::move(scaled), std::move(labels), std::move(numbered.sets),
+                                  std::move(numbered.set_of_row)};
 
   RetrievalOptions retrieval = options_.retrieval(X.rows(), data.sets.size());
   retrieval.hash.code_bits = std::max(options_.code_bits, parts_.code_bits);
@@ -153,11 +147,12 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
     model.open.retrieval = options_.retriever;
     model.open.has_users_retriever = parts_.retriever && !parts_.kind;
     model.open.label_model.given = parts_.label_model;
-    state.report = OpenTraining<Scalar>(data, grouping, options_, model)
+    state.report = OpenTraining<Scalar>(data, grouping, options_, model, workers)
                        .run(X, retrieval, parts_.has_hasher, parts_.scorer, progress);
   } else {
-    state.report =
-        train_restricted(data, grouping, options_, retrieval, parts_.scorer, progress, model);
+    state.report = train_restricted(data, grouping, options_, retrieval, parts_.scorer, workers,
+                                    progress, model);
+    model.derive(parts_.scorer);
   }
   state.report.training_rows = training.size();
   state.report.validation_rows_in_training = rows.validation_rows_in_training();
@@ -167,8 +162,14 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
 template <Real Scalar>
 void Engine<Scalar>::fit(RowsView training, const RowsView* validation, const Schema* schema,
                          const ProgressCallback& on_progress) {
-  check_training_data(training.X, training.Y, schema);
-  State state = train(FitRows(training, validation), on_progress);
+  State state;
+  const auto fit_here = [&] {
+    check_training_data(training.X, training.Y, schema);
+    const FitRows rows(training, validation);
+    require_same_fit(rows, options_);
+    state = train(rows, on_progress);
+  };
+  options_.cluster != nullptr ? options_.cluster->together(fit_here) : fit_here();
   if (schema != nullptr) {
     state.schema = *schema;
   }
@@ -178,7 +179,6 @@ void Engine<Scalar>::fit(RowsView training, const RowsView* validation, const Sc
 /// Replaces the model: in place unless a copy shares it, so that references into it stay good.
 template <Real Scalar>
 void Engine<Scalar>::adopt(State&& state) {
-  state.model.derive(parts_.scorer);
   if (state_.use_count() != 1) {
     state_ = new_state();
   }
@@ -210,7 +210,9 @@ void Engine<Scalar>::for_each_posterior(const Query& query, const Visitor& visit
   constexpr Index rows_per_task = 128;
   const FittedModel<Scalar>& model = state_->model;
   ThreadPool pool(X.rows() > rows_per_task ? options_.threads : 1);
-  pool.for_ranges(X.rows(), rows_per_task, [&](Index begin, Index end) {
+  // A workspace costs about as much to make as there are labels and sets, so each serves many rows.
+  const Index length = std::max(rows_per_task, X.rows() / (8 * pool.threads()));
+  pool.for_ranges(X.rows(), length, [&](Index begin, Index end) {
     Workspace<Scalar> work = model.workspace();
     FeatureView::Scratch scratch;
     for (Index row = begin; row < end; ++row) {

@@ -17,8 +17,8 @@ class LabelModelTraining {
   /// All but `given`, which may be null, must outlive it.
   LabelModelTraining(const Features<Scalar>& X, const Labels& Y, const Folds& folds,
                      const Options& options, typename GivenLabelModel<Scalar>::Pointer given,
-                     ThreadPool& pool, ProgressTracker& progress)
-      : features_(&X), labels_(&Y), given_(std::move(given)), pool_(&pool) {
+                     Workers& workers, ProgressTracker& progress)
+      : features_(&X), labels_(&Y), given_(std::move(given)), workers_(&workers) {
     const TreePlan plan = plan_tree(options, X, folds.count > 0);
     trials_ = {{.setting = plan.kinds.front(), .weight = 1}};
     if (given_) {
@@ -28,17 +28,16 @@ class LabelModelTraining {
       require_memory(
           static_cast<double>(plan.landmarks * sizeof(Scalar)) * static_cast<double>(X.rows()),
           "the kernel keeps each row's similarities; use inputs = features");
-      kernel_.emplace(X, plan.landmarks, Random(options.seed, 1), pool);
+      kernel_.emplace(X, plan.landmarks, Random(options.seed, 1), workers);
     }
     trainer_.emplace(
-        X, Y, LabelClustering<Scalar>::shape(X, Y, folds.training(folds.count), options.seed, pool),
+        X, Y,
+        LabelClustering<Scalar>::shape(X, Y, folds.training(folds.count), options.seed, workers),
         kernel(), options.seed);
     settings_ = trainer_->everywhere(plan.kinds.front());
     if (plan.has_choices()) {
-      const auto entries = [&](Id row) { return std::max(X.row(row).size(), plan.landmarks / 4); };
-      auto [settings, trials] =
-          TreeTuner<Scalar>(*trainer_, folds, entries, options.seed, pool, progress)
-              .run(plan.kinds, plan.climbs);
+      auto [settings, trials] = TreeTuner<Scalar>(*trainer_, folds, options.seed, workers, progress)
+                                    .run(plan.kinds, plan.climbs);
       settings_ = std::move(settings);
       trials_ = std::move(trials);
       put_best_first(trials_);
@@ -49,17 +48,20 @@ class LabelModelTraining {
   LabelModelTraining& operator=(const LabelModelTraining&) = delete;
   ~LabelModelTraining() = default;
 
-  [[nodiscard]] AnyLabelModel<Scalar> fit(Ids rows) const {
+  /// A label model for each of some sets of rows. The last must hold all of the one before it.
+  [[nodiscard]] std::vector<AnyLabelModel<Scalar>> fit(
+      std::span<const std::vector<Id>> row_sets) const {
+    std::vector<AnyLabelModel<Scalar>> models(row_sets.size());
     if (given_) {
-      return {.given = given_->fitted({*features_, *labels_, rows})};
+      workers_->for_each(models.size(), [&](std::size_t i) {
+        models[i].given = given_->fitted({*features_, *labels_, row_sets[i]});
+      });
+    } else {
+      for (std::size_t i = 0; auto& nodes : trainer_->train(row_sets, settings_, *workers_)) {
+        models[i++].tree = {trainer_->shape(), std::move(nodes), kernel()};
+      }
     }
-    return {.tree = {trainer_->shape(), trainer_->train(rows, settings_, *pool_), kernel()}};
-  }
-
-  /// Whether fits on different rows should run side by side. A tree of many nodes uses every thread
-  /// alone, and takes less memory that way.
-  [[nodiscard]] bool fits_side_by_side() const {
-    return given_ || trainer_->shape().children.size() == 1;
+    return models;
   }
 
   [[nodiscard]] const std::vector<TrialReport>& trials() const { return trials_; }
@@ -72,7 +74,7 @@ class LabelModelTraining {
   const Features<Scalar>* features_;
   const Labels* labels_;
   typename GivenLabelModel<Scalar>::Pointer given_;
-  ThreadPool* pool_;
+  Workers* workers_;
   std::optional<NystromFeatures<Scalar>> kernel_;
   std::optional<TreeTrainer<Scalar>> trainer_;
   typename TreeTrainer<Scalar>::Settings settings_;

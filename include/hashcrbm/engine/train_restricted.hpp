@@ -43,8 +43,8 @@ std::pair<double, HeldOutScores> best_smoothing(const std::vector<Scalar>& p, co
 template <Real Scalar>
 FitReport train_restricted(const TrainingData<Scalar>& data, const Grouping& grouping,
                            const Options& options, const RetrievalOptions& retrieval,
-                           const ScorerType<Scalar>* scorer, ProgressTracker& progress,
-                           FittedModel<Scalar>& model) {
+                           const ScorerType<Scalar>* scorer, ThreadPool& pool,
+                           ProgressTracker& progress, FittedModel<Scalar>& model) {
   require(options.inputs != Inputs::kernel, "inputs = kernel is for the open model");
   const Folds split = folds_to_stop(grouping, to_size(options.folds.value_or(1)),
                                     options.early_stopping, options.seed);
@@ -58,7 +58,6 @@ FitReport train_restricted(const TrainingData<Scalar>& data, const Grouping& gro
 
   // Hash the inputs, and store each row's label set under its code. Each fold does the same for its
   // own training rows.
-  ThreadPool pool(options.threads);
   std::vector<Fold> folds(plan.folds);
   pool.for_each(folds.size(), [&](std::size_t i) {
     folds[i] =

@@ -31,17 +31,26 @@ class SetModelTraining {
 
   /// Sets `model.set_model`, and returns how the descent went.
   TrialReport run(const HeldOutRows<Scalar>& held_out, std::span<const double> frequencies,
-                  OpenModel<Scalar>& model, ThreadPool& pool, ProgressTracker& progress) {
-    collect(held_out, model, pool);
+                  OpenModel<Scalar>& model, Workers& pool, ProgressTracker& progress) {
+    const std::size_t rows = std::min(held_out.size(), tuning_policy.rows_for_rbm);
+    std::vector<Id> counts = model.counts;
+    const std::vector<bool> stoppers = choose_stoppers(Ids(held_out.rows).first(rows), counts);
+    model.stored = {data_->sets, std::move(counts), model.log_frequencies};
+    for (Id i = 0; i < rows; ++i) {
+      (stoppers[withheld_->unit(held_out.rows[i])] ? stoppers_ : learners_).push_back(i);
+    }
+
     SetModel<Scalar>& fitted = model.set_model;
-    const std::size_t stride = examples_.entries() / max_entries_for_theta + 1;
-    most_probable(fitted.priors,
-                  std::bind_front(&SetExamples<Scalar>::differentiate, &examples_, stride),
+    const std::size_t first_rows = std::min(rows, tuning_policy.rows_for_theta);
+    collect(held_out, first_rows, model, nullptr, pool);
+    most_probable(fitted.priors, std::bind_front(&SetExamples<Scalar>::differentiate, &examples_),
                   fitted.weights);
+    examples_.fix(fitted.weights);
 
     if (learners_.empty() || (stoppers_.empty() && options_->early_stopping)) {
       return {};  // Nothing could say whether the RBM helps.
     }
+    collect(held_out, rows, model, &fitted.weights, pool);
     fitted.coupled = largest_positions(frequencies, tuning_policy.max_coupled_labels);
     std::erase_if(fitted.coupled, [&](Id label) {
       return frequencies[label] * static_cast<double>(data_->Y.rows()) <
@@ -51,9 +60,6 @@ class SetModelTraining {
   }
 
  private:
-  static constexpr std::size_t max_entries = 4'000'000;
-  static constexpr std::size_t max_entries_for_theta = 500'000;
-
   /// Whether each unit's rows are stoppers. Takes those out of `counts`.
   [[nodiscard]] std::vector<bool> choose_stoppers(Ids held_out, std::vector<Id>& counts) const {
     std::vector<Id> firsts;  // A row of each unit.
@@ -76,32 +82,25 @@ class SetModelTraining {
     return stoppers;
   }
 
-  void collect(const HeldOutRows<Scalar>& held_out, OpenModel<Scalar>& model, ThreadPool& pool) {
-    std::vector<Id> counts = model.counts;
-    const std::vector<bool> stoppers = choose_stoppers(held_out.rows, counts);
-    model.stored = {data_->sets, std::move(counts), model.log_frequencies};
-
-    constexpr Index rows_per_task = 256;
-    std::vector<SetExamples<Scalar>> parts(16);
-    for (Index first = 0; first < std::ssize(held_out.rows) && examples_.entries() < max_entries;) {
-      const Index count =
-          std::min(std::ssize(parts) * rows_per_task, std::ssize(held_out.rows) - first);
-      pool.for_ranges(count, rows_per_task, [&](Index begin, Index end) {
-        OpenPosterior<Scalar> posterior(model, data_->sets);
-        for (auto i = to_size(first + begin); i < to_size(first + end); ++i) {
-          const Id row = held_out.rows[i];
-          held_out.retrieve(i, stoppers[withheld_->unit(row)] ? Ids() : withheld_->sets(row),
-                            posterior);
-          parts[to_size(begin / rows_per_task)].add(posterior, data_->sets, data_->Y, row);
-        }
-      });
-      for (SetExamples<Scalar>& part : parts) {
-        examples_.append(std::exchange(part, {}));
+  /// Adds the held-out rows up to `end` to the examples, with `theta` fixed unless it is null.
+  void collect(const HeldOutRows<Scalar>& held_out, std::size_t end, const OpenModel<Scalar>& model,
+               const std::vector<double>* theta, Workers& workers) {
+    const auto parts = workers.map_ranges(examples_.size(), end, [&](auto first, auto last) {
+      SetExamples<Scalar> part;
+      OpenPosterior<Scalar> posterior(model, data_->sets);
+      for (std::size_t i = first; i < last; ++i) {
+        const Id row = held_out.rows[i];
+        const bool is_stopper = has_id(stoppers_, static_cast<Id>(i));
+        held_out.retrieve(i, is_stopper ? Ids() : withheld_->sets(row), posterior);
+        part.add(posterior, data_->sets, data_->Y, row);
       }
-      first += count;
-    }
-    for (Id i = 0; i < examples_.size(); ++i) {
-      (stoppers[withheld_->unit(held_out.rows[i])] ? stoppers_ : learners_).push_back(i);
+      if (theta != nullptr) {
+        part.fix(*theta);
+      }
+      return part;
+    });
+    for (const SetExamples<Scalar>& part : parts) {
+      examples_.append(part);
     }
   }
 
@@ -113,7 +112,7 @@ class SetModelTraining {
     for (std::size_t i = 0; i < examples_.size(); ++i) {
       no_inputs.end_row();
     }
-    OpenLikelihood<Scalar> loss(examples_, fitted.weights, units, stoppers_, scorer_);
+    OpenLikelihood<Scalar> loss(examples_, units, stoppers_, scorer_);
     const auto make_learner = [&](const Setting& setting, std::size_t /*fold*/) {
       Random random(options_->seed, 2);
       auto start = initial_rbm<Scalar>(0, options_->hidden_units,

@@ -44,25 +44,33 @@ class ProbabilityTally {
   template <Real Scalar>
   void add(const Labels& truth, Index row, std::span<const Scalar> probabilities) {
     const double weight = truth.weight(row);
-    Ids on = truth.on(row);
-    Ids unknown = truth.unknown(row);
-    const auto takes = [](Ids& rest, Id label) {
-      const bool is_next = !rest.empty() && rest.front() == label;
-      rest = rest.subspan(is_next ? 1 : 0);
-      return is_next;
-    };
-    for (Id label = 0; label < labels_.size(); ++label) {
-      const auto p = static_cast<double>(probabilities[label]);
+    const Ids on = truth.on(row);
+    const Ids unknown = truth.unknown(row);
+    FixedPointSum improbable;  // The total of those labels' probabilities.
+    for (Id label = 0, ons = 0, unknowns = 0; label < labels_.size(); ++label) {
+      // The labels up to the next that is on or unknown are off. Nearly all of many are improbable
+      // too, and there the series is as exact as the logarithm.
+      const Id next = std::min({ons < on.size() ? on[ons] : UINT32_MAX,
+                                unknowns < unknown.size() ? unknown[unknowns] : UINT32_MAX,
+                                static_cast<Id>(labels_.size() - 1)});
+      auto p = static_cast<double>(probabilities[label]);
+      for (; label < next && p >= 0 && p < 1e-4; p = static_cast<double>(probabilities[++label])) {
+        labels_[label].loss += weight * p * (1 + p * (0.5 + p * (1.0 / 3)));
+        improbable += weight * p;
+      }
       if (!(p >= 0 && p <= 1)) {  // NOLINT(*-simplify-boolean-expr): NaN fails too
         throw_error<InvalidInput>(
             {"a probability must be from 0 to 1, but row ", row, ", label ", label, " is ", p});
       }
-      if (takes(unknown, label)) {
-        labels_[label].unknown += weight;
+      if (unknowns < unknown.size() && unknown[unknowns] == label) {
+        labels_[unknown[unknowns++]].unknown += weight;
       } else {
-        add(labels_[label], p, takes(on, label), weight);
+        const bool is_on = ons < on.size() && on[ons] == label;
+        ons += is_on ? 1 : 0;
+        add(labels_[label], p, is_on, weight);
       }
     }
+    bins_[0].expected += improbable;
     rows_ += weight;
   }
 
@@ -113,12 +121,6 @@ class ProbabilityTally {
   }
 
   void add(Label& label, double p, bool on, double weight) {
-    // Nearly all of many labels are off and improbable, and there the series is as exact.
-    if (!on && p < 1e-4) {
-      label.loss += weight * p * (1 + p * (0.5 + p / 3));
-      bins_[0].expected += weight * p;
-      return;
-    }
     label.loss +=
         -weight * std::log(std::max(on ? p : 1 - p, std::numeric_limits<double>::epsilon()));
     Bin& bin = bins_[static_cast<std::size_t>(std::max(std::ceil(p * bin_count), 1.0)) - 1];

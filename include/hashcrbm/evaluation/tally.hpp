@@ -16,9 +16,12 @@ class FixedPointSum {
       high_ += whole;
       term -= static_cast<double>(whole) * 0x1p12;
     }
-    const auto units = static_cast<std::uint64_t>(term * 0x1p52);
-    low_ += units;
-    high_ += low_ < units ? 1 : 0;
+    add_units(static_cast<std::uint64_t>(term * 0x1p52));
+  }
+
+  void operator+=(FixedPointSum other) {
+    high_ += other.high_;
+    add_units(other.low_);
   }
 
   [[nodiscard]] double value() const {
@@ -26,6 +29,11 @@ class FixedPointSum {
   }
 
  private:
+  void add_units(std::uint64_t units) {
+    low_ += units;
+    high_ += low_ < units ? 1 : 0;
+  }
+
   std::uint64_t low_ = 0;
   std::uint64_t high_ = 0;
 };

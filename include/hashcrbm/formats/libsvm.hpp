@@ -60,10 +60,25 @@ class LibsvmReader {
     }
   };
 
-  std::string_view next_token(std::string_view stops = blanks) {
-    const std::size_t end = std::min(rest_.find_first_of(stops), rest_.size());
-    const std::string_view token = rest_.substr(0, end);
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(stops, end), rest_.size()));
+  /// Commas also end a label.
+  static bool is_stop(char c, bool in_labels) {
+    return c == ' ' || c == '\t' || (in_labels && c == ',');
+  }
+
+  [[nodiscard]] std::string_view upcoming_token(bool in_labels) const {
+    std::size_t end = 0;
+    while (end < rest_.size() && !is_stop(rest_[end], in_labels)) {
+      ++end;
+    }
+    return rest_.substr(0, end);
+  }
+
+  std::string_view next_token(bool in_labels = false) {
+    const std::string_view token = upcoming_token(in_labels);
+    rest_.remove_prefix(token.size());
+    while (!rest_.empty() && is_stop(rest_.front(), in_labels)) {
+      rest_.remove_prefix(1);
+    }
     return token;
   }
 
@@ -115,11 +130,9 @@ class LibsvmReader {
   /// Everything before the first feature.
   Cell read_labels() {
     list_.clear();
-    constexpr std::string_view stops = ", \t";
-    while (!rest_.empty() &&
-           rest_.substr(0, rest_.find_first_of(stops)).find(':') == std::string_view::npos) {
-      const Id label = index(next_token(stops), "label", labels_, UINT32_MAX - 1);
-      list_ += (list_.empty() ? "" : ",") + std::to_string(label);
+    while (!rest_.empty() && !has(upcoming_token(true), ':')) {
+      const Id label = index(next_token(true), "label", labels_, UINT32_MAX - 1);
+      list_.append(list_.empty() ? 0 : 1, ',').append(std::to_string(label));
     }
     return table_.cell_for(0, list_);
   }

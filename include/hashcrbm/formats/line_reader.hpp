@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -51,16 +52,16 @@ class LineReader {
     ++number_;
     line_.clear();
     do {
-      std::size_t length = 0;
-      while (length < unread_.size() && unread_[length] != '\n' && unread_[length] != '\r') {
-        ++length;
-      }
+      // It looks a little way ahead at a time, since a text may have only one of the two ends.
+      const std::string_view ahead = unread_.substr(0, 512);
+      const std::string_view to_feed = ahead.substr(0, ahead.find('\n'));
+      const std::size_t length = std::min(to_feed.find('\r'), to_feed.size());
       if (line_.size() + length > max_line_length) {
         fail("it is longer than the limit of ", max_line_length, " bytes");
       }
       line_ += unread_.substr(0, length);
       unread_.remove_prefix(length);
-    } while (unread_.empty() && refill());
+    } while (refill() && unread_.front() != '\n' && unread_.front() != '\r');
     skip("\r");
     skip("\n");
     return true;

@@ -57,6 +57,14 @@ struct Code {
     return count;
   }
 
+  friend constexpr bool operator==(const Code& a, const Code& b) {
+    std::uint64_t differences = 0;  // The default would call memcmp.
+    for (std::size_t i = 0; i < a.words.size(); ++i) {
+      differences |= a.words[i] ^ b.words[i];
+    }
+    return differences == 0;
+  }
+
   constexpr auto operator<=>(const Code&) const = default;
 
  private:

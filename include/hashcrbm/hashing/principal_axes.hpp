@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/random.hpp>
+#include <limits>
+#include <vector>
 
 namespace hashcrbm::detail {
 
@@ -15,34 +17,40 @@ class Covariance {
  public:
   using Wide = Matrix<Double<Scalar>>;
 
-  /// `X` must outlive it.
-  explicit Covariance(const Features<Scalar>& X) : rows_(&X), mean_(Wide::Zero(1, X.cols())) {
+  explicit Covariance(const Features<Scalar>& X)
+      : rows_(X.cols(), X.storage()), mean_(Wide::Zero(1, X.cols())) {
+    // Divided by the largest magnitude, no square overflows or vanishes.
+    double unit = std::numeric_limits<double>::min();
     for (const Scalar value : X.values()) {
-      unit_ = std::max(unit_, std::abs(static_cast<double>(value)));
+      unit = std::max(unit, std::abs(static_cast<double>(value)));
     }
-    X.for_each_non_zero([&](Id, Id column, Scalar value) {
-      mean_(0, column) += static_cast<double>(value) / unit_ / static_cast<double>(X.rows());
-    });
+    rows_.reserve(X.values().size());
+    std::vector<double> values;
+    for (Index index = 0; index < X.rows(); ++index) {
+      const FeatureRow<Scalar> row = X.row(index);
+      values.assign(row.values.begin(), row.values.end());
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        values[i] /= unit;
+        mean_(0, row.columns[i]) += values[i] / static_cast<double>(X.rows());
+      }
+      rows_.push_back({row.columns, values});
+    }
+    columns_ = rows_.transposed();
   }
 
   Wide operator*(const Wide& basis) const {
     const Wide shift = multiply(mean_, basis);
-    Wide product = Wide::Zero(basis.rows(), basis.cols());
+    Wide scores(rows_.rows(), basis.cols());
     Wide total = Wide::Zero(1, basis.cols());
-    Wide scores = shift;
-    const auto add = [](double factor, const Wide& from, Index source, Wide& to, Index target) {
-      as_array(row_span(to, target)) += factor * as_array(row_span(from, source));
-    };
-    for (Index index = 0; index < rows_->rows(); ++index) {
-      const FeatureRow<Scalar> row = rows_->row(index);
-      scores = -shift;
-      row.for_each_non_zero([&](Id column, double x) { add(x / unit_, basis, column, scores, 0); });
-      row.for_each_non_zero(
-          [&](Id column, double x) { add(x / unit_, scores, 0, product, column); });
-      add(1, scores, 0, total, 0);
+    for (Index row = 0; row < rows_.rows(); ++row) {
+      scores.row(row) = -shift;
+      rows_.row(row).add_product(basis, row_span(scores, row));
+      total += scores.row(row);
     }
+    Wide product(basis.rows(), basis.cols());
     for (Index column = 0; column < product.rows(); ++column) {
-      add(-mean_(0, column), total, 0, product, column);
+      product.row(column) = -mean_(0, column) * total;
+      columns_.row(column).add_product(scores, row_span(product, column));
     }
     return product;
   }
@@ -51,8 +59,8 @@ class Covariance {
   static Wide multiply(const Wide& left, const Wide& right) { return left.lazyProduct(right); }
 
  private:
-  const Features<Scalar>* rows_;
-  double unit_ = 0;  // The largest magnitude. Divided by it, no square overflows or vanishes.
+  Features<Double<Scalar>> rows_;
+  Features<Double<Scalar>> columns_;
   Wide mean_;
 };
 

@@ -28,12 +28,18 @@ class SpectralHash {
   void fit(const Features<Scalar>& X, const HashOptions& options = {}) {
     const int bits = detail::code_width<Bits>(options.code_bits);
     detail::require(X.rows() > 0, "SpectralHash::fit: X has no rows");
-    const Features<Scalar> sample = X.select(representative_rows(X, options));
+    std::vector<Id> rows = representative_rows(X, options);
+    const Features<Scalar> sample = X.select(rows);
+    // Axes cost more to find than ranges do, and need fewer rows. The published method takes all.
+    if (options.ranges == Ranges::robust && rows.size() > rows_for_axes) {
+      Random(options.seed).shuffle(rows);
+      rows.resize(rows_for_axes);
+    }
 
     SpectralHash fitted;
     fitted.bits_ = bits;
     fitted.ranges_ = options.ranges;
-    fitted.axes_ = detail::principal_axes(sample, bits, options.seed);
+    fitted.axes_ = detail::principal_axes(X.select(rows), bits, options.seed);
     fitted.choose_modes(fitted.sorted_projections(sample));
     *this = std::move(fitted);
   }
@@ -45,14 +51,12 @@ class SpectralHash {
     std::array<Scalar, std::max(Code<Bits>::capacity, 8 * detail::simd_width<Scalar>)> x{};
     row.add_product(axes_, std::span(x).first(detail::to_size(axes_.cols())));
     Code<Bits> code;
-    for (int bit = 0; const Mode& mode : modes_) {
+    for (std::size_t bit = 0; const Mode& mode : modes_) {
       double position = (static_cast<double>(x[mode.axis]) - mode.low) / mode.length;
       if (ranges_ == Ranges::robust) {  // Otherwise the cosine would wrap around beyond the ends.
         position = std::clamp(position, 0.0, 1.0);
       }
-      if (std::cos(mode.order * std::numbers::pi * position) > 0) {
-        code.set(bit);
-      }
+      code.words[bit / 64] |= std::uint64_t{has_positive_cosine(mode.order, position)} << bit % 64;
       ++bit;
     }
     return code;
@@ -89,6 +93,8 @@ class SpectralHash {
  private:
   using Positions = std::vector<double>;
 
+  static constexpr std::size_t rows_for_axes = 8192;
+
   struct Mode {
     Id axis = 0;
     Id order = 1;
@@ -99,6 +105,15 @@ class SpectralHash {
       archive(self.axis, self.order, self.low, self.length);
     }
   };
+
+  /// Whether cos(kπx) > 0. The cosine itself is needed only where rounding decides.
+  static bool has_positive_cosine(Id k, double x) {
+    const double turns = k * x / 2;
+    const double from_zero = 0.25 - std::abs(turns - std::nearbyint(turns));
+    return std::abs(from_zero) > 1e-9 * (1 + std::abs(turns))
+               ? from_zero > 0
+               : std::cos(k * std::numbers::pi * x) > 0;
+  }
 
   /// A bounded sample. Robust ranges also leave out rows so long that the covariance of the
   /// others would be lost in rounding.

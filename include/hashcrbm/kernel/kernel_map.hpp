@@ -59,19 +59,16 @@ class KernelMap {
 
  private:
   void distances(FeatureRow<Scalar> u, std::span<Scalar> apart) const {
-    using Sum = Lanes<Scalar>;
     // For a sparse row, it starts from the distance of the zero row and corrects it at each entry.
-    const bool is_sparse = std::ssize(u.values) != inputs();
-    for (std::size_t j = 0; j < apart.size(); ++j) {
-      apart[j] = is_sparse ? norms_.data()[j] : 0;
+    if (std::ssize(u.values) == inputs()) {
+      std::fill(apart.begin(), apart.end(), Scalar{0});
+      u.add_terms(landmarks_, apart,
+                  [](Lanes<Scalar> x, Lanes<Scalar> z) { return (z - x).abs(); });
+      return;
     }
-    const Scalar counted = is_sparse ? 1 : 0;
-    for (std::size_t i = 0; i < u.size(); ++i) {
-      const Sum x = u.values[i];
-      map_lanes(
-          apart, [&](Sum sum, Sum z) { return sum + ((z - x).abs() - counted * z.abs()); },
-          apart.data(), row_span(landmarks_, u.columns[i]).data());
-    }
+    std::copy_n(norms_.data(), apart.size(), apart.begin());
+    u.add_terms(landmarks_, apart,
+                [](Lanes<Scalar> x, Lanes<Scalar> z) { return (z - x).abs() - z.abs(); });
     for (Scalar& sum : apart) {
       sum = std::max(sum, Scalar{0});  // The corrections can round to more than they correct.
     }

@@ -77,7 +77,8 @@ struct AnyLabelModel {
     }
     std::sort(shortlist.ids.data(), shortlist.ids.data() + shortlist.ids.size());
     require(ascends(shortlist.ids), "the label model lists a label twice");
-    keep_best(shortlist.labels, shortlist.length);
+    keep_best(shortlist, shortlist.labels.size(), [](const auto& entry) { return entry.score; });
+    keep_best(shortlist, shortlist.length, [](const auto& entry) { return entry.path; });
   }
 
   template <Archive A>

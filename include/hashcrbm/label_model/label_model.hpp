@@ -1,9 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/core/select.hpp>
 #include <vector>
 
 namespace hashcrbm {
@@ -22,6 +23,10 @@ struct LabelScore {
   Id label = 0;
   Scalar score = 0;  ///< Higher for a likelier label. Roughly its log-odds is best.
   Scalar path = 0;   ///< An optional second score, such as that of the way to the label in a tree.
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.label, self.score, self.path);
+  }
 };
 
 /// The labels that are worth considering for one input. Reuse it: it keeps its memory.
@@ -34,6 +39,7 @@ struct Shortlist {
   std::vector<LabelScore<Scalar>> others = {};
   Buffer<Scalar> numbers = {};
   std::vector<Id> ids = {};
+  std::vector<std::uint64_t> ranks = {};
 };
 
 /// Scores the labels of an input one by one. `HashCRBM` calibrates the scores on held-out rows, and
@@ -51,20 +57,20 @@ concept LabelModel = Real<Scalar> && std::semiregular<M> &&
 
 namespace detail {
 
-/// Keeps the `count` entries of best path, then of best score, in order.
+/// Keeps the `count` labels of highest `merit(entry)`, in order. A tie keeps its order.
 template <Real Scalar>
-void keep_best(std::vector<LabelScore<Scalar>>& entries, std::size_t count) {
-  const auto is_better = [](const LabelScore<Scalar>& a, const LabelScore<Scalar>& b) {
-    return a.path != b.path     ? a.path > b.path
-           : a.score != b.score ? a.score > b.score
-                                : a.label < b.label;
-  };
-  if (entries.size() > count) {
-    std::nth_element(entries.begin(), entries.begin() + static_cast<std::ptrdiff_t>(count),
-                     entries.end(), is_better);
-    entries.resize(count);
+void keep_best(Shortlist<Scalar>& shortlist, std::size_t count, auto merit) {
+  auto& [length, labels, others, numbers, ids, ranks] = shortlist;
+  ranks.resize(labels.size());
+  for (Id i = 0; i < labels.size(); ++i) {
+    ranks[i] = by_score(static_cast<float>(merit(labels[i])), i);
   }
-  std::sort(entries.begin(), entries.end(), is_better);
+  keep_lowest(ranks, count);
+  others.resize(ranks.size());
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    others[i] = labels[static_cast<Id>(ranks[i])];
+  }
+  labels.assign(others.begin(), others.end());
 }
 
 }  // namespace detail

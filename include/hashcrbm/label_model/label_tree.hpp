@@ -32,18 +32,19 @@ class LabelTree {
 
   /// A plain fit on one thread. As a `HashCRBM`'s own label model, it is tuned and threaded.
   void fit(const LabelledRows<Scalar>& data) {
-    detail::ThreadPool pool;
+    detail::Workers workers;
     const detail::TreeTrainer<Scalar> trainer(
-        data.X, data.Y, detail::LabelClustering<Scalar>::shape(data.X, data.Y, data.rows, 0, pool),
-        nullptr, 0);
-    *this = {trainer.shape(),
-             trainer.train(data.rows, trainer.everywhere({.weight_decay = 2}), pool), nullptr};
+        data.X, data.Y,
+        detail::LabelClustering<Scalar>::shape(data.X, data.Y, data.rows, 0, workers), nullptr, 0);
+    const std::vector<Id> rows(data.rows.begin(), data.rows.end());
+    const auto settings = trainer.everywhere({.weight_decay = trainer.usual_decay});
+    *this = {trainer.shape(), trainer.train({&rows, 1}, settings, workers).front(), nullptr};
   }
 
   /// Lists the `shortlist.length` labels of best path, or more if nearly that many are likely. A
   /// label's score is three times its margin, which is roughly its log-odds.
   void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const {
-    auto& [length, children, beam, numbers, landmarks] = shortlist;
+    auto& [length, children, beam, numbers, landmarks, ranks] = shortlist;
     const std::size_t kernel_size = detail::to_size(kernel_.size());
     numbers.resize(kernel_size + detail::max_children);
     if (landmarks.size() != kernel_size) {
@@ -64,9 +65,15 @@ class LabelTree {
       const auto is_likely = [](const LabelScore<Scalar>& child) { return child.path > -1; };
       const std::size_t likely =
           detail::to_size(std::count_if(children.begin(), children.end(), is_likely));
-      detail::keep_best(children, std::max(at_leaves ? length : std::max(min_beam, length / 8),
-                                           likely + likely / 2));
-      beam = children;
+      // Paths tie at 0, and there the score decides.
+      detail::keep_best(
+          shortlist,
+          std::max(at_leaves ? length : std::max(usual_beam, length / 8), likely + likely / 2),
+          [](const auto& child) { return child.path + Scalar{1e-9F} * child.score; });
+      while (!at_leaves && beam.size() > std::max<std::size_t>(length / 20, 2) &&
+             beam.back().path < beam.front().path - hopeless_gap) {
+        beam.pop_back();
+      }
     }
   }
 
@@ -89,7 +96,9 @@ class LabelTree {
   }
 
  private:
-  static constexpr std::size_t min_beam = 10;
+  static constexpr std::size_t usual_beam = 10;
+  /// A node this far behind the best is opened only if the shortlist needs its labels.
+  static constexpr Scalar hopeless_gap = 6;
 
   /// Adds the children of a node to `children`.
   void open(LabelScore<Scalar> node, FeatureRow<Scalar> row, FeatureRow<Scalar> similarities,
@@ -99,13 +108,18 @@ class LabelTree {
     std::copy(weights.bias.begin(), weights.bias.end(), margins.begin());
     weights.on_features.add_product(row, margins);
     weights.on_similarities.add_product(similarities, margins);
-    for (std::size_t lane = 0; const Id child : shape_.children[node.label]) {
-      const Scalar margin = margins[lane++];
-      detail::require(std::abs(margin) < Scalar{1e9F},
-                      "an input is too large for the model to score: scale the features");
-      const Scalar shortfall = std::max(Scalar{0}, 1 - margin);
-      children.push_back({child, 3 * margin, node.path - shortfall * shortfall * shortfall});
+    const Ids ids = shape_.children[node.label];
+    const std::size_t first = children.size();
+    children.resize(first + ids.size());
+    bool is_moderate = true;
+    for (std::size_t lane = 0; lane < ids.size(); ++lane) {
+      const Scalar shortfall = (1 - margins[lane] + std::abs(1 - margins[lane])) / 2;
+      children[first + lane] = {ids[lane], 3 * margins[lane],
+                                node.path - shortfall * shortfall * shortfall};
+      is_moderate &= std::abs(margins[lane]) < Scalar{1e9F};
     }
+    detail::require(is_moderate,
+                    "an input is too large for the model to score: scale the features");
   }
 
   detail::TreeShape shape_;

@@ -5,10 +5,9 @@
 #include <bit>
 #include <cmath>
 #include <hashcrbm/core/random.hpp>
-#include <hashcrbm/label_model/node_rows.hpp>
+#include <hashcrbm/label_model/node_inputs.hpp>
 #include <hashcrbm/options/setting.hpp>
 #include <limits>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -17,7 +16,7 @@ namespace hashcrbm::detail {
 /// When the solver stops.
 struct SolverLimits {
   /// An epoch that raises the dual objective by less than this share of it is the last.
-  double tolerance = 0.004;
+  double tolerance = 0.01;
   int max_epochs = 40;
 };
 
@@ -25,10 +24,11 @@ struct SolverLimits {
 /// coordinate descent (Hsieh et al. 2008). For targets y = ±1 and row weights c, a child's weights
 /// minimise
 ///
-///     Σᵢ cᵢ · max(0, 1 − yᵢ (w·xᵢ + b))² + λ/2 · (Σ_f w_f² / s_f + b²)
+///     Σᵢ cᵢ · max(0, 1 − yᵢ (w·xᵢ + b))² + λ/2 · (Σ_f w_f² / s_f + (b − ȳ)² / s₀)
 ///
-/// With a dual variable βᵢ of the sign of yᵢ for each row, w_f = s_f Σᵢ βᵢ xᵢ_f and b = Σᵢ βᵢ. A
-/// step solves for one row's β exactly. The row is read once for all children, which is the saving.
+/// With a dual variable βᵢ of the sign of yᵢ for each row, w_f = s_f Σᵢ βᵢ xᵢ_f and b = ȳ + s₀ Σᵢ
+/// βᵢ. A step solves for one row's β exactly. The row is read once for all children, which is the
+/// saving.
 ///
 /// The scale s_f is one number for all features, which gives the rows a mean length of 1. To select
 /// features, it is made proportional to w_f² and the problem solved again, twice. That acts much as
@@ -40,127 +40,144 @@ class NodeSolver {
   /// child and perhaps spare ones.
   using Weights = Matrix<Scalar>;
 
-  /// `X` and `rows` must outlive it. `scale` is s.
-  NodeSolver(const Features<Scalar>& X, Scalar scale, std::span<const NodeRow> rows,
+  struct Solution {
+    Weights weights;
+    Buffer<Scalar> duals;            ///< By block of children, then by row, then by child.
+    std::vector<double> objectives;  ///< By block.
+    std::size_t rows = 0;            ///< How many it has trained on.
+  };
+
+  /// `X` must outlive it. `scale` is s. The rows should be in random order.
+  NodeSolver(const Features<Scalar>& X, Scalar scale, std::vector<NodeRow> rows,
              std::size_t children)
-      : source_(&X),
-        rows_(rows),
+      : rows_(std::move(rows)),
+        inputs_(X, rows_),
         scale_(scale),
         width_((children + lanes - 1) / lanes * lanes),
-        squares_(rows.size()) {
-    if (X.is_dense()) {
-      features_ = first_ids(to_size(X.cols()));
-    } else {
-      gather_sparse_rows();
-    }
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      for (const Scalar x : row(i).values) {
-        squares_[i] += scale * x * x;
-      }
+        squares_(rows_.size()) {
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      squares_[i] = scale * sum_of_squares(inputs_[i].values);
     }
   }
 
-  /// The features that the node's rows have, ascending.
-  [[nodiscard]] Ids features() const { return features_; }
+  [[nodiscard]] std::span<const NodeRow> rows() const { return rows_; }
+
+  /// The features that the node's rows have.
+  [[nodiscard]] Ids features() const { return inputs_.features(); }
 
   [[nodiscard]] std::size_t width() const { return width_; }
 
-  /// `order` has the positions, among the node's rows, of those to train on. `decay` has each
-  /// child's λ, or 0 to leave it out. Of `kind`, only the dropout and the selection matter.
-  [[nodiscard]] Weights solve(const std::vector<Id>& order, std::span<const double> decay,
-                              const Setting& kind, Random random, SolverLimits limits = {}) const {
-    Weights weights;
+  /// Trains on the first `count` rows. `decay` has each child's λ, or 0 to leave it out. Of `kind`,
+  /// only the dropout and the selection matter.
+  ///
+  /// `solution` is empty, or from the same call with fewer rows. Unless the scales depend on the
+  /// rows, the descent goes on from there, which takes half the epochs.
+  void solve(Solution& solution, std::size_t count, std::span<const double> decay,
+             const Setting& kind, Random random, SolverLimits limits = {}) const {
     Matrix<Scalar> scales;
     for (int round = 0; round < (kind.selects_inputs ? 3 : 1); ++round) {
       if (round > 0) {
-        scales = scales_from(weights, order);
+        scales = scales_from(solution.weights, count);
       }
       if (kind.dropout > 0) {
-        add_dropout(kind.dropout, decay, order, scales);
+        add_dropout(kind.dropout, decay, count, scales);
       }
-      weights.setZero(std::ssize(features_) + 1, static_cast<Index>(width_));
-      for (std::size_t first = 0; first < width_; first += 4 * lanes) {
-        Block block{weights.data() + first,
-                    scales.size() > 0 ? scales.data() + first : nullptr,
-                    first,
-                    decay.subspan(std::min(first, decay.size())),
-                    order,
-                    random,
-                    limits};
+      if (solution.rows == 0 || kind.selects_inputs || kind.dropout > 0) {
+        solution.weights.setZero(std::ssize(features()) + 1, static_cast<Index>(width_));
+        solution.duals.assign(rows_.size() * width_, 0);
+        solution.objectives.assign(width_ / block_width + 1, 0);
+        solution.rows = 0;
+        write_mean_targets(count, decay, row_span(solution.weights, std::ssize(features())));
+      }
+      for (std::size_t first = 0; first < width_; first += block_width) {
+        Block block{.weights = solution.weights.data() + first,
+                    .scales = scales.size() > 0 ? scales.data() + first : nullptr,
+                    .duals = solution.duals.data() + first * rows_.size(),
+                    .objective = &solution.objectives[first / block_width],
+                    .first = first,
+                    .decay = decay.subspan(std::min(first, decay.size())),
+                    .old_rows = solution.rows,
+                    .rows = count,
+                    .random = random,
+                    .limits = limits};
         const std::size_t registers = (width_ - first) / lanes;
         registers == 1   ? descend(block, std::make_index_sequence<1>{})
         : registers == 2 ? descend(block, std::make_index_sequence<2>{})
         : registers == 3 ? descend(block, std::make_index_sequence<3>{})
                          : descend(block, std::make_index_sequence<4>{});
       }
+      solution.rows = count;
     }
-    return weights;
   }
 
   /// Writes w·x + b of every column of `weights`, for the node's row at position i.
   void margins(const Weights& weights, std::size_t i, std::span<Scalar> out) const {
-    std::copy_n(row_span(weights, std::ssize(features_)).data(), out.size(), out.data());
-    row(i).add_product(weights, out);
+    std::copy_n(row_span(weights, std::ssize(features())).data(), out.size(), out.data());
+    inputs_[i].add_product(weights, out);
   }
 
  private:
   using Lane = Lanes<Scalar>;
   static constexpr std::size_t lanes = Lane::size;
 
+  /// s₀. Every row moves the bias, so at a scale of 1 the descent takes twice the epochs to settle.
+  static constexpr Scalar bias_scale = 0.125;
+
   /// The children that fit in four registers. They are independent of the others.
+  static constexpr std::size_t block_width = 4 * lanes;
   struct Block {
     Scalar* weights;
     const Scalar* scales;  // Null if all are `scale_`.
+    Scalar* duals;
+    double* objective;
     std::size_t first;
     std::span<const double> decay;
-    std::vector<Id> order;
+    std::size_t old_rows;
+    std::size_t rows;
     Random random;
     SolverLimits limits;
   };
 
-  /// Numbers the features anew, so that the weights take room only for those that occur.
-  void gather_sparse_rows() {
-    IdSet occurring;
-    for (const NodeRow& entry : rows_) {
-      occurring.insert(source_->row(entry.row).columns);
+  /// ȳ of each child that is trained, over the first `count` rows.
+  void write_mean_targets(std::size_t count, std::span<const double> decay,
+                          std::span<Scalar> means) const {
+    std::array<double, max_children> on{};
+    std::array<double, max_children> unknown{};
+    double all = 0;
+    for (const NodeRow& row : std::span(rows_).first(count)) {
+      all += double{row.weight};
+      for_each_bit(row.on, [&](std::size_t child) { on[child] += double{row.weight}; });
+      for_each_bit(row.unknown, [&](std::size_t child) { unknown[child] += double{row.weight}; });
     }
-    const Ids sorted = occurring.sorted();
-    features_.assign(sorted.begin(), sorted.end());
-    const auto position =
-        std::make_unique_for_overwrite<Id[]>(to_size(source_->cols()));  // NOLINT(*-c-arrays)
-    for (Id i = 0; i < features_.size(); ++i) {
-      position[features_[i]] = i;
-    }
-    std::vector<Id> columns;
-    for (const NodeRow& entry : rows_) {
-      const FeatureRow<Scalar> x = source_->row(entry.row);
-      columns.resize(x.size());
-      std::transform(x.columns.begin(), x.columns.end(), columns.begin(),
-                     [&](Id f) { return position[f]; });
-      gathered_.push_back({columns, x.values});
+    for (std::size_t child = 0; child < decay.size(); ++child) {
+      const double known = all - unknown[child];
+      means[child] =
+          static_cast<Scalar>(decay[child] > 0 ? (2 * on[child] - known) / (known + 1) : 0);
     }
   }
 
-  [[nodiscard]] FeatureRow<Scalar> row(std::size_t i) const {
-    return source_->is_dense() ? source_->row(rows_[i].row) : gathered_.row(static_cast<Index>(i));
+  static void for_each_bit(std::uint64_t bits, auto visit) {
+    for (; bits != 0; bits &= bits - 1) {
+      visit(to_size(std::countr_zero(bits)));
+    }
   }
 
-  /// Σᵢ xᵢ_f² of each feature.
-  [[nodiscard]] std::vector<Scalar> energies(const std::vector<Id>& order) const {
-    std::vector<Scalar> energy(features_.size());
-    for (const Id i : order) {
-      row(i).for_each_non_zero([&](Id feature, Scalar x) { energy[feature] += x * x; });
+  /// Σᵢ xᵢ_f² of each feature, over the first `count` rows.
+  [[nodiscard]] std::vector<Scalar> energies(std::size_t count) const {
+    std::vector<Scalar> energy(features().size());
+    for (std::size_t i = 0; i < count; ++i) {
+      inputs_[i].for_each_non_zero([&](Id feature, Scalar x) { energy[feature] += x * x; });
     }
     return energy;
   }
 
   /// On average, hiding a share δ of the inputs adds δ/(1 − δ) · Σᵢ xᵢ_f² w_f² to a squared loss.
-  void add_dropout(double dropout, std::span<const double> decay, const std::vector<Id>& order,
+  void add_dropout(double dropout, std::span<const double> decay, std::size_t count,
                    Matrix<Scalar>& scales) const {
     if (scales.size() == 0) {
-      scales.setConstant(std::ssize(features_), static_cast<Index>(width_), scale_);
+      scales.setConstant(std::ssize(features()), static_cast<Index>(width_), scale_);
     }
-    for (Index feature = 0; const double energy : energies(order)) {
+    for (Index feature = 0; const double energy : energies(count)) {
       const std::span<Scalar> s = row_span(scales, feature++);
       for (std::size_t child = 0; child < decay.size(); ++child) {
         const double penalty =
@@ -171,8 +188,8 @@ class NodeSolver {
   }
 
   /// s ∝ w² for each child, such that the rows keep their mean length.
-  [[nodiscard]] Matrix<Scalar> scales_from(Weights weights, const std::vector<Id>& order) const {
-    const std::vector<Scalar> energy = energies(order);
+  [[nodiscard]] Matrix<Scalar> scales_from(Weights weights, std::size_t count) const {
+    const std::vector<Scalar> energy = energies(count);
     const Scalar total = scale_ * sum_of<Scalar>(energy);
     Buffer<Scalar> sums(width_, std::numeric_limits<Scalar>::epsilon());
     for (Index feature = 0; feature < std::ssize(energy); ++feature) {
@@ -200,24 +217,30 @@ class NodeSolver {
       off[lane] = ridge[lane] > 0 ? -1 : 0;
       trained |= std::uint64_t{ridge[lane] > 0} << lane;
     }
-    Buffer<Scalar> duals(rows_.size() * count);
-    double objective = 0;
+    std::vector<Id> order = first_ids(block.rows);
     for (int epoch = 0; trained != 0 && epoch < block.limits.max_epochs; ++epoch) {
-      block.random.shuffle(block.order);
-      Lane gain;
-      for (const Id i : block.order) {
-        std::array<Scalar, count> targets = off;
-        for (std::uint64_t on = rows_[i].on >> block.first & trained; on != 0; on &= on - 1) {
-          targets[to_size(std::countr_zero(on))] = 1;
-        }
-        for (std::uint64_t out = rows_[i].unknown >> block.first & trained; out != 0;
-             out &= out - 1) {
-          targets[to_size(std::countr_zero(out))] = 0;
-        }
-        gain += step(block, i, targets.data(), ridge.data(), &duals[i * count], registers);
+      // The rows are in random order already, and the first epoch is of the new ones alone.
+      const std::size_t start = epoch == 0 ? block.old_rows : 0;
+      if (epoch > 0) {
+        block.random.shuffle(order);
       }
-      objective += static_cast<double>(gain.sum());
-      if (!(static_cast<double>(gain.sum()) > block.limits.tolerance * objective)) {
+      Lane sum;
+      for (std::size_t k = start; k < order.size(); ++k) {
+        const Id later = order[std::min(k + 8, order.size() - 1)];
+        prefetch(&rows_[later]);
+        prefetch(&squares_[later]);
+        (prefetch(block.duals + later * count + K * lanes), ...);
+        inputs_.prefetch(later, order[std::min(k + 3, order.size() - 1)]);
+        const Id i = order[k];
+        std::array<Scalar, count> targets = off;
+        for_each_bit(rows_[i].on >> block.first & trained, [&](auto lane) { targets[lane] = 1; });
+        for_each_bit(rows_[i].unknown >> block.first & trained,
+                     [&](auto lane) { targets[lane] = 0; });
+        sum += step(block, i, targets.data(), ridge.data(), block.duals + i * count, registers);
+      }
+      const auto gain = static_cast<double>(sum.sum());
+      *block.objective += gain;
+      if (start == 0 && !(gain > block.limits.tolerance * *block.objective)) {
         break;
       }
     }
@@ -225,12 +248,12 @@ class NodeSolver {
 
   /// Solves for row i's dual variables, and returns about twice the gain in the objective.
   template <std::size_t... K>
-  EIGEN_ALWAYS_INLINE Lane step(const Block& block, Id i, const Scalar* targets,
+  EIGEN_ALWAYS_INLINE Lane step(const Block& block, std::size_t i, const Scalar* targets,
                                 const Scalar* ridge, Scalar* duals,
                                 std::index_sequence<K...> /*registers*/) const {
-    const auto [columns, values] = row(i);
+    const auto [columns, values] = inputs_[i];
     const std::size_t width = width_;
-    Scalar* const bias = block.weights + features_.size() * width;
+    Scalar* const bias = block.weights + features().size() * width;
 
     // Two sums, so that one register's additions do not wait for each other.
     std::array margin{Lane::load(bias + K * lanes)...};
@@ -245,7 +268,8 @@ class NodeSolver {
     if (j < values.size()) {
       ((rest[K] += values[j] * Lane::load(block.weights + columns[j] * width + K * lanes)), ...);
     }
-    std::array curvature{(static_cast<void>(K), Lane(block.scales ? 1 : 1 + squares_[i]))...};
+    std::array curvature{
+        (static_cast<void>(K), Lane(block.scales ? bias_scale : bias_scale + squares_[i]))...};
     for (j = 0; block.scales != nullptr && j < values.size(); ++j) {
       const Scalar* const s = block.scales + columns[j] * width;
       ((curvature[K] += values[j] * values[j] * Lane::load(s + K * lanes)), ...);
@@ -269,7 +293,7 @@ class NodeSolver {
     }
 
     const auto add = [](Scalar* to, Lane amount) { (Lane::load(to) + amount).store(to); };
-    (add(bias + K * lanes, change[K]), ...);
+    (add(bias + K * lanes, bias_scale * change[K]), ...);
     if (block.scales == nullptr) {
       const std::array scaled{scale_ * change[K]...};
       for (j = 0; j < values.size(); ++j) {
@@ -289,12 +313,10 @@ class NodeSolver {
     return gain;
   }
 
-  const Features<Scalar>* source_;
-  std::span<const NodeRow> rows_;
+  std::vector<NodeRow> rows_;
+  NodeInputs<Scalar> inputs_;
   Scalar scale_;
-  std::size_t width_;  // The children, padded to whole registers.
-  std::vector<Id> features_;
-  Features<Scalar> gathered_;    // The rows under the new numbers, if they are sparse.
+  std::size_t width_;            // The children, padded to whole registers.
   std::vector<Scalar> squares_;  // s‖x‖² of each row.
 };
 

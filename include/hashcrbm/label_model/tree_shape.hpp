@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/id_set.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
-#include <hashcrbm/core/thread_pool.hpp>
+#include <hashcrbm/core/select.hpp>
+#include <hashcrbm/core/workers.hpp>
 #include <utility>
 #include <vector>
 
@@ -48,7 +50,7 @@ class LabelClustering {
  public:
   /// Only the labels that are on in some of `rows` get a place in the tree.
   static TreeShape shape(const Features<Scalar>& X, const Labels& Y, Ids rows, std::uint64_t seed,
-                         ThreadPool& pool) {
+                         Workers& workers) {
     const auto rows_with = Lists<Id>::grouped(to_size(Y.cols()), [&](auto put) {
       for (const Id row : rows) {
         for (const Id label : Y.on(row)) {
@@ -63,13 +65,17 @@ class LabelClustering {
       ++depth;
     }
     if (depth > 0) {
-      const LabelClustering clustering(X, rows_with, pool);
-      for (unsigned level = 0; level < depth; ++level) {
-        pool.for_each(std::size_t{1} << level, [&](std::size_t i) {
-          clustering.halve(part(labels, level, i),
-                           start(labels, level + 1, 2 * i + 1) - start(labels, level, i),
-                           Random(seed, (std::size_t{1} << level) + i));
-        });
+      const LabelClustering clustering(X, rows_with, workers);
+      // The first few levels go one at a time, until there are parts enough for the workers.
+      for (unsigned level = 0, levels = 1; level < depth; level += levels) {
+        levels = level < 4 ? 1 : depth - level;
+        const auto parts = workers.map(
+            std::vector<double>(std::size_t{1} << level, 1),
+            [&](std::size_t i) { return clustering.divide(labels, level, i, levels, seed); });
+        labels.clear();
+        for (const std::vector<Id>& part : parts) {
+          labels.insert(labels.end(), part.begin(), part.end());
+        }
       }
     }
     return merge_levels(labels, depth);
@@ -90,34 +96,43 @@ class LabelClustering {
     pool.for_ranges(std::ssize(means_), 512, [&](Index begin, Index end) {
       std::vector<Scalar> sum(features_);
       IdSet touched;
-      std::vector<Entry> entries;
+      std::vector<Ranked> ranked;
+      std::vector<FeatureRow<Scalar>> inputs;
       for (auto label = to_size(begin); label < to_size(end); ++label) {
         touched.clear();
-        for (const Id row : rows_with[label]) {
-          touched.insert(X.row(row).columns);
-          X.row(row).for_each_non_zero([&](Id feature, Scalar x) { sum[feature] += x; });
+        const Ids rows = rows_with[label];
+        inputs.resize(rows.size());
+        std::transform(rows.begin(), rows.end(), inputs.begin(),
+                       [&](Id row) { return X.row(row); });
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+          inputs[std::min(i + 4, inputs.size() - 1)].prefetch();
+          const auto [columns, values] = inputs[i];
+          touched.insert(columns);
+          for (std::size_t j = 0; j < values.size(); ++j) {
+            sum[columns[j]] += values[j];
+          }
         }
-        entries.clear();
+        ranked.clear();
         for (const Id feature : touched.unsorted()) {
-          entries.push_back({feature, std::exchange(sum[feature], 0)});
+          ranked.push_back(by_score(static_cast<float>(std::abs(sum[feature])), feature));
         }
-        means_[label] = largest_at_unit_length(entries);
+        keep_lowest(ranked, max_entries, false);
+        means_[label] = at_unit_length(ranked, sum);
+        for (const Id feature : touched.unsorted()) {
+          sum[feature] = 0;
+        }
       }
     });
   }
 
-  static std::vector<Entry> largest_at_unit_length(std::vector<Entry>& entries) {
-    if (entries.size() > max_entries) {
-      std::nth_element(
-          entries.begin(), entries.begin() + max_entries, entries.end(), [](Entry a, Entry b) {
-            return std::abs(a.value) != std::abs(b.value) ? std::abs(a.value) > std::abs(b.value)
-                                                          : a.feature < b.feature;
-          });
-      entries.resize(max_entries);
-    }
+  static std::vector<Entry> at_unit_length(std::span<const Ranked> kept,
+                                           std::span<const Scalar> sum) {
+    std::vector<Entry> entries;
+    entries.reserve(kept.size());
     double square = 0;
-    for (const Entry entry : entries) {
-      square += double{entry.value} * entry.value;
+    for (const Ranked key : kept) {
+      entries.push_back({static_cast<Id>(key), sum[static_cast<Id>(key)]});
+      square += double{entries.back().value} * entries.back().value;
     }
     for (Entry& entry : entries) {
       entry.value *= static_cast<Scalar>(square > 0 ? 1 / std::sqrt(square) : 0);
@@ -130,51 +145,88 @@ class LabelClustering {
     return static_cast<std::size_t>((labels.size() * i) >> level);
   }
 
-  static std::span<Id> part(std::vector<Id>& labels, unsigned level, std::size_t i) {
-    return {labels.data() + start(labels, level, i), labels.data() + start(labels, level, i + 1)};
-  }
+  /// The sums of two clusters' labels, by feature.
+  struct Centres {
+    std::vector<std::array<Scalar, 2>> sums;
+    std::array<double, 2> squares = {};  // Of their lengths.
 
-  /// Reorders `labels` so that the first `size` are one cluster, and the rest the other.
-  void halve(std::span<Id> labels, std::size_t size, Random random) const {
-    std::vector<Scalar> difference(features_);  // Between the two centres.
-    const auto add_centre = [&](Ids members, Scalar sign, std::vector<Scalar>& sum) {
-      double square = 0;  // Of the length of the sum, kept up as it grows.
-      for_each_entry_of(members, [&](Entry entry) {
-        square += double{entry.value} * (2 * sum[entry.feature] + entry.value);
-        sum[entry.feature] += entry.value;
-      });
-      const auto scale = static_cast<Scalar>(square > 0 ? sign / std::sqrt(square) : 0);
-      for_each_entry_of(members, [&](Entry entry) {
-        difference[entry.feature] += scale * std::exchange(sum[entry.feature], 0);
-      });
-    };
-    std::vector<Scalar> sum(features_);
-    add_centre(labels.subspan(random.below(size), 1), 1, sum);
-    add_centre(labels.subspan(size + random.below(labels.size() - size), 1), -1, sum);
-    std::vector<std::pair<Scalar, Id>> ranked(labels.size());
-    for (int round = 0; round < max_rounds; ++round) {
-      for (std::size_t i = 0; i < labels.size(); ++i) {
-        ranked[i] = {0, labels[i]};
-        for (const Entry entry : means_[labels[i]]) {
-          ranked[i].first -= entry.value * difference[entry.feature];
+    void add(std::span<const Entry> mean, std::size_t side, Scalar sign) {
+      Scalar change = 0;
+      for (const Entry entry : mean) {
+        Scalar& sum = sums[entry.feature][side];
+        change += entry.value * (2 * sign * sum + entry.value);
+        sum += sign * entry.value;
+      }
+      squares[side] += double{change};
+    }
+
+    /// The cosine with the first centre, less that with the second.
+    [[nodiscard]] float preference(std::span<const Entry> mean) const {
+      std::array<Scalar, 2> products{};
+      for (const Entry entry : mean) {
+        products[0] += entry.value * sums[entry.feature][0];
+        products[1] += entry.value * sums[entry.feature][1];
+      }
+      return static_cast<float>(products[0] / std::sqrt(std::max(squares[0], 1e-9)) -
+                                products[1] / std::sqrt(std::max(squares[1], 1e-9)));
+    }
+  };
+
+  /// Reorders `labels` so that the first `size` are one cluster, and the rest the other. `centres`
+  /// is scratch space, which is 0 before and after.
+  void halve(std::span<Id> labels, std::size_t size, Random random, Centres& centres) const {
+    constexpr std::uint8_t neither = 2;
+    std::vector<std::uint8_t> sides(labels.size(), neither);
+    std::size_t moves = 0;
+    const auto move = [&](std::size_t i, std::uint8_t side) {
+      if (sides[i] != side) {
+        if (sides[i] != neither) {
+          centres.add(means_[labels[i]], sides[i], -1);
         }
+        centres.add(means_[labels[i]], sides[i] = side, 1);
+        ++moves;
       }
-      std::sort(ranked.begin(), ranked.end());
-      for (std::size_t i = 0; i < labels.size(); ++i) {
-        labels[i] = ranked[i].second;
+    };
+    move(random.below(size), 0);
+    move(size + random.below(labels.size() - size), 1);
+    std::vector<Ranked> ranked(labels.size());
+    for (int round = 0; round < max_rounds && (round == 0 || moves > labels.size() / 64); ++round) {
+      for (Id i = 0; i < labels.size(); ++i) {
+        ranked[i] = by_score(centres.preference(means_[labels[i]]), i);
       }
-      for_each_entry_of(labels, [&](Entry entry) { difference[entry.feature] = 0; });
-      add_centre(labels.first(size), 1, sum);
-      add_centre(labels.subspan(size), -1, sum);
+      select_lowest(ranked, size, false);
+      moves = 0;
+      for (std::size_t rank = 0; rank < ranked.size(); ++rank) {
+        move(static_cast<Id>(ranked[rank]), rank < size ? 0 : 1);
+      }
     }
+    const std::vector<Id> before(labels.begin(), labels.end());
+    std::array next{labels.begin(), labels.begin() + static_cast<std::ptrdiff_t>(size)};
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      *next[sides[i]]++ = before[i];
+      for (const Entry entry : means_[before[i]]) {
+        centres.sums[entry.feature] = {};
+      }
+    }
+    centres.squares = {};
   }
 
-  void for_each_entry_of(Ids labels, auto visit) const {
-    for (const Id label : labels) {
-      for (const Entry entry : means_[label]) {
-        visit(entry);
+  /// Halves part i of a `level`, then each half, and so on for `levels` levels. Returns that part.
+  [[nodiscard]] std::vector<Id> divide(const std::vector<Id>& labels, unsigned level, std::size_t i,
+                                       unsigned levels, std::uint64_t seed) const {
+    const std::size_t offset = start(labels, level, i);
+    std::vector<Id> own(labels.data() + offset, labels.data() + start(labels, level, i + 1));
+    Centres centres{std::vector<std::array<Scalar, 2>>(features_)};
+    for (unsigned below = 0; below < levels; ++below) {
+      for (std::size_t j = i << below; j < (i + 1) << below; ++j) {
+        const auto at = [&](std::size_t half) {
+          return start(labels, level + below + 1, 2 * j + half) - offset;
+        };
+        halve(std::span(own).subspan(at(0), at(2) - at(0)), at(1) - at(0),
+              Random(seed, (std::size_t{1} << (level + below)) + j), centres);
       }
     }
+    return own;
   }
 
   /// Joins the `depth` levels of halving into as few as can be, of nearly equal breadth.
@@ -193,7 +245,8 @@ class LabelClustering {
     }
     shape.first_leaf = static_cast<Id>(shape.children.size());
     for (std::size_t leaf = 0; leaf < std::size_t{1} << depth; ++leaf) {
-      const std::span<Id> members = part(labels, depth, leaf);
+      const std::span<Id> members(labels.data() + start(labels, depth, leaf),
+                                  labels.data() + start(labels, depth, leaf + 1));
       std::sort(members.data(), members.data() + members.size());
       shape.children.push_back(members);
     }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <hashcrbm/core/workers.hpp>
 #include <hashcrbm/kernel/nystrom_features.hpp>
 #include <hashcrbm/label_model/node_solver.hpp>
 #include <hashcrbm/label_model/weight_table.hpp>
@@ -18,6 +20,12 @@ class TreeTrainer {
  public:
   /// By node, then by child. All have the same dropout, and their descent does not matter.
   using Settings = Lists<Setting>;
+  using Nodes = std::vector<NodeWeights<Scalar>>;
+
+  /// What suits most text, whose rows are sparse and of one length.
+  static constexpr double usual_decay = 2;
+  /// A decay of 0 stands for this.
+  static constexpr double least_decay = 1e-6;
 
   /// `X` must outlive it, and so must `kernel`, which may be null.
   TreeTrainer(const Features<Scalar>& X, const Labels& Y, TreeShape shape,
@@ -28,10 +36,18 @@ class TreeTrainer {
         rows_(shape_, Y),
         seed_(seed),
         feature_scale_(inverse_mean_square(X)),
-        kernel_scale_(kernel != nullptr ? inverse_mean_square(kernel->features()) : 0) {}
+        kernel_scale_(kernel != nullptr ? inverse_mean_square(kernel->features()) : 0),
+        entries_(shape_.children.size()) {
+    // Similarities are dense, and so several times quicker to read than sparse entries.
+    const std::size_t least = kernel != nullptr ? to_size(kernel->map().size()) / 4 : 1;
+    for (std::size_t node = 0; node < entries_.size(); ++node) {
+      for (const NodeRow& entry : rows_[node]) {
+        entries_[node] += static_cast<double>(std::max(X.row(entry.row).size(), least));
+      }
+    }
+  }
 
   [[nodiscard]] const TreeShape& shape() const { return shape_; }
-  [[nodiscard]] std::span<const NodeRow> rows(std::size_t node) const { return rows_[node]; }
 
   [[nodiscard]] Settings everywhere(const Setting& setting) const {
     Settings settings;
@@ -41,47 +57,64 @@ class TreeTrainer {
     return settings;
   }
 
-  [[nodiscard]] NodeSolver<Scalar> solver(std::size_t node, Inputs inputs) const {
-    return {inputs == Inputs::kernel ? kernel_->features() : *features_, scale(inputs), rows_[node],
-            shape_.children[node].size()};
+  /// About how many entries an epoch of the node reads.
+  [[nodiscard]] double entries(std::size_t node) const { return entries_[node]; }
+
+  /// The node's rows, in random order.
+  [[nodiscard]] std::vector<NodeRow> shuffled_rows(std::size_t node) const {
+    std::vector<NodeRow> rows(rows_[node].begin(), rows_[node].end());
+    Random(seed_, node).shuffle(rows);
+    return rows;
   }
 
-  /// The positions, among a node's rows, of those for which `is_chosen(row)`.
-  [[nodiscard]] std::vector<Id> positions(std::size_t node, auto is_chosen) const {
-    std::vector<Id> chosen = first_ids(rows_[node].size());
-    std::erase_if(chosen, [&](Id i) { return !is_chosen(rows_[node][i].row); });
-    return chosen;
+  [[nodiscard]] NodeSolver<Scalar> solver(std::size_t node, Inputs inputs,
+                                          std::vector<NodeRow> rows) const {
+    return {inputs == Inputs::kernel ? kernel_->features() : *features_, scale(inputs),
+            std::move(rows), shape_.children[node].size()};
   }
 
-  /// Trains every node on the given rows. The result is the same on any number of threads.
-  [[nodiscard]] std::vector<NodeWeights<Scalar>> train(Ids rows, const Settings& settings,
-                                                       ThreadPool& pool) const {
-    std::vector<bool> is_training(to_size(features_->rows()));
-    for (const Id row : rows) {
-      is_training[row] = true;
+  /// Trains a tree on each of some sets of rows. The last set must hold all of the one before it,
+  /// whose solution it goes on from. The result is the same on any number of workers.
+  [[nodiscard]] std::vector<Nodes> train(std::span<const std::vector<Id>> row_sets,
+                                         const Settings& settings, Workers& workers) const {
+    std::vector has_row(row_sets.size(), std::vector<bool>(to_size(features_->rows())));
+    for (std::size_t set = 0; set < row_sets.size(); ++set) {
+      for (const Id row : row_sets[set]) {
+        has_row[set][row] = true;
+      }
     }
-    std::vector<NodeWeights<Scalar>> nodes(shape_.children.size());
-    pool.for_each(nodes.size(), [&](std::size_t node) {
-      const std::vector<Id> order = positions(node, [&](Id row) { return is_training[row]; });
-      nodes[node].bias.resize(settings[node].size());
-      nodes[node].on_features =
-          train_children(node, Inputs::features, order, settings[node], nodes[node].bias);
-      nodes[node].on_similarities =
-          train_children(node, Inputs::kernel, order, settings[node], nodes[node].bias);
+    // A task is one node of one tree, or of the last two.
+    const std::size_t nodes = shape_.children.size();
+    const std::size_t last = std::max<std::size_t>(row_sets.size(), 2) - 2;
+    std::vector<double> costs;
+    for (std::size_t task = 0; task < (last + 1) * nodes; ++task) {
+      const auto lanes = static_cast<double>(shape_.children[task % nodes].size() + 16);
+      costs.push_back(entries_[task % nodes] * lanes * (task / nodes == last ? 1.6 : 1));
+    }
+    std::vector<Nodes> done = workers.map(costs, [&](std::size_t task) {
+      const auto sets = std::span(has_row).subspan(task / nodes);
+      return train_node(task % nodes, task / nodes == last ? sets : sets.first(1),
+                        settings[task % nodes]);
     });
-    return nodes;
+    std::vector<Nodes> trees(row_sets.size());
+    for (std::size_t task = 0; task < done.size(); ++task) {
+      for (std::size_t tree = task / nodes; NodeWeights<Scalar> & node : done[task]) {
+        trees[tree++].push_back(std::move(node));
+      }
+    }
+    return trees;
   }
 
  private:
   /// On sparse rows of length 1, smaller weights are dropped. Heavy decay lowers the limit.
   static constexpr double smallest_weight = 0.1;
-  static constexpr double least_decay = 1e-6;
 
   static Scalar inverse_mean_square(const Features<Scalar>& X) {
     double square = 0;
     for (const double x : X.values()) {
-      square += x * x / static_cast<double>(X.rows());
+      square += x * x;
     }
+    square /= static_cast<double>(X.rows());
     require(square < 1e30, "the inputs are too large to train on: scale the features");
     return static_cast<Scalar>(square > 1e-30 ? 1 / square : 0);
   }
@@ -90,60 +123,80 @@ class TreeTrainer {
     return inputs == Inputs::kernel ? kernel_scale_ : feature_scale_;
   }
 
-  /// Trains the children that read `inputs`, and adds to their `bias`.
-  WeightTable<Scalar> train_children(std::size_t node, Inputs inputs, const std::vector<Id>& order,
-                                     std::span<const Setting> settings,
-                                     std::span<Scalar> bias) const {
-    if (std::none_of(settings.begin(), settings.end(),
-                     [&](const Setting& s) { return s.inputs == inputs; })) {
-      return {};
-    }
-    const NodeSolver<Scalar> problem = solver(node, inputs);
-    Matrix<Scalar> weights;
-    for (const bool selects : {false, true}) {
-      std::vector<double> decay(settings.size());
-      for (std::size_t child = 0; child < decay.size(); ++child) {
-        const Setting& setting = settings[child];
-        decay[child] = setting.inputs == inputs && setting.selects_inputs == selects
-                           ? std::max(setting.weight_decay, least_decay)
-                           : 0;
-      }
-      if (*std::max_element(decay.begin(), decay.end()) > 0) {
-        Matrix<Scalar> part = problem.solve(
-            order, decay, {.dropout = settings.front().dropout, .selects_inputs = selects},
-            Random(seed_, node));
-        if (weights.size() > 0) {
-          add_scaled(Scalar{1}, weights.data(), entries_of(part));
+  /// The node's weights for each of some sets of rows, of which each holds the one before.
+  [[nodiscard]] Nodes train_node(std::size_t node, std::span<const std::vector<bool>> has_row,
+                                 std::span<const Setting> settings) const {
+    std::vector<NodeRow> rows;
+    std::vector<std::size_t> counts;
+    const std::vector<NodeRow> shuffled = shuffled_rows(node);
+    for (std::size_t set = 0; set < has_row.size(); ++set) {
+      for (const NodeRow& entry : shuffled) {
+        if (has_row[set][entry.row] && (set == 0 || !has_row[set - 1][entry.row])) {
+          rows.push_back(entry);
         }
-        weights = std::move(part);
+      }
+      counts.push_back(rows.size());
+    }
+    Nodes trained(counts.size(), {.bias = std::vector<Scalar>(settings.size())});
+    for (const Inputs inputs : {Inputs::features, Inputs::kernel}) {
+      if (std::any_of(settings.begin(), settings.end(),
+                      [&](const Setting& s) { return s.inputs == inputs; })) {
+        train_children(node, solver(node, inputs, rows), inputs, counts, settings, trained);
       }
     }
-    const Index features = std::ssize(problem.features());
-    const std::span<Scalar> own_bias = row_span(weights, features);
-    if (inputs == Inputs::kernel) {
-      kernel_->move_to_similarities(weights, own_bias);
-    } else if (!features_->is_dense()) {
-      drop_small(weights, features, settings);
-    }
-    add_scaled(Scalar{1}, own_bias.data(), bias);
-    return {weights, problem.features(), inputs == Inputs::kernel ? features : features_->cols(),
-            std::ssize(settings)};
+    return trained;
   }
 
-  void drop_small(Matrix<Scalar>& weights, Index features,
-                  std::span<const Setting> settings) const {
-    std::vector<Scalar> limits;
-    for (const Setting& setting : settings) {
-      limits.push_back(
-          std::sqrt(feature_scale_) *
-          static_cast<Scalar>(smallest_weight / std::max(1.0, setting.weight_decay / 2)));
-    }
-    for (Index feature = 0; feature < features; ++feature) {
-      const std::span<Scalar> row = row_span(weights, feature);
-      for (std::size_t child = 0; child < limits.size(); ++child) {
-        row[child] = std::abs(row[child]) < limits[child] ? 0 : row[child];
+  /// Trains the children that read `inputs`, on each of the `counts` of rows.
+  void train_children(std::size_t node, const NodeSolver<Scalar>& problem, Inputs inputs,
+                      std::span<const std::size_t> counts, std::span<const Setting> settings,
+                      Nodes& trained) const {
+    std::array<typename NodeSolver<Scalar>::Solution, 2> solutions;  // Plain, and with selection.
+    auto& [plain, selected] = solutions;
+    for (std::size_t stage = 0; stage < counts.size(); ++stage) {
+      for (const bool selects : {false, true}) {
+        std::vector<double> decay(settings.size());
+        for (std::size_t child = 0; child < decay.size(); ++child) {
+          const Setting& setting = settings[child];
+          decay[child] = setting.inputs == inputs && setting.selects_inputs == selects
+                             ? std::max(setting.weight_decay, least_decay)
+                             : 0;
+        }
+        if (*std::max_element(decay.begin(), decay.end()) > 0) {
+          problem.solve(selects ? selected : plain, counts[stage], decay,
+                        {.dropout = settings.front().dropout, .selects_inputs = selects},
+                        Random(seed_, node));
+        }
       }
+      // Each child has weights in one of the two, and a solution with selection is never resumed.
+      if (plain.weights.size() > 0 && selected.weights.size() > 0) {
+        add_scaled(Scalar{1}, plain.weights.data(), entries_of(selected.weights));
+      }
+      keep(selected.weights.size() > 0 ? selected.weights : plain.weights, problem.features(),
+           inputs, settings, trained[stage]);
     }
+  }
+
+  void keep(const Matrix<Scalar>& weights, Ids features, Inputs inputs,
+            std::span<const Setting> settings, NodeWeights<Scalar>& node) const {
+    const Index bias = std::ssize(features);
+    std::vector<Scalar> smallest(settings.size());
+    add_scaled<Scalar>(1, row_span(weights, bias).data(), node.bias);
+    if (inputs == Inputs::kernel) {
+      Matrix<Scalar> moved = weights;
+      const std::span<Scalar> shift = row_span(moved, bias);
+      std::fill(shift.begin(), shift.end(), Scalar{0});
+      kernel_->move_to_similarities(moved, shift);
+      add_scaled<Scalar>(1, shift.data(), node.bias);
+      node.on_similarities = {moved, features, bias, smallest};
+      return;
+    }
+    for (std::size_t child = 0; child < settings.size() && !features_->is_dense(); ++child) {
+      smallest[child] =
+          std::sqrt(feature_scale_) *
+          static_cast<Scalar>(smallest_weight / std::max(1.0, settings[child].weight_decay / 2));
+    }
+    node.on_features = {weights, features, features_->cols(), smallest};
   }
 
   const Features<Scalar>* features_;
@@ -153,6 +206,7 @@ class TreeTrainer {
   std::uint64_t seed_;
   Scalar feature_scale_;
   Scalar kernel_scale_;
+  std::vector<double> entries_;  // By node.
 };
 
 }  // namespace hashcrbm::detail

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/id_map.hpp>
+#include <hashcrbm/label_model/tree_shape.hpp>
 #include <vector>
 
 namespace hashcrbm::detail {
@@ -18,27 +21,34 @@ class WeightTable {
   WeightTable() = default;
 
   /// Row i of `weights` is for `features[i]`, out of `feature_count`. It has a column for each
-  /// child, and perhaps spare ones.
-  WeightTable(const Matrix<Scalar>& weights, Ids features, Index feature_count, Index children) {
+  /// child, and spare ones up to whole registers. A child's weights below its `smallest` are
+  /// dropped.
+  WeightTable(const Matrix<Scalar>& weights, Ids features, Index feature_count,
+              std::span<const Scalar> smallest) {
+    using Lane = Lanes<Scalar>;
+    std::array<Scalar, max_children> limits{};
+    std::copy(smallest.begin(), smallest.end(), limits.begin());
     for (Index i = 0; const Id feature : features) {
+      const std::span<const Scalar> row = row_span(weights, i++);
       const std::size_t before = packed_.size();
-      for (Id child = 0; const Scalar weight : row_span(weights, i++).first(to_size(children))) {
-        if (weight != 0) {
-          packed_.push_back((std::bit_cast<std::uint32_t>(static_cast<float>(weight)) & ~tag_bits) |
-                            child);
+      for (std::size_t first = 0; first < smallest.size(); first += Lane::size) {
+        if ((Lane::load(&row[first]).abs() - Lane::load(&limits[first])).max(0).sum() > 0) {
+          pack(row, limits, first, std::min(first + Lane::size, smallest.size()));
         }
-        ++child;
       }
       if (packed_.size() > before) {
         packed_.back() |= last_bit;
         features_.push_back(feature);
       }
     }
-    if (!packed_.empty() && 4 * packed_.size() >= to_size(feature_count) * to_size(children)) {
+    if (!packed_.empty() && 4 * packed_.size() >= to_size(feature_count) * smallest.size()) {
       *this = {};
-      dense_.setZero(feature_count, children);
+      dense_.setZero(feature_count, std::ssize(smallest));
       for (Index i = 0; const Id feature : features) {
-        std::copy_n(row_span(weights, i++).data(), children, row_span(dense_, feature).data());
+        const std::span<const Scalar> row = row_span(weights, i++);
+        for (std::size_t child = 0; child < smallest.size(); ++child) {
+          row_span(dense_, feature)[child] = std::abs(row[child]) > limits[child] ? row[child] : 0;
+        }
       }
     }
     index_features();
@@ -51,12 +61,30 @@ class WeightTable {
     if (dense_.size() > 0) {
       row.add_product(dense_, margins);
     }
-    for (std::size_t i = 0; !packed_.empty() && i < row.size(); ++i) {
-      for (Id at = starts_.find(row.columns[i]); at != IdMap::none; ++at) {
-        margins[packed_[at] & child_bits] += row.values[i] * weight_of(packed_[at]);
-        if ((packed_[at] & last_bit) != 0) {
-          break;
-        }
+    // The time goes in waiting for memory. So a batch of entries takes each step together, and
+    // their waits overlap.
+    constexpr std::size_t batch = 64;
+    std::array<Id, batch> starts;      // NOLINT(*-member-init): written before read
+    std::array<Scalar, batch> values;  // NOLINT(*-member-init)
+    for (std::size_t first = 0; !packed_.empty() && first < row.size(); first += batch) {
+      const Ids columns = row.columns.subspan(first, std::min(batch, row.size() - first));
+      for (const Id column : columns) {
+        starts_.prefetch(column);
+      }
+      std::size_t found = 0;
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        starts[found] = starts_.find(columns[i]);
+        values[found] = row.values[first + i];
+        found += static_cast<std::size_t>(starts[found] != IdMap::none);
+      }
+      for (std::size_t i = 0; i < found; ++i) {
+        prefetch(&packed_[starts[i]]);
+      }
+      for (std::size_t i = 0; i < found; ++i) {
+        const std::uint32_t* entry = &packed_[starts[i]];
+        do {
+          margins[*entry & child_bits] += values[i] * weight_of(*entry);
+        } while ((*entry++ & last_bit) == 0);
       }
     }
   }
@@ -88,19 +116,32 @@ class WeightTable {
 
   static Scalar weight_of(std::uint32_t entry) { return std::bit_cast<float>(entry & ~tag_bits); }
 
+  /// Appends the weights of children `first` to `end` that are above their limits.
+  void pack(std::span<const Scalar> row, std::span<const Scalar> limits, std::size_t first,
+            std::size_t end) {
+    std::array<std::uint32_t, Lanes<Scalar>::size> kept{};
+    std::size_t count = 0;
+    for (std::size_t child = first; child < end; ++child) {
+      kept[count] = (std::bit_cast<std::uint32_t>(static_cast<float>(row[child])) & ~tag_bits) |
+                    static_cast<std::uint32_t>(child);
+      count += static_cast<std::size_t>(std::abs(row[child]) > limits[child]);
+    }
+    packed_.insert(packed_.end(), kept.data(), kept.data() + count);
+  }
+
   /// Returns whether every feature has one run of weights.
   bool index_features() {
-    starts_ = IdMap(features_.size());
-    std::size_t next = 0;
-    Id start = 0;
-    for (Id at = 0; at < packed_.size() && next < features_.size(); ++at) {
-      if ((packed_[at] & last_bit) != 0) {
-        starts_.insert(features_[next], start);
-        start = at + 1;
-        ++next;
-      }
+    std::vector<Id> starts(features_.size() + 2);  // The last place takes any runs too many.
+    std::size_t runs = 0;
+    for (Id at = 0; at < packed_.size(); ++at) {
+      starts[std::min(runs, features_.size()) + 1] = at + 1;
+      runs += static_cast<std::size_t>((packed_[at] & last_bit) != 0);
     }
-    return next == features_.size() && start == packed_.size();
+    starts_ = IdMap(features_.size());
+    for (std::size_t i = 0; i < features_.size(); ++i) {
+      starts_.insert(features_[i], starts[i]);
+    }
+    return runs == features_.size() && starts[runs] == packed_.size();
   }
 
   Matrix<Scalar> dense_;
@@ -113,8 +154,8 @@ class WeightTable {
 template <Real Scalar>
 struct NodeWeights {
   std::vector<Scalar> bias;  ///< Of each child.
-  WeightTable<Scalar> on_features;
-  WeightTable<Scalar> on_similarities;
+  WeightTable<Scalar> on_features = {};
+  WeightTable<Scalar> on_similarities = {};
 
   static void fields(auto& self, Archive auto& archive) {
     archive(self.bias, self.on_features, self.on_similarities);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cerrno>
 #include <concepts>
 #include <cstdint>
@@ -12,6 +11,8 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 namespace hashcrbm {
 
@@ -21,22 +22,31 @@ concept SavedModel = Serializable<M> && std::default_initializable<M>;
 
 namespace detail {
 
-/// The CRC-32 of zlib and PNG.
-inline std::uint32_t crc32(std::string_view bytes) {
-  static constexpr auto table = [] {
-    std::array<std::uint32_t, 256> remainders{};
-    for (std::uint32_t byte = 0; byte < remainders.size(); ++byte) {
-      std::uint32_t remainder = byte;
+/// The CRC-32 of zlib and PNG, sixteen bytes at a step.
+EIGEN_DONT_INLINE inline std::uint32_t crc32(std::string_view bytes) {
+  constexpr std::size_t step = 16;
+  // Entry 256·k + b is the remainder of byte b with k zero bytes after it.
+  static const std::vector<std::uint32_t> table = [] {
+    std::vector<std::uint32_t> remainders(step * 256);
+    for (std::uint32_t i = 0; i < remainders.size(); ++i) {
+      remainders[i] = i < 256 ? i : remainders[i - 256];
       for (int bit = 0; bit < 8; ++bit) {
-        remainder = (remainder >> 1U) ^ ((remainder & 1U) * 0xEDB88320U);
+        remainders[i] = (remainders[i] >> 1U) ^ ((remainders[i] & 1U) * 0xEDB88320U);
       }
-      remainders[byte] = remainder;
     }
     return remainders;
   }();
+  const std::uint32_t* const remainders = table.data();
   std::uint32_t crc = ~0U;
+  for (; bytes.size() >= step; bytes.remove_prefix(step)) {
+    crc = [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return (remainders[(step - 1 - I) * 256 + (static_cast<std::uint8_t>(bytes[I]) ^
+                                                 (I < 4 ? crc >> (8 * I % 32) & 0xFFU : 0))] ^
+              ...);
+    }(std::make_index_sequence<step>{});
+  }
   for (const char byte : bytes) {
-    crc = table[(crc ^ static_cast<std::uint8_t>(byte)) & 0xFFU] ^ (crc >> 8U);
+    crc = remainders[(crc ^ static_cast<std::uint8_t>(byte)) & 0xFFU] ^ (crc >> 8U);
   }
   return ~crc;
 }
@@ -46,7 +56,8 @@ inline std::string read_at_most(std::istream& in, std::uint64_t limit) {
   std::string bytes;
   while (in && bytes.size() < limit) {
     const std::size_t start = bytes.size();
-    const auto wanted = static_cast<std::size_t>(std::min<std::uint64_t>(limit - start, 1U << 20U));
+    const auto wanted = static_cast<std::size_t>(
+        std::min<std::uint64_t>(limit - start, 15 * std::uint64_t{start} + (1U << 20U)));
     bytes.resize(start + wanted);
     in.read(&bytes[start], static_cast<std::streamsize>(wanted));
     bytes.resize(start + static_cast<std::size_t>(in.gcount()));

@@ -39,7 +39,7 @@ class IndependentLabels {
       const auto [label, log_odds] = entry(i);
       labels_.push_back(label);
       all_[label] = log_odds_.emplace_back(std::clamp(log_odds, -bound, bound));
-      others_off -= std::log1p(-base_->rates[label]);
+      others_off -= base_->log_off[label];
     }
     summarise(count < all_.size() ? std::min(others_off, 0.0) : 0);
     log_none_ = log_mode_;

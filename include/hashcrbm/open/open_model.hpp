@@ -40,6 +40,11 @@ struct OpenModel {
 
   void derive(const LabelSets& sets, std::span<const double> frequencies,
               const ScorerType<Scalar>* scorer) {
+    derive_labels(frequencies);
+    derive_sets(sets, scorer);
+  }
+
+  void derive_labels(std::span<const double> frequencies) {
     calibration.index_labels();
     log_frequencies = logarithms(frequencies);
     base = BaseRates(frequencies, tail_factor);
@@ -47,6 +52,9 @@ struct OpenModel {
     for (const double rate : base.rates) {
       base_log_odds.push_back(static_cast<Scalar>(std::log(std::max(rate, 1e-30) / (1 - rate))));
     }
+  }
+
+  void derive_sets(const LabelSets& sets, const ScorerType<Scalar>* scorer) {
     stored = {sets, counts, log_frequencies};
     rbm_shares = set_model.rbm_shares(sets, scorer);
   }

@@ -54,9 +54,10 @@ class OpenPosterior {
   void calibrate(std::span<const LabelScore<Scalar>> shortlist,
                  std::span<const Neighbour> neighbours, std::span<const Scalar> log_frequencies) {
     votes_.count(neighbours.first(model_->uses_votes ? neighbours.size() : 0), *sets_);
+    model_->calibration.find_terms({shortlist, votes_, log_frequencies}, terms_);
     q_.list(shortlist.size(), [&](std::size_t rank) {
       return std::pair(shortlist[rank].label,
-                       model_->calibration.log_odds({shortlist, votes_, log_frequencies}, rank));
+                       model_->calibration.log_odds(terms_, rank, shortlist[rank].score));
     });
   }
 
@@ -75,7 +76,7 @@ class OpenPosterior {
     if (!model_->has_users_retriever && model_->retrieval == Retrieval::all) {
       found_.insert(model_->stored.all());
     } else if (!model_->has_users_retriever && model_->retrieval != Retrieval::hash) {
-      model_->stored.add_best(*sets_, q_, model_->wanted_candidates, withheld, ranks_, found_);
+      model_->stored.add_best(q_, model_->wanted_candidates, withheld, ranks_, found_);
     }
     keep_stored();
   }
@@ -96,8 +97,7 @@ class OpenPosterior {
     std::erase_if(candidates_, [&](Id set) { return !known.agrees(row, (*sets_)[set]); });
     if (candidates_.empty()) {
       found_.clear();
-      model_->stored.add_agreeing(*sets_, q_, model_->wanted_candidates, known, row, ranks_,
-                                  found_);
+      model_->stored.add_agreeing(q_, model_->wanted_candidates, known, row, ranks_, found_);
       keep_stored();
     }
     normalise(q_.log_probability(known, row), seen_);
@@ -158,6 +158,7 @@ class OpenPosterior {
   Shortlist<Scalar> shortlist_;
   typename NearestRows<Scalar>::Scratch near_;
   BallVotes<Scalar> votes_;
+  typename Calibration<Scalar>::Terms terms_;
   IndependentLabels<Scalar> q_;
   typename StoredSets<Scalar>::Ranks ranks_;
   IdSet found_;

@@ -13,6 +13,9 @@ namespace hashcrbm::detail {
 /// random, if one knows it.
 inline Labels completed_within(const Groups& groups, const Labels& Y, Random random) {
   constexpr int draws = 32;
+  if (Y.unknown_count() == 0) {
+    return Y;
+  }
   Labels completed(Y.cols());
   std::vector<double> weights;
   for (Index row = 0; row < Y.rows(); ++row) {

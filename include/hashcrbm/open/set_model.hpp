@@ -99,19 +99,20 @@ struct SetModel {
             near_share * row.votes.closeness()};
   }
 
-  static double linear_score(const Terms& terms, const std::vector<double>& theta) {
+  static double linear_score(std::span<const Scalar, std::tuple_size_v<Terms>> terms,
+                             const std::vector<double>& theta) {
     return std::inner_product(terms.begin(), terms.end(), theta.begin(), 0.0);
   }
 
   /// The empty set, and then each of `sets` as visible units.
   [[nodiscard]] LabelSets as_visible_units(const LabelSets& sets) const {
+    const IdMap unit_of = IdMap::positions_of(coupled);
     LabelSets units;
     units.end_list();
     for (std::size_t set = 0; set < sets.size(); ++set) {
       for (const Id label : sets[set]) {
-        if (const auto at = std::lower_bound(coupled.begin(), coupled.end(), label);
-            at != coupled.end() && *at == label) {
-          units.add(static_cast<Id>(at - coupled.begin()));
+        if (const Id unit = unit_of.find(label); unit != IdMap::none) {
+          units.add(unit);
         }
       }
       units.end_list();
@@ -122,6 +123,9 @@ struct SetModel {
   /// The RBM's share of the score of each of `sets`.
   [[nodiscard]] std::vector<Scalar> rbm_shares(const LabelSets& sets,
                                                const ScorerType<Scalar>* scorer) const {
+    if (coupled.empty()) {
+      return std::vector<Scalar>(sets.size());
+    }
     const LabelSets units = as_visible_units(sets);
     SetEnergies<Scalar> energies(units, scorer);
     const std::vector<Id> ids = first_ids(units.size());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/cluster.hpp>
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/options/setting.hpp>
 #include <hashcrbm/options/shared_options.hpp>
@@ -17,7 +18,7 @@ struct Options {
   /// What is stored this many bit flips from an input's code is always in its Hamming ball.
   int radius = 1;
   /// About how many stored label sets are scored for an input. Raise it for recall, lower it for
-  /// speed. Unset, it falls from 256 to 32 as the rows grow, and is 512 or 256 in a closed model.
+  /// speed. Unset, it is 32, and 512 or 256 in a closed model.
   std::optional<int> min_candidates = std::nullopt;
   /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
@@ -65,6 +66,9 @@ struct Options {
   /// The share of each label's predictions that should be right, such as 0.9. It makes
   /// `Decision::precision` the model's own decision.
   std::optional<double> precision = std::nullopt;
+  /// Other processes that make the same call to `fit`, and share its work. It must outlive the
+  /// fits.
+  Cluster* cluster = nullptr;
 
   /// The method of Mnih, Larochelle and Hinton (2011) unchanged: the closed model, radius exactly
   /// 1, min/max ranges, unscaled features, and plain SGD with early stopping, at the best of their
@@ -109,7 +113,7 @@ struct Options {
             .ball = {.radius = radius, .min_candidates = min_candidates.value_or(usual)}};
   }
 
-  /// `threads` belongs to the machine, not to the model.
+  /// `threads` and `cluster` belong to the machine, not to the model.
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("Options", [&](auto entry) {
       entry("open", self.open);

@@ -15,6 +15,7 @@ template <Real Scalar>
 struct Workspace {
   Features<Scalar> scaled;
   std::optional<OpenPosterior<Scalar>> open = std::nullopt;
+  FeatureScaler::Scratch scaling = {};
   IdSet found = {};
   AgreeingSets agreeing = {};
   typename EnsembleScorer<Scalar>::Workspace scoring = {};
@@ -116,7 +117,7 @@ struct FittedModel {
  private:
   FeatureRow<Scalar> scale(FeatureRow<double> x, Workspace<Scalar>& work) const {
     work.scaled.clear();
-    scaler.append(x, work.scaled);
+    scaler.append(x, work.scaled, work.scaling);
     return work.scaled.row(0);
   }
 

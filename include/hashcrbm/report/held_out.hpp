@@ -55,6 +55,8 @@ class HeldOutTally {
     return {sums_.brier / known, sums_.log_loss / known, sums_.hamming_loss / known};
   }
 
+  static void fields(auto& self, Archive auto& archive) { archive(self.sums_, self.known_); }
+
  private:
   HeldOutScores sums_;
   double known_ = 0;

@@ -10,6 +10,14 @@
 #include <vector>
 
 namespace hashcrbm {
+namespace detail {
+
+/// The width of a code that has a bucket for about every eight rows.
+inline int bits_for_rows(std::size_t rows) {
+  return std::max(static_cast<int>(std::bit_width(rows)) - 3, 5);
+}
+
+}  // namespace detail
 
 /// The paper's support: each training row's label set is stored under the code of its input, and
 /// an input's candidates are the distinct sets in the Hamming ball around its own code.
@@ -69,11 +77,11 @@ class HashRetriever {
     store_ = {codes, rows.set_of_row, options.code_bits};
   }
 
-  /// The ball must not grow with the data. So the code starts with a bucket for about every eight
-  /// rows, and lengthens for as long as that thins out a crowded ball.
+  /// The ball must not grow with the data. So the code starts at `bits_for_rows`,
+  /// and lengthens for as long as that thins out a crowded ball.
   void store_at_own_width(const StoredRows<Scalar>& rows, HashOptions options) {
     int& bits = options.code_bits;
-    bits = std::max(static_cast<int>(std::bit_width(rows.set_of_row.size())) - 3, 5);
+    bits = detail::bits_for_rows(rows.set_of_row.size());
     store_rows(rows, options);
     for (double size = ninetieth_percentile_ball(rows.X);
          size > static_cast<double>(ball_.candidate_limit());) {

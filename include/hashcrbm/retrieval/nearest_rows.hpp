@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <hashcrbm/core/id_map.hpp>
+#include <hashcrbm/core/select.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
 #include <hashcrbm/retrieval/any_retriever.hpp>
 #include <utility>
@@ -15,10 +16,12 @@ namespace hashcrbm::detail {
 struct Neighbour {
   Id set = 0;       ///< Its label set.
   Id distance = 0;  ///< Between the two long codes.
+
+  static void fields(auto& self, Archive auto& archive) { archive(self.set, self.distance); }
 };
 
 /// Finds the training rows that are nearest an input. The Hamming ball around its short code holds
-/// some hundred rows, and a long spectral code puts those in order.
+/// a hundred rows or two, and a long spectral code puts those in order.
 template <Real Scalar>
 class NearestRows {
  public:
@@ -29,7 +32,7 @@ class NearestRows {
     std::vector<Id> columns;
     std::vector<Scalar> values;
     IdSet found;
-    std::vector<std::uint64_t> ranked;
+    std::vector<Ranked> ranked;
     std::vector<Neighbour> neighbours;
   };
 
@@ -48,19 +51,16 @@ class NearestRows {
       narrowed.push_back(narrow(X.row(row), scratch));
       sets_.push_back(set_of_row[row]);
     }
-    if (options.hash.code_bits == 0) {  // A bucket for about every eight rows.
-      options.hash.code_bits = std::max(static_cast<int>(std::bit_width(rows.size())) - 3, 5);
+    if (options.hash.code_bits == 0) {
+      options.hash.code_bits = bits_for_rows(rows.size());
     }
     options.ball.min_candidates = std::max(rows_in_ball, options.ball.min_candidates);
-    pool.for_each(2, [&](std::size_t task) {
-      if (task == 0) {
-        fit_long_codes(narrowed, options.hash);
-      } else if (ball_reads_all) {
-        ball.fit({X.select(rows), first_ids(rows.size()), LabelSets{}}, options);
-      } else {
-        ball.fit({narrowed, first_ids(rows.size()), LabelSets{}}, options);
-      }
-    });
+    pool.both([&] { fit_long_codes(narrowed, options.hash); },
+              [&] {
+                const Features<Scalar> all = ball_reads_all ? X.select(rows) : Features<Scalar>();
+                ball.fit({ball_reads_all ? all : narrowed, first_ids(rows.size()), LabelSets{}},
+                         options);
+              });
   }
 
   [[nodiscard]] bool empty() const { return sets_.empty(); }
@@ -71,22 +71,28 @@ class NearestRows {
     const FeatureRow<Scalar> narrowed = narrow(u, scratch);
     ball.retrieve(ball_reads_all_ ? u : narrowed, scratch.found);
     const std::uint32_t code = long_code(narrowed);
-    std::vector<std::uint64_t>& ranked = scratch.ranked;
-    ranked.clear();
-    for (const Id row : scratch.found.unsorted()) {
-      if (excluded.empty() ||
-          !has_id(excluded, row)) {  // Ties fall at random, since the rows may be sorted by label.
-        const auto distance = static_cast<std::uint64_t>(std::popcount(code ^ codes_[row]));
-        ranked.push_back(distance << 56U | mix(std::uint64_t{code} + row) >> 40U << 32U | row);
-      }
+    const Ids found = scratch.found.unsorted();
+    std::vector<Ranked>& ranked = scratch.ranked;
+    ranked.resize(found.size());
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      // Ties fall at random, since the rows may be sorted by label.
+      const auto distance = static_cast<std::uint32_t>(std::popcount(code ^ codes_[found[i]]));
+      const std::uint32_t chance = (code + found[i]) * 0x9E3779B1U;
+      ranked[i] = Ranked{distance << 24U | chance >> 8U} << 32U | found[i];
     }
-    const auto end = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked.size()));
-    std::nth_element(ranked.begin(), end, ranked.end());
-    std::sort(ranked.begin(), end);
-    scratch.neighbours.clear();
-    std::for_each(ranked.begin(), end, [&](std::uint64_t key) {
-      scratch.neighbours.push_back({sets_[static_cast<Id>(key)], static_cast<Id>(key >> 56U)});
-    });
+    if (!excluded.empty()) {
+      std::erase_if(ranked, [&](Ranked key) {
+        const auto row = static_cast<Id>(key);
+        return row - excluded.front() <= excluded.back() - excluded.front() &&
+               has_id(excluded, row);
+      });
+    }
+    keep_lowest(ranked, count);
+    scratch.neighbours.resize(ranked.size());
+    for (std::size_t i = 0; i < ranked.size(); ++i) {
+      scratch.neighbours[i] = {sets_[static_cast<Id>(ranked[i])],
+                               static_cast<Id>(ranked[i] >> 56U)};
+    }
     return scratch.neighbours;
   }
 
@@ -107,9 +113,8 @@ class NearestRows {
   }
 
  private:
-  static constexpr int rows_in_ball = 256;
+  static constexpr int rows_in_ball = 128;
   static constexpr std::size_t max_columns = 4096;
-  static constexpr std::size_t rows_for_axes = 8192;
 
   /// The hash's axes are dense, so on wide data it reads only the features that most rows have.
   /// None stands for all.
@@ -142,11 +147,8 @@ class NearestRows {
   }
 
   void fit_long_codes(const Features<Scalar>& X, HashOptions options) {
-    std::vector<Id> sample = first_ids(to_size(X.rows()));
-    Random(options.seed).shuffle(sample);
-    sample.resize(std::min(sample.size(), rows_for_axes));
     options.code_bits = long_bits;
-    hash_.fit(X.select(sample), options);
+    hash_.fit(X, options);
     for (Index row = 0; row < X.rows(); ++row) {
       codes_.push_back(long_code(X.row(row)));
     }

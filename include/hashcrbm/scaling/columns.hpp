@@ -23,7 +23,7 @@ void for_each_column(const FeatureView& X, const std::vector<std::size_t>& non_z
   for (const std::size_t count : non_zeros) {
     total += count;
   }
-  const std::size_t slab_entries = std::max<std::size_t>(total / 8, 1U << 20U);
+  const std::size_t slab_entries = std::max<std::size_t>(total / 8, 1U << 23U);
   for (Id first = 0, end = 0; first < non_zeros.size(); first = end) {
     for (std::size_t entries = 0; end < non_zeros.size() && entries <= slab_entries;) {
       entries += non_zeros[end++];

@@ -29,6 +29,8 @@ namespace hashcrbm::detail {
 /// It reads doubles, so an offset is removed before anything is rounded to float.
 class FeatureScaler {
  public:
+  using Scratch = FeatureView::Scratch;
+
   FeatureScaler() = default;
 
   explicit FeatureScaler(const FeatureView& X) {
@@ -85,7 +87,7 @@ class FeatureScaler {
 
   /// Scales `row` and adds it to `scaled`.
   template <Real Scalar>
-  void append(FeatureRow<double> row, Features<Scalar>& scaled) const {
+  void append(FeatureRow<double> row, Features<Scalar>& scaled, Scratch& scratch) const {
     if (identity_) {
       for (std::size_t i = 0; i < row.size(); ++i) {
         require(std::abs(row.values[i]) <= double{std::numeric_limits<Scalar>::max()}, "column ",
@@ -95,7 +97,7 @@ class FeatureScaler {
       }
     } else {
       add_centred(row, scaled);
-      add_sparse(row, scaled);
+      add_sparse(row, scaled, scratch);
     }
     scaled.end_row();
   }
@@ -110,9 +112,10 @@ class FeatureScaler {
       X.for_each_non_zero([&](Id, Id, double) { ++entries; });
     }
     scaled.reserve(entries);
-    FeatureView::Scratch scratch;
+    Scratch input;
+    Scratch scratch;
     for (Index row = 0; row < X.rows(); ++row) {
-      append(X.row(row, scratch), scaled);
+      append(X.row(row, input), scaled, scratch);
     }
     return scaled;
   }
@@ -255,22 +258,33 @@ class FeatureScaler {
   }
 
   template <Real Scalar>
-  void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled) const {
-    const auto for_each_value = [&](auto visit) {
-      for (std::size_t i = 0; i < row.size(); ++i) {
-        const Id target = columns_.outputs.find(row.columns[i]);
-        if (target != dropped && target >= centred_ && row.values[i] != 0) {
-          visit(target, sparse_value(target, row.values[i]));
-        }
-      }
-    };
+  void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled, Scratch& scratch) const {
     // A constant counts as one more entry of the row. Scaled with the rest it tells by how much, so
     // a threshold on a count is still linear in the outputs.
     const double constant_square = mean_square_ / 10;
     double square = constant_square;
-    for_each_value([&](Id, double value) { square += value * value; });
+    auto& [targets, values] = scratch;
+    targets.clear();
+    values.clear();
+    for (const Id column : row.columns.first(scales_.size() > centred_ ? row.size() : 0)) {
+      columns_.outputs.prefetch(column);
+    }
+    for (std::size_t i = 0; i < row.size() && scales_.size() > centred_; ++i) {
+      const Id target = columns_.outputs.find(row.columns[i]);
+      if (target != dropped && target >= centred_ && row.values[i] != 0) {
+        targets.push_back(target);
+        values.push_back(row.values[i]);
+        prefetch(&scales_[target]);
+      }
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = sparse_value(targets[i], values[i]);
+      square += values[i] * values[i];
+    }
     const double factor = square > 0 ? row_length / std::sqrt(square) : 0;
-    for_each_value([&](Id target, double value) { scaled.add(target, value * factor); });
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      scaled.add(targets[i], values[i] * factor);
+    }
     if (has_length_output()) {
       scaled.add(static_cast<Id>(scales_.size()), std::sqrt(constant_square) * factor);
     }

@@ -36,6 +36,10 @@ class TermCounts {
     }
   }
 
+  void prefetch(std::uint64_t term) const {
+    detail::prefetch(&slots_[static_cast<std::size_t>(term / term_kinds) & (slots_.size() - 1)]);
+  }
+
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// The terms that enough texts hold.
@@ -66,6 +70,9 @@ inline Vocabulary learn_vocabulary(std::span<const std::string_view> texts, std:
   TermReader reader;
   for (Id text = 0; text < texts.size(); ++text) {
     reader.read(texts[text]);  // One that is not UTF-8 is refused when its row is encoded.
+    for (const std::uint64_t term : reader.terms()) {
+      counts.prefetch(term);
+    }
     for (const std::uint64_t term : reader.terms()) {
       counts.add(term, text);
     }

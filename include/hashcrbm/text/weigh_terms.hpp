@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <hashcrbm/core/features.hpp>
+#include <hashcrbm/core/select.hpp>
 #include <hashcrbm/text/terms.hpp>
 #include <hashcrbm/values/vocabulary.hpp>
 #include <optional>
@@ -23,19 +24,20 @@ class TermWeigher {
       return std::nullopt;
     }
     found_.clear();
+    vocabulary.prefetch(reader_.terms());
     for (const std::uint64_t term : reader_.terms()) {
       if (const auto position = vocabulary.find(term)) {
-        found_.push_back(*position);
+        found_.push_back(Ranked{*position} << 32U | found_.size());
       }
     }
-    std::sort(found_.begin(), found_.end());
+    keep_lowest(found_, found_.size());
 
     columns_.clear();
     values_.clear();
     std::array<double, term_kinds> squares{};
     for (std::size_t first = 0, end = 0; first < found_.size(); first = end) {
-      const Id position = found_[first];
-      while (end < found_.size() && found_[end] == position) {
+      const auto position = static_cast<Id>(found_[first] >> 32U);
+      while (end < found_.size() && found_[end] >> 32U == position) {
         ++end;
       }
       const double repeats = end - first > 1 ? 1 + std::log(static_cast<double>(end - first)) : 1;
@@ -68,7 +70,7 @@ class TermWeigher {
   }
 
   TermReader reader_;
-  std::vector<Id> found_;
+  std::vector<Ranked> found_;  // By position in the vocabulary.
   std::vector<Id> columns_;
   std::vector<double> values_;
 };

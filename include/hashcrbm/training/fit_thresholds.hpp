@@ -56,12 +56,18 @@ class ThresholdFit {
     return points;
   }
 
+  static void fields(auto& self, Archive auto& archive) { archive(self.cases_); }
+
  private:
   struct Case {
     Id label = 0;
     float p = 0;
     float weight = 0;
     bool on = false;
+
+    static void fields(auto& self, Archive auto& archive) {
+      archive(self.label, self.p, self.weight, self.on);
+    }
   };
 
   struct Counts {

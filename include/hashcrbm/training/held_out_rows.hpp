@@ -27,11 +27,21 @@ struct HeldOutRows {
     retrieved.push_back(sets);
   }
 
+  void append(const HeldOutRows& more) {
+    for (std::size_t i = 0; i < more.size(); ++i) {
+      add(more.rows[i], more.folds[i], more.shortlists[i], more.neighbours[i], more.retrieved[i]);
+    }
+  }
+
   /// Takes row i up to its support. See `StoredSets` for `withheld`.
   void retrieve(std::size_t i, Ids withheld, OpenPosterior<Scalar>& posterior) const {
     posterior.calibrate(shortlists[i], neighbours[i], log_frequencies[folds[i]]);
     posterior.start_support(retrieved[i]);
     posterior.find_support(neighbours[i], withheld);
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.rows, self.folds, self.shortlists, self.neighbours, self.retrieved);
   }
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
+#include <hashcrbm/core/workers.hpp>
 #include <hashcrbm/decision/marginals.hpp>
 #include <hashcrbm/report/held_out.hpp>
 #include <hashcrbm/training/fit_thresholds.hpp>
@@ -13,12 +13,6 @@
 #include <vector>
 
 namespace hashcrbm::detail {
-
-struct HeldOutFindings {
-  HeldOutScores scores;
-  double repeat_strength = 1;  ///< The κ of `RepeatedInputs`.
-  ThresholdFit thresholds;
-};
 
 /// Finds the κ under which each repeated row is likeliest, given the other rows of its input.
 class RepeatStrength {
@@ -46,29 +40,35 @@ class RepeatStrength {
     return lowest.second;
   }
 
+  static void fields(auto& self, Archive auto& archive) { archive(self.losses_); }
+
  private:
   static double strength(std::size_t i) { return std::ldexp(1, static_cast<int>(i) - 6); }
 
-  std::array<double, 20> losses_{};
+  std::vector<double> losses_ = std::vector<double>(20);
+};
+
+struct HeldOutFindings {
+  HeldOutTally tally;
+  RepeatStrength repeats;
+  ThresholdFit thresholds;
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.tally, self.repeats, self.thresholds);
+  }
 };
 
 /// Takes the held-out rows through the finished model, each without its unit.
 template <Real Scalar>
 HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Withheld& withheld,
                                const HeldOutRows<Scalar>& held_out, const OpenModel<Scalar>& model,
-                               const Smoothing& smoothing, ThreadPool& pool) {
-  constexpr Index rows_per_task = 256;
-  struct Part {
-    HeldOutTally tally;
-    RepeatStrength repeats;
-    ThresholdFit thresholds;
-  };
-  std::vector<Part> parts(held_out.size() / rows_per_task + 1);
-  pool.for_ranges(std::ssize(held_out.rows), rows_per_task, [&](Index begin, Index end) {
-    auto& [tally, repeats, thresholds] = parts[to_size(begin / rows_per_task)];
+                               const Smoothing& smoothing, Workers& workers) {
+  auto parts = workers.map_ranges(0, held_out.size(), [&](std::size_t begin, std::size_t end) {
+    HeldOutFindings part;
+    auto& [tally, repeats, thresholds] = part;
     OpenPosterior<Scalar> steps(model, data.sets);
     Marginals<Scalar> listed;
-    for (auto i = to_size(begin); i < to_size(end); ++i) {
+    for (std::size_t i = begin; i < end; ++i) {
       const Id row = held_out.rows[i];
       held_out.retrieve(i, withheld.sets(row), steps);
       steps.score();
@@ -96,13 +96,14 @@ HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Withheld&
                     to_size(last - first), own.size());
       }
     }
+    return part;
   });
   for (std::size_t i = 1; i < parts.size(); ++i) {
     parts[0].tally += parts[i].tally;
     parts[0].repeats += parts[i].repeats;
     parts[0].thresholds += parts[i].thresholds;
   }
-  return {parts[0].tally.scores(), parts[0].repeats.best(), std::move(parts[0].thresholds)};
+  return std::move(parts[0]);
 }
 
 }  // namespace hashcrbm::detail

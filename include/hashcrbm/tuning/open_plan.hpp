@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <hashcrbm/core/features.hpp>
+#include <hashcrbm/label_model/tree_trainer.hpp>
 #include <hashcrbm/options/options.hpp>
 #include <hashcrbm/tuning/folds.hpp>
 #include <hashcrbm/tuning/policy.hpp>
@@ -15,16 +16,11 @@ inline Folds open_folds(const Options& options, const Grouping& grouping) {
   const TuningPolicy& policy = tuning_policy;
   const std::size_t rows = grouping.training_rows;
   const std::size_t parts = std::max(policy.usual_parts, rows / policy.max_rows_in_part);
-  const std::size_t usual =
-      options.tune ? std::min(parts, policy.enough_held_out_rows * parts / rows + 1) : 1;
+  const std::size_t enough =
+      std::clamp(rows / 3, policy.fewest_held_out_rows, policy.most_held_out_rows);
+  const std::size_t usual = options.tune ? std::min(parts, enough * parts / rows + 1) : 1;
   const std::size_t folds = options.folds ? to_size(*options.folds) : usual;
   return {grouping, grouping.units, grouping.can_hold_out() ? folds : 0, parts, options.seed};
-}
-
-inline std::size_t usual_candidates(std::size_t rows) {
-  const TuningPolicy& policy = tuning_policy;
-  return std::clamp(policy.candidates_of_all_rows / rows, policy.fewest_candidates,
-                    policy.most_candidates);
 }
 
 struct TreePlan {
@@ -53,8 +49,8 @@ TreePlan plan_tree(const Options& options, const Features<Scalar>& X, bool holds
   const bool with_kernel = options.inputs ? options.inputs == Inputs::kernel
                                           : kernel_pays && (tunes || (!holds_out && X.is_dense()));
   Setting kind{.dropout = options.dropout.value_or(0),
-               .weight_decay = options.weight_decay.value_or(holds_out ? policy.usual_decay
-                                                                       : policy.untried_decay)};
+               .weight_decay = options.weight_decay.value_or(
+                   holds_out ? TreeTrainer<Scalar>::usual_decay : policy.untried_decay)};
   if (options.inputs != Inputs::kernel && (tunes || !with_kernel)) {
     plan.kinds.push_back(kind);
     if (tunes) {

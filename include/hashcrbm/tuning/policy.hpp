@@ -6,26 +6,31 @@ namespace hashcrbm::detail {
 
 /// Every threshold by which a fit decides what to try and when to stop.
 struct TuningPolicy {
-  // The open model holds out a fifth of the rows at a time, until it has enough of them.
+  // The open model holds out a fifth of the rows at a time, until a third of them have been.
   std::size_t usual_parts = 5;
   std::size_t max_rows_in_part = 20'000;
-  std::size_t enough_held_out_rows = 35'000;
-  /// Stored candidates for a row: as many as keep those of all rows near the first number.
-  std::size_t candidates_of_all_rows = 2'000'000;
-  std::size_t fewest_candidates = 32;
-  std::size_t most_candidates = 256;
+  std::size_t fewest_held_out_rows = 8000;
+  std::size_t most_held_out_rows = 35'000;
+  /// Of those, the first so many are enough for the ten weights θ, and for the RBM.
+  std::size_t rows_for_theta = 3000;
+  std::size_t rows_for_rbm = 20'000;
+  /// Stored candidates for a row. Eight times as many add about 0.1 points of subset accuracy.
+  int usual_candidates = 32;
 
-  // The label tree's weight decay starts here, and moves by this factor.
-  double usual_decay = 2;
+  // The label tree's weight decay moves by this factor.
   double decay_step = 3;
   int max_decay_steps = 6;
+  /// In a tree of several nodes, a loss is multiplied by its decay to this power: 0.5% for a step.
+  double price_of_decay = 0.005;
   /// Where nothing can be held out, the model should at least reproduce its few rows.
   double untried_decay = 0.1;
   /// A classifier leaves the others' setting only to lower its held-out loss by both of these.
   double nats_for_own_setting = 3;
   double share_for_own_setting = 0.05;
-  /// About how many of the inputs' entries a setting trains on, over all folds, to be judged.
-  std::size_t entries_to_judge_a_setting = 6'000'000;
+  /// About how many of the inputs' entries a setting trains on, over all folds, to be judged:
+  /// the first number, or the share of a whole fit's if that is more.
+  double entries_to_judge_a_setting = 3'000'000;
+  double share_to_judge_a_setting = 0.25;
 
   // A kernel pays while its landmarks, which are stored densely, are a fair share of the rows.
   std::size_t max_dense_rows_for_kernel = 30'000;

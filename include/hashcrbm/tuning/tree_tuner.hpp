@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <hashcrbm/calibration/logistic.hpp>
 #include <hashcrbm/label_model/tree_trainer.hpp>
 #include <hashcrbm/report/fit_report.hpp>
@@ -29,34 +28,50 @@ class TreeTuner {
     std::vector<TrialReport> trials;
   };
 
-  /// `entries(row)` is the cost of reading a row. All else must outlive it.
-  TreeTuner(const TreeTrainer<Scalar>& trainer, const Folds& folds,
-            const std::function<std::size_t(Id)>& entries, std::uint64_t seed, ThreadPool& pool,
-            ProgressTracker& progress)
-      : trainer_(&trainer), folds_(&folds), seed_(seed), pool_(&pool), progress_(&progress) {
-    const TreeShape& shape = trainer.shape();
-    std::size_t work = 1;
-    for (Id node = 0; node < shape.children.size(); ++node) {
-      for (const NodeRow& entry : trainer.rows(node)) {
-        work += entries(entry.row);
-      }
+  /// All must outlive it.
+  TreeTuner(const TreeTrainer<Scalar>& trainer, const Folds& folds, std::uint64_t seed,
+            Workers& workers, ProgressTracker& progress)
+      : trainer_(&trainer), folds_(&folds), seed_(seed), workers_(&workers), progress_(&progress) {
+    // Large data is judged on fewer folds, then on fewer nodes, and on a part of a large node.
+    const std::size_t nodes = trainer.shape().children.size();
+    double whole_fit = 0;
+    for (std::size_t node = 0; node < nodes; ++node) {
+      whole_fit += trainer.entries(node);
     }
-    // Large data is judged on fewer folds, and then on fewer nodes.
-    const std::size_t budget = tuning_policy.entries_to_judge_a_setting;
-    fold_count_ = std::clamp<std::size_t>(budget / work, 1, folds.count);
-    for (std::size_t node = 0; node < shape.children.size(); node += work / budget + 1) {
+    const double budget = std::max(tuning_policy.entries_to_judge_a_setting,
+                                   tuning_policy.share_to_judge_a_setting * whole_fit);
+    const auto entries = [&](std::size_t node) {
+      return std::min(
+          trainer.entries(node),
+          nodes > 1 ? std::max(tuning_policy.entries_to_judge_a_setting / 2, budget / 4) : budget);
+    };
+    double work = 1;
+    for (std::size_t node = 0; node < nodes; ++node) {
+      work += entries(node);
+    }
+    fold_count_ = std::clamp<std::size_t>(static_cast<std::size_t>(budget / work), 1, folds.count);
+    for (std::size_t node = 0; node < nodes; node += static_cast<std::size_t>(work / budget) + 1) {
       nodes_.push_back(static_cast<Id>(node));
+      costs_.push_back(entries(node));
+      rows_.push_back(sample_of(node, entries(node) / std::max(trainer.entries(node), 1.0)));
     }
   }
 
   /// `kinds` have the decay to start from. It is the only one tried unless `climbs`.
   Result run(std::span<const Setting> kinds, bool climbs) {
-    for (const Setting& kind : kinds) {
+    for (Setting kind : kinds) {
       const std::size_t start = trials_.size();
+      // Selection costs three solves, so it starts from the best decay, and must help to go on.
+      if (kind.selects_inputs) {
+        kind.weight_decay = trials_[usual_trial()].setting.weight_decay;
+      }
       judge(kind);
+      if (!climbs || (kind.selects_inputs && !last_one_helps(0))) {
+        continue;
+      }
       for (const double factor : {1 / tuning_policy.decay_step, tuning_policy.decay_step}) {
         Setting next = kind;
-        for (int step = 0; climbs && step < tuning_policy.max_decay_steps; ++step) {
+        for (int step = 0; step < tuning_policy.max_decay_steps; ++step) {
           next.weight_decay *= factor;
           judge(next);
           if (!last_one_helps(start)) {
@@ -77,12 +92,25 @@ class TreeTuner {
     [[nodiscard]] double total() const {
       return std::accumulate(losses.begin(), losses.end(), 0.0);
     }
+
+    static void fields(auto& self, Archive auto& archive) { archive(self.losses, self.examples); }
   };
 
+  /// About a `share` of the node's rows. If that is not all, a quarter of them are held out, since
+  /// a large set holds out too few for its share of them to judge by.
+  [[nodiscard]] std::vector<NodeRow> sample_of(std::size_t node, double share) const {
+    std::vector<NodeRow> rows = trainer_->shuffled_rows(node);
+    const double wanted = share * static_cast<double>(rows.size());
+    std::array<double, 2> left{wanted * 3 / 4, wanted / 4};
+    std::erase_if(rows, [&](const NodeRow& entry) {
+      return share < 1 && left[folds_->part_of_row[entry.row] < fold_count_ ? 1 : 0]-- <= 0;
+    });
+    return rows;
+  }
+
   void judge(const Setting& setting) {
-    std::vector<Judged> parts(nodes_.size());
-    pool_->for_each(nodes_.size(),
-                    [&](std::size_t i) { parts[i] = judge_node(nodes_[i], setting); });
+    const std::vector<Judged> parts =
+        workers_->map(costs_, [&](std::size_t i) { return judge_node(i, setting); });
     Judged& all = trials_.emplace_back(Judged{setting, {}});
     for (const Judged& part : parts) {
       all.losses.insert(all.losses.end(), part.losses.begin(), part.losses.end());
@@ -92,34 +120,59 @@ class TreeTuner {
     progress_->step(tried / (tried + 5));
   }
 
-  [[nodiscard]] Judged judge_node(Id node, const Setting& setting) const {
-    const std::span<const NodeRow> rows = trainer_->rows(node);
-    const std::size_t children = trainer_->shape().children[node].size();
-    const NodeSolver<Scalar> solver = trainer_->solver(node, setting.inputs);
-    std::vector<Scalar> margins(rows.size() * solver.width());
-    pool_->for_each(fold_count_, [&](std::size_t fold) {
-      const auto weights = solver.solve(
-          trainer_->positions(node, [&](Id row) { return folds_->part_of_row[row] != fold; }),
-          std::vector<double>(children, std::max(setting.weight_decay, 1e-6)), setting,
-          Random(seed_, node));
-      for (const Id i :
-           trainer_->positions(node, [&](Id row) { return folds_->part_of_row[row] == fold; })) {
-        solver.margins(weights, i, std::span(margins).subspan(i * solver.width(), solver.width()));
+  /// Some held-out rows of a node, and a row of margins for each.
+  struct HeldOut {
+    std::vector<NodeRow> rows;
+    std::vector<Scalar> margins;
+  };
+
+  [[nodiscard]] HeldOut hold_out(std::size_t i, std::size_t fold, const Setting& setting) const {
+    std::vector<NodeRow> rows;
+    HeldOut held_out;
+    for (const NodeRow& entry : rows_[i]) {
+      if (folds_->part_of_row[entry.row] != fold) {
+        rows.push_back(entry);
+      } else if (folds_->is_judged[entry.row]) {
+        held_out.rows.push_back(entry);
       }
-    });
+    }
+    const std::size_t training = rows.size();
+    rows.insert(rows.end(), held_out.rows.begin(), held_out.rows.end());
+    const NodeSolver<Scalar> solver = trainer_->solver(nodes_[i], setting.inputs, std::move(rows));
+    typename NodeSolver<Scalar>::Solution solution;
+    solver.solve(solution, training,
+                 std::vector(trainer_->shape().children[nodes_[i]].size(),
+                             std::max(setting.weight_decay, trainer_->least_decay)),
+                 setting, Random(seed_, nodes_[i]));
+    held_out.margins.resize(held_out.rows.size() * solver.width());
+    for (std::size_t row = 0; row < held_out.rows.size(); ++row) {
+      solver.margins(solution.weights, training + row,
+                     std::span(held_out.margins).subspan(row * solver.width(), solver.width()));
+    }
+    return held_out;
+  }
+
+  /// For the node `nodes_[i]`.
+  [[nodiscard]] Judged judge_node(std::size_t i, const Setting& setting) const {
+    const std::size_t children = trainer_->shape().children[nodes_[i]].size();
+    std::vector<HeldOut> folds(fold_count_);
+    workers_->for_each(fold_count_,
+                       [&](std::size_t fold) { folds[fold] = hold_out(i, fold, setting); });
 
     Judged judged{setting, {}};
     LogisticRegression<Scalar> pooled(2);
     std::vector each(children, pooled);
-    for (const Id i : trainer_->positions(node, [&](Id row) {
-           return folds_->is_judged[row] && folds_->part_of_row[row] < fold_count_;
-         })) {
-      for (std::size_t child = 0; child < children; ++child) {
-        if ((rows[i].unknown >> child & 1U) == 0) {
-          const std::array<Scalar, 2> terms{margins[i * solver.width() + child], 1};
-          pooled.add(terms, (rows[i].on >> child & 1U) != 0, rows[i].weight);
-          each[child].add(terms, (rows[i].on >> child & 1U) != 0, rows[i].weight);
-          judged.examples += double{rows[i].weight};
+    for (const auto& [rows, margins] : folds) {
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        const auto [id, weight, on, unknown] = rows[row];
+        const Scalar* const margin = &margins[row * (margins.size() / rows.size())];
+        for (std::size_t child = 0; child < children; ++child) {
+          if ((unknown >> child & 1U) == 0) {
+            const std::array<Scalar, 2> terms{margin[child], 1};
+            pooled.add(terms, (on >> child & 1U) != 0, weight);
+            each[child].add(terms, (on >> child & 1U) != 0, weight);
+            judged.examples += double{weight};
+          }
         }
       }
     }
@@ -175,26 +228,38 @@ class TreeTuner {
     return best;
   }
 
-  [[nodiscard]] Result choose() const {
-    const std::size_t classifiers = trials_.front().losses.size();
+  /// The trial that is best for all classifiers to share, if each may leave it.
+  [[nodiscard]] std::size_t usual_trial() const {
     std::pair<double, std::size_t> best{HUGE_VAL, 0};
     for (std::size_t usual = 0; usual < trials_.size(); ++usual) {
       double total = 0;
-      for (std::size_t classifier = 0; classifier < classifiers; ++classifier) {
+      for (std::size_t classifier = 0; classifier < trials_[usual].losses.size(); ++classifier) {
         total += choice(classifier, usual).first;
+      }
+      // A heavy decay shrinks rare labels' margins beside the others'. That harms a search through
+      // several nodes, and no one classifier's loss shows it.
+      if (trainer_->shape().first_leaf > 0) {
+        total *= std::pow(std::max(trials_[usual].setting.weight_decay, trainer_->usual_decay),
+                          tuning_policy.price_of_decay);
       }
       best = std::min(best, {total, usual});
     }
-    Result result{trainer_->everywhere(trials_[best.second].setting), {}};
+    return best.second;
+  }
+
+  [[nodiscard]] Result choose() const {
+    const std::size_t classifiers = trials_.front().losses.size();
+    const std::size_t usual = usual_trial();
+    Result result{trainer_->everywhere(trials_[usual].setting), {}};
     for (const Judged& trial : trials_) {
       result.trials.push_back({.setting = trial.setting,
                                .held_out_score = trial.total() / std::max(trial.examples, 1.0)});
     }
-    result.trials[best.second].weight = classifiers == 0 ? 1 : 0;
+    result.trials[usual].weight = classifiers == 0 ? 1 : 0;
     for (std::size_t classifier = 0; const Id node : nodes_) {
       for (std::size_t at = result.settings.start(node); at < result.settings.start(node + 1);
            ++at) {
-        TrialReport& chosen = result.trials[choice(classifier++, best.second).second];
+        TrialReport& chosen = result.trials[choice(classifier++, usual).second];
         result.settings.joined()[at] = chosen.setting;
         chosen.weight += 1 / static_cast<double>(classifiers);
       }
@@ -205,10 +270,12 @@ class TreeTuner {
   const TreeTrainer<Scalar>* trainer_;
   const Folds* folds_;
   std::uint64_t seed_;
-  ThreadPool* pool_;
+  Workers* workers_;
   ProgressTracker* progress_;
   std::size_t fold_count_ = 1;
-  std::vector<Id> nodes_;
+  std::vector<Id> nodes_;  // Those that are judged, by which the next two go.
+  std::vector<double> costs_;
+  std::vector<std::vector<NodeRow>> rows_;
   std::vector<Judged> trials_;
 };
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/prefetch.hpp>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -38,6 +41,15 @@ class Vocabulary {
       }
     }
     return std::nullopt;
+  }
+
+  /// Makes it quicker to `find` these terms soon.
+  void prefetch(std::span<const std::uint64_t> terms) const {
+    for (const std::uint64_t term : terms.first(terms_.empty() ? 0 : terms.size())) {
+      const Id at = std::min(starts_[bucket(term)], static_cast<Id>(terms_.size() - 1));
+      detail::prefetch(&terms_[at]);
+      detail::prefetch(&weights_[at]);
+    }
   }
 
   template <Archive A>

@@ -25,7 +25,10 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
-inline bool has(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
+/// For short texts, where a loop is quicker than a call to `memchr`.
+inline bool has(std::string_view text, char c) {
+  return std::find(text.begin(), text.end(), c) != text.end();
+}
 
 inline bool is_ascii(char c) { return static_cast<unsigned char>(c) < 128; }
 
