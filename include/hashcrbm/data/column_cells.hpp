@@ -33,14 +33,19 @@ class ColumnCells {
   [[nodiscard]] std::size_t stored_cells() const { return stored_.size(); }
   [[nodiscard]] std::size_t file_count() const { return table_->file_count(); }
 
-  /// Calls `visit(entry, rows)` once for all the cells that are 0, then for each other in order.
+  /// Calls `visit(entry, rows)` once for all the cells that are 0, then for the others in order.
+  /// A run of one declared value is one visit.
   template <std::invocable<const Entry&, std::size_t> Visit>
   void for_each(Visit visit) const {
     if (stored_.size() < rows()) {
       visit(table_->entry({id_, 0}), rows() - stored_.size());
     }
-    for (const double value : stored_) {
-      visit(table_->entry({id_, value}), 1);
+    const bool joins_runs = column().type == ColumnType::nominal;
+    for (std::size_t first = 0, end = 1; first < stored_.size(); first = end++) {
+      while (joins_runs && end < stored_.size() && stored_[end] == stored_[first]) {
+        ++end;
+      }
+      visit(table_->entry({id_, stored_[first]}), end - first);
     }
   }
 

@@ -211,7 +211,7 @@ class ArffReader {
     // Most nominal columns are {0,1}, and two comparisons are faster than a hash.
     const std::vector<std::string>& values = table_.columns()[column].values;
     for (std::size_t i = 0; i < 2 && i < values.size(); ++i) {
-      if (text == values[i]) {
+      if (values[i].size() == 1 && text.size() == 1 ? text[0] == values[i][0] : text == values[i]) {
         return static_cast<double>(i);
       }
     }

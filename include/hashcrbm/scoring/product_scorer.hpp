@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <hashcrbm/scoring/scorer.hpp>
+#include <numbers>
 #include <span>
 #include <vector>
 
@@ -29,6 +31,7 @@ class ProductScorer {
     Buffer<Scalar> on;   ///< σ(a), padded with 0.
     Buffer<Scalar> off;  ///< σ(−a), padded with 1.
     Buffer<double> products;
+    Buffer<Scalar> exponents;
   };
 
   ProductScorer() = default;
@@ -83,11 +86,22 @@ class ProductScorer {
     for (; i < ids.size(); ++i) {
       multiply(query, &ids[i], &query.products[i], std::make_index_sequence<1>{});
     }
-    detail::map_lanes<double>(
-        query.products, [](detail::Lanes<double> x) { return x.log(); }, query.products.data());
+    // A product is m·2ᵉ with m from 1 to 2, so its logarithm needs no more than `Scalar`.
+    query.exponents.resize(ids.size());
     for (i = 0; i < ids.size(); ++i) {
-      terms[i] = extreme_[ids[i]] == 0 ? static_cast<Scalar>(query.products[i])
-                                       : extreme_term(query, ids[i]);
+      constexpr std::uint64_t one = std::bit_cast<std::uint64_t>(1.0);
+      const auto bits = std::bit_cast<std::uint64_t>(query.products[i]);
+      query.exponents[i] = static_cast<Scalar>(static_cast<std::int32_t>(bits >> 52U) - 1023);
+      terms[i] = static_cast<Scalar>(std::bit_cast<double>(bits << 12U >> 12U | one));
+    }
+    detail::map_lanes(
+        terms.first(ids.size()),
+        [](Lanes m, Lanes e) { return m.log() + e * std::numbers::ln2_v<Scalar>; }, terms.data(),
+        query.exponents.data());
+    for (i = 0; i < ids.size(); ++i) {
+      if (extreme_[ids[i]] != 0) [[unlikely]] {
+        terms[i] = extreme_term(query, ids[i]);
+      }
     }
   }
 

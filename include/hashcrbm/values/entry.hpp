@@ -29,7 +29,11 @@ struct Entry {
   }
 
   [[nodiscard]] std::optional<double> as_number() const {
-    return is_text() ? parse_decimal(text) : number;
+    if (!is_text()) {
+      return number;
+    }
+    // Flags make one digit the commonest text by far.
+    return text.size() == 1 && is_digit(text[0]) ? text[0] - '0' : parse_decimal(text);
   }
 
   [[nodiscard]] std::optional<bool> as_flag() const {
