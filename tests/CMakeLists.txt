@@ -95,7 +95,8 @@ file(CONFIGURE OUTPUT headers.cpp CONTENT "${headers}#include \"compile/sample_n
 add_library(lint_only OBJECT EXCLUDE_FROM_ALL
   "${CMAKE_CURRENT_BINARY_DIR}/headers.cpp" compile/wrong_arguments.cpp consumer/main.cpp)
 target_include_directories(lint_only PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(lint_only PRIVATE hashcrbm_program $<TARGET_NAME_IF_EXISTS:hashcrbm_io>)
+target_link_libraries(lint_only PRIVATE hashcrbm_program
+  $<TARGET_NAME_IF_EXISTS:hashcrbm_io> $<TARGET_NAME_IF_EXISTS:hashcrbm::mpi>)
 
 # clang-tidy looks for its settings beside the joined sources, which are in the build folder.
 configure_file(.clang-tidy .clang-tidy COPYONLY)

@@ -4,6 +4,12 @@
 # a main, gets a namespace of its own. Any other is the body of a function.
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 list(FILTER pages EXCLUDE REGEX "/api\\.md$")  # It lists names, not programs.
+if(TARGET hashcrbm::mpi)
+  set(library hashcrbm_mpi)
+else()
+  set(library hashcrbm)
+  list(FILTER pages EXCLUDE REGEX "/mpi\\.md$")
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(includes "#include \"compile/sample_names.hpp\"\n")
 set(samples "")
@@ -36,7 +42,7 @@ endif()
 
 # Runs the compiler's checks on `source`, with any further flags.
 function(add_compile_test name source)
-  set(folders "$<TARGET_PROPERTY:hashcrbm,INTERFACE_INCLUDE_DIRECTORIES>")
+  set(folders "$<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>")
   separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
   add_test(NAME compile/${name} COMMAND_EXPAND_LISTS COMMAND "${CMAKE_CXX_COMPILER}" ${flags}
     -std=c++20 -fsyntax-only "-I$<JOIN:${folders},;-I>" "-I${PROJECT_SOURCE_DIR}/tests"

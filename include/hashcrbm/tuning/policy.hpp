@@ -4,7 +4,7 @@
 
 namespace hashcrbm::detail {
 
-/// Every threshold by which a fit decides what to try and when to stop.
+/// The thresholds by which a fit decides what to try and when to stop.
 struct TuningPolicy {
   // The open model holds out a fifth of the rows at a time, until a third of them have been.
   std::size_t usual_parts = 5;
