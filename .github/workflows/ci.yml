@@ -20,9 +20,9 @@ jobs:
         job: [release, lint, clang, sanitize, thread, eigen5, libcxx, aarch64, arm32, mingw, workflow]
     steps:
       - uses: actions/checkout@v4
-      - if: matrix.job == 'eigen5' || matrix.job == 'workflow'
+      - if: contains(fromJSON('["lint", "python", "eigen5", "workflow"]'), matrix.job)
         run: sh cmake/install-packages ca-certificates
-      - if: matrix.job == 'eigen5' || matrix.job == 'workflow'
+      - if: contains(fromJSON('["lint", "python", "eigen5", "workflow"]'), matrix.job)
         uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from mulan import DataSet
+
 import tables
 import text
-from mulan import DataSet
 from program import Program
 
 SETS = ("yeast", "corel5k", "bibtex", "debtags")

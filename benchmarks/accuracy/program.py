@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import re
+import resource
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -30,6 +31,11 @@ class Model:
         return float(found[1])
 
 
+def _seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 class Program:
     """A private copy of the program, so that a rebuild cannot change it during a run."""
 
@@ -38,6 +44,7 @@ class Program:
         self._path = Path(shutil.copy(path, scratch / "hashcrbm"))
         self._usage = scratch / "usage"
         self.checksum = hashlib.sha256(self._path.read_bytes()).hexdigest()[:16]
+        self.last_seconds = 0.0  # the CPU time of the latest command
 
     def train(
         self, data_file: Path, labels_file: Path | None, *options: str, name: str = "model"
@@ -46,8 +53,7 @@ class Program:
         path = self.scratch / name
         labels = ["--labels", str(labels_file)] if labels_file else []
         done = self._run("train", data_file, *labels, "-o", path, *options)
-        user, system, kilobytes = map(float, self._usage.read_text().split())
-        return Model(path, user + system, kilobytes / 1024, done.stderr)
+        return Model(path, self.last_seconds, int(self._usage.read_text()) / 1024, done.stderr)
 
     def scores(self, model: Model, data_file: Path) -> dict[str, float]:
         """Each measure of label sets under the decision that is meant for it, and precision at 1."""
@@ -74,10 +80,12 @@ class Program:
 
     def _run(self, command: str, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         # A child starts with its parent's peak, so GNU time stands between this process and it.
-        timer = ["/usr/bin/time", "-f", "%U %S %M", "-o", str(self._usage)]
+        timer = ["/usr/bin/time", "-f", "%M", "-o", str(self._usage)]
         # No result depends on the threads, and one makes CPU time comparable with the peers'.
         line = [*timer, self._path, command, *arguments, "--threads", "1"]
+        before = _seconds_of_children()
         done = subprocess.run(line, capture_output=True, text=True, check=False)
+        self.last_seconds = _seconds_of_children() - before
         if done.returncode != 0:
             raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr}")
         return done

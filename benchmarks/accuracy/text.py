@@ -29,8 +29,6 @@ BEST_PEERS = {
     "debdeps": ((67.13, _PECOS), (33.69, _PECOS), (12.65, _HALF), (41.15, _PECOS)),
     "finna-yso": ((35.73, _HALF), (16.02, _HALF), (13.39, _HALF), (26.78, _HALF)),
 }
-# CPU seconds of one fit of PECOS with C = 0.5, in the order of SETS.
-PECOS_SECONDS = (0.7, 1.2, 0.7, 3.0, 9.4, 119.8)
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,6 @@ def measure(program: Program, data: TextSet, *options: str) -> dict[str, float]:
         "subset_accuracy": fmean(truth == predicted for truth, predicted in joint),
         "example_f1": fmean(_f1(truth, predicted) for truth, predicted in for_f1),
         "seconds": model.seconds,
-        "megabytes": model.megabytes,
     }
 
 
@@ -80,12 +77,6 @@ def section(results: Mapping[str, Mapping[str, float]]) -> str:
             outcome = "loss" if ours < theirs else "tie" if ours == theirs else ""
             rows.append(["" if index else name, TITLES[key], *pair, peer, outcome])
             ahead += ours >= theirs
-    costs = []
-    for name, pecos in zip(SETS, PECOS_SECONDS, strict=True):
-        run = results[name]
-        costs.append([name, f"{run['seconds']:.1f}", f"{run['megabytes']:,.0f}", f"{pecos:.1f}"])
-    return "\n\n".join([
-        f"hashcrbm equals or beats the best peer in **{ahead} of {len(rows)}** cells.",
-        tables.table(["Data", "Measure, %", "hashcrbm", "Best peer", "Which", ""], rows, (0, 1, 4, 5)),
-        tables.table(["Training", "CPU seconds", "Peak MB", "One PECOS fit, CPU seconds"], costs),
-    ])
+    header = ["Data", "Measure, %", "hashcrbm", "Best peer", "Which", ""]
+    summary = f"hashcrbm equals or beats the best peer in **{ahead} of {len(rows)}** cells."
+    return f"{summary}\n\n{tables.table(header, rows, (0, 1, 4, 5))}"

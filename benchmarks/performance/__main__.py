@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True  # keeps the source tree clean
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT / "benchmarks" / "accuracy"))  # for its reader of the data sets
+sys.path += [str(ROOT / "benchmarks" / name) for name in ("accuracy", "peers")]  # they read the data sets
 
 import rivals
 import runs

@@ -1,6 +1,7 @@
 """One function for each part. A part measures hashcrbm and its baselines in one run."""
 
 import bz2
+import hashlib
 import json
 import lzma
 import os
@@ -12,10 +13,11 @@ from pathlib import Path
 
 import rivals
 
-PARTS = ("hardware", "kernel", "ball", "epoch", "train", "predict", "recall", "scale", "large",
-         "load", "rbm", "hashtron")
-NEED_PYTHON_PACKAGES = ("train", "predict", "recall", "rbm")
+PARTS = ("hardware", "kernel", "ball", "epoch", "train", "parallel", "predict", "recall", "scale",
+         "large", "load", "rbm", "hashtron")
+NEED_PYTHON_PACKAGES = ("train", "parallel", "predict", "recall", "rbm")
 THREADS = 2
+SCALES = ((10**6, 10**3), (10**7, 10**3), (10**6, 10**4), (10**6, 10**5))  # rows and labels
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
@@ -83,13 +85,31 @@ def epoch(machine):
 
 
 def train(machine):
-    results, models = {}, []
-    for threads in (1, THREADS):
-        models.append(machine.scratch / f"{threads}.model")
-        run = machine.program("train", machine.data / "bibtex/bibtex-train.arff", "-o", models[-1], "--threads", threads)
-        results[str(threads)] = run["seconds"]
-    results["identical"] = models[0].read_bytes() == models[1].read_bytes()
+    line = ["train", machine.data / "bibtex/bibtex-train.arff", "-o", machine.scratch / "model", "--threads"]
+    results = {str(threads): machine.program(*line, threads)["seconds"] for threads in (1, THREADS)}
     return results | {"peers": rivals.training_seconds(machine.data, THREADS)}
+
+
+def parallel(machine):
+    """The seconds that `train` reports for the fit, on finna-yso's word features."""
+    from inputs import Inputs
+    from text import TextSet
+
+    inputs = Inputs(machine.scratch)
+    inputs.write(TextSet(machine.data / "finna-yso", "finna-yso"))
+    alone = [machine.build / "bin" / "hashcrbm"]
+    on_two_ranks = ["mpirun", "-n", "2", "--bind-to", "none", machine.build / "bin" / "hashcrbm_cli_on_mpi"]
+    cases = {"One thread": (alone, 1), "Two threads": (alone, 2)}
+    if on_two_ranks[-1].exists():
+        cases["Two ranks of one thread"] = (on_two_ranks, 1)
+    seconds, models = {name: [] for name in cases}, set()
+    for _ in range(3):
+        for name, (program, threads) in cases.items():
+            line = [*program, "train", inputs.libsvm("train"), "-o", machine.scratch / "model", "--threads", str(threads)]
+            messages = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+            seconds[name].append(float(re.search(r" in ([\d.]+) s", messages)[1]))
+            models.add(hashlib.sha256((machine.scratch / "model").read_bytes()).digest())
+    return {"seconds": {name: min(times) for name, times in seconds.items()}, "identical": len(models) == 1}
 
 
 def predict(machine):
@@ -103,8 +123,8 @@ def recall(machine):
 
 
 def scale(machine):
-    return {str(rows): machine.benchmark("bench_train", f"^scale/hashcrbm/{rows}/")[f"scale/hashcrbm/{rows}"]
-            for rows in (100_000, 1_000_000)}
+    names = [f"scale/hashcrbm/{rows}/{labels}" for rows, labels in SCALES]
+    return [machine.benchmark("bench_train", f"^{name}/")[name] for name in names]
 
 
 def large(machine):

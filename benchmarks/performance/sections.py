@@ -42,8 +42,14 @@ def epoch(cases, _):
 def train(results, _):
     times = {"hashcrbm, two threads": results["2"], "hashcrbm, one thread": results["1"]} | results["peers"]
     rows = [[name, f"{time:.1f}", f"{time / results['2']:.2f}"] for name, time in times.items()]
+    return _table(["", "Seconds", "Ratio"], rows)
+
+
+def parallel(results, _):
+    seconds = results["seconds"]
+    rows = [[name, f"{time:.1f}", f"**{seconds['One thread'] / time:.2f}**"] for name, time in seconds.items()]
     same = "are identical" if results["identical"] else "DIFFER"
-    return _table(["", "Seconds", "Ratio"], rows) + f"\n\nThe model files from one thread and from two {same}."
+    return _table(["", "Seconds to fit", "Speed-up"], rows) + f"\n\nThe model files {same}."
 
 
 def predict(results, _):
@@ -78,11 +84,14 @@ def recall(cases, folder):
 
 
 def scale(cases, _):
-    small, big = ([case["label_sets"], case["ns"] / 1e9, case["peak_megabytes"]] for case in cases.values())
-    rows = [[f"{int(count):,}", f"{sets:,.0f}", f"{seconds:.1f}", f"{megabytes:,.0f}"]
-            for count, (sets, seconds, megabytes) in zip(cases, (small, big))]
-    rows.append(["Growth", *(f"**{after / before:.1f}**" for before, after in zip(small, big))])
-    return _table(["Rows", "Label sets", "Seconds to fit", "Peak MB"], rows)
+    rows = []
+    for pair in (cases[:2], cases[2:]):
+        small, big = ([case["label_sets"], case["ns"] / 1e9, case["peak_megabytes"]] for case in pair)
+        for case, (sets, seconds, megabytes) in zip(pair, (small, big)):
+            sizes = (f"{int(size):,}" for size in case["run_name"].split("/")[2:4])
+            rows.append([*sizes, f"{sets:,.0f}", f"{seconds:.1f}", f"{megabytes:,.0f}"])
+        rows.append(["Growth", "", *(f"**{after / before:.1f}**" for before, after in zip(small, big))])
+    return _table(["Rows", "Labels", "Label sets", "Seconds to fit", "Peak MB"], rows)
 
 
 def large(results, _):

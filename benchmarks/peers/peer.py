@@ -1,0 +1,86 @@
+"""Usage: peer.py NAME FOLDER. Fits one peer on one thread, and prints its results as JSON.
+
+Each runs in a process of its own, so that the peak memory is its own.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from inputs import PREFIX, Inputs
+
+TOP = 5
+Result = TypeVar("Result")
+# The seconds to fit, the seconds to predict, and the best labels of each test row.
+Outcome = tuple[float, float, Sequence[Sequence[str]]]
+
+
+def _timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
+
+
+def _pecos(inputs: Inputs, path: Path) -> Outcome:
+    from pecos.utils.smat_util import sorted_csr
+    from pecos.xmc import Indexer, LabelEmbeddingFactory
+    from pecos.xmc.xlinear.model import XLinearModel
+
+    X, Y, new = inputs.features("train"), inputs.labels(), inputs.features("test")
+
+    def fit() -> XLinearModel:
+        embedding = LabelEmbeddingFactory.create(Y, X, method="pifa", threads=1)
+        tree = Indexer.gen(embedding, indexer_type="hierarchicalkmeans", threads=1)
+        return XLinearModel.train(X, Y, C=tree, Cp=0.5, Cn=0.5, threads=1)
+
+    fitting, model = _timed(fit)
+    model.save(str(path))
+    model = XLinearModel.load(str(path), is_predict_only=True)  # its fast layout
+    predicting, scores = _timed(lambda: model.predict(new, only_topk=TOP, threads=1))
+    scores, names = sorted_csr(scores), inputs.label_names()
+    ends = zip(scores.indptr[:-1], scores.indptr[1:], strict=True)
+    return fitting, predicting, [[names[i] for i in scores.indices[a:b]] for a, b in ends]
+
+
+def _napkinxc(inputs: Inputs, path: Path) -> Outcome:
+    from napkinxc.models import PLT
+
+    X, Y, new = inputs.features("train"), inputs.labels(), inputs.features("test")
+    model = PLT(str(path), loss="l2", liblinear_c=1, threads=1)
+    fitting, _ = _timed(lambda: model.fit(X, Y))
+    model.load()
+    predicting, rows = _timed(lambda: model.predict(new, top_k=TOP))
+    names = inputs.label_names()
+    return fitting, predicting, [[names[i] for i in row] for row in rows]
+
+
+def _fasttext(inputs: Inputs, path: Path) -> Outcome:
+    import fasttext
+
+    # One-vs-all takes hours with tens of thousands of labels.
+    loss = "ova" if len(inputs.label_names()) < 10_000 else "hs"
+    tutorial = {"lr": 0.5, "epoch": 25, "wordNgrams": 2, "bucket": 200_000, "dim": 50}
+    file = str(inputs.raw("train"))
+    fitting, model = _timed(
+        lambda: fasttext.train_supervised(file, loss=loss, thread=1, verbose=0, **tutorial)
+    )
+    model.save_model(str(path / "model"))
+    texts = [text for _, text in inputs.rows("test")]
+    predicting, (rows, _) = _timed(lambda: model.predict(texts, k=TOP))
+    return fitting, predicting, [[tag.removeprefix(PREFIX) for tag in row] for row in rows]
+
+
+# Each peer's module, and how it is run.
+PEERS = {
+    "PECOS": ("pecos", _pecos),
+    "napkinXC": ("napkinxc", _napkinxc),
+    "fastText": ("fasttext", _fasttext),
+}
+
+if __name__ == "__main__":
+    name, folder = sys.argv[1], Path(sys.argv[2])
+    (folder / name).mkdir()
+    print(json.dumps(PEERS[name][1](Inputs(folder), folder / name)))
