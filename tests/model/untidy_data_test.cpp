@@ -156,4 +156,18 @@ TEST_CASE("a row gets all its labels, however many more than usual they are") {
   CHECK(second_half(task).bottomRows(1).sum() > 90);
 }
 
+TEST_CASE("a label that is on in one row of 2,500 is expected about that often") {
+  const auto seed = GENERATE(range<std::uint64_t>(0, 8));
+  CAPTURE(seed);
+  Random random(seed);
+  const Matrix<double> X = random_matrix(20'000, 3, random);
+  LabelMatrix Y = LabelMatrix::Zero(20'000, 1);
+  Y.topRows(8).setOnes();
+  Model model({.inputs = Inputs::features, .seed = seed, .threads = 1});
+  model.fit(X, Y);
+  const float expected = model.predict_proba(random_matrix(20'000, 3, random)).sum();
+  CHECK(expected > 8.0F / 5);
+  CHECK(expected < 8.0F * 5);
+}
+
 }  // namespace untidy_data_test

@@ -29,7 +29,8 @@ class Cluster {
   [[nodiscard]] virtual std::size_t rank() const = 0;
 
   /// Runs `work`. If it throws in any process it throws in all, so that none waits for one that has
-  /// given up. Where it did not fail, the `Error` has the other's rank and message.
+  /// given up. Where it did not fail, the `Error` has the other's rank and message. To go on after
+  /// a failure, catch it outside every call of this.
   template <std::invocable Work>
   void together(Work work) {
     knows_of_failure_ = false;

@@ -26,7 +26,7 @@ class OpenTraining {
         options_(&options),
         model_(&model),
         open_(&model.open),
-        folds_(open_folds(options, grouping)),
+        folds_(open_folds(options, grouping, data.set_of_row)),
         workers_(&workers) {}
 
   /// `X` is the input before scaling. `scorer` may be null.

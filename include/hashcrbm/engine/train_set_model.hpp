@@ -9,6 +9,7 @@
 #include <hashcrbm/training/open_likelihood.hpp>
 #include <hashcrbm/training/trainable_rbm.hpp>
 #include <hashcrbm/training/withheld.hpp>
+#include <hashcrbm/tuning/open_plan.hpp>
 #include <hashcrbm/tuning/tuner.hpp>
 #include <utility>
 #include <vector>
@@ -31,8 +32,9 @@ class SetModelTraining {
 
   /// Sets `model.set_model`, and returns how the descent went.
   TrialReport run(const HeldOutRows<Scalar>& held_out, std::span<const double> frequencies,
-                  OpenModel<Scalar>& model, Workers& pool, ProgressTracker& progress) {
-    const std::size_t rows = std::min(held_out.size(), tuning_policy.rows_for_rbm);
+                  OpenModel<Scalar>& model, Workers& workers, ProgressTracker& progress) {
+    const std::size_t first_rows = std::min(held_out.size(), rows_for_theta(data_->set_of_row));
+    const std::size_t rows = std::clamp(tuning_policy.rows_for_rbm, first_rows, held_out.size());
     std::vector<Id> counts = model.counts;
     const std::vector<bool> stoppers = choose_stoppers(Ids(held_out.rows).first(rows), counts);
     model.stored = {data_->sets, std::move(counts), model.log_frequencies};
@@ -41,8 +43,7 @@ class SetModelTraining {
     }
 
     SetModel<Scalar>& fitted = model.set_model;
-    const std::size_t first_rows = std::min(rows, tuning_policy.rows_for_theta);
-    collect(held_out, first_rows, model, nullptr, pool);
+    collect(held_out, first_rows, model, nullptr, workers);
     most_probable(fitted.priors, std::bind_front(&SetExamples<Scalar>::differentiate, &examples_),
                   fitted.weights);
     examples_.fix(fitted.weights);
@@ -50,13 +51,13 @@ class SetModelTraining {
     if (learners_.empty() || (stoppers_.empty() && options_->early_stopping)) {
       return {};  // Nothing could say whether the RBM helps.
     }
-    collect(held_out, rows, model, &fitted.weights, pool);
+    collect(held_out, rows, model, &fitted.weights, workers);
     fitted.coupled = largest_positions(frequencies, tuning_policy.max_coupled_labels);
     std::erase_if(fitted.coupled, [&](Id label) {
       return frequencies[label] * static_cast<double>(data_->Y.rows()) <
              tuning_policy.min_rows_to_couple;
     });
-    return descend(fitted, pool, progress);
+    return descend(fitted, workers, progress);
   }
 
  private:

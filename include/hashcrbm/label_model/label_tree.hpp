@@ -65,11 +65,11 @@ class LabelTree {
       const auto is_likely = [](const LabelScore<Scalar>& child) { return child.path > -1; };
       const std::size_t likely =
           detail::to_size(std::count_if(children.begin(), children.end(), is_likely));
-      // Paths tie at 0, and there the score decides.
+      // Siblings that are sure have the same path, and there the score decides.
       detail::keep_best(
           shortlist,
           std::max(at_leaves ? length : std::max(usual_beam, length / 8), likely + likely / 2),
-          [](const auto& child) { return child.path + Scalar{1e-9F} * child.score; });
+          [](const auto& child) { return child.path + Scalar{1e-5F} * child.score; });
       while (!at_leaves && beam.size() > std::max<std::size_t>(length / 20, 2) &&
              beam.back().path < beam.front().path - hopeless_gap) {
         beam.pop_back();

@@ -80,8 +80,13 @@ class CalibrationFit {
     }
     std::vector<double> on;
     std::vector<double> off;
-    for (std::size_t i = 0; i < held_out_->size(); i += held_out_->size() / rows_for_knots + 1) {
+    const std::size_t stride = held_out_->size() / rows_for_knots + 1;
+    for (std::size_t i = 0; i < held_out_->size(); ++i) {
       const Id row = held_out_->rows[i];
+      // Either value may be rare, so rows are passed over only once both have been met often.
+      if (i % stride != 0 && std::min(on.size(), off.size()) >= rows_for_knots / 2) {
+        continue;
+      }
       for (const LabelScore<Scalar>& entry : held_out_->shortlists[i]) {
         if (!has_id(labels_->unknown(row), entry.label)) {
           (has_id(labels_->on(row), entry.label) ? on : off)

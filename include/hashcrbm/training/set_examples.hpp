@@ -83,17 +83,21 @@ class SetExamples {
     return loss;
   }
 
-  /// Replaces each candidate's terms with their score under θ, and drops the candidates that are
-  /// then less probable than `least`, whether or not the labels are known.
+  /// Replaces each candidate's terms with their score under θ. Of the wrong candidates that are
+  /// then less probable than `least`, one stands for several. Were all dropped, a rare set would be
+  /// seen only where it is right, and the RBM would raise it without limit.
   void fix(const std::vector<double>& theta, double least = negligible) {
     SetExamples fixed;
     Outcome out;
     for (std::size_t i = 0; i < size(); ++i) {
       evaluate_under(theta, i, out);
       for (std::size_t c = 0, at = candidates_.start(i); c < candidates_[i].size(); ++c, ++at) {
-        if (agrees_[at] != 0 || static_cast<double>(out.p[c]) >= least) {
-          fixed.candidates_.add(candidates_[i][c]);
-          fixed.scores_.push_back(score_under(theta, at));
+        const Id set = candidates_[i][c];
+        const bool is_thinned = agrees_[at] == 0 && static_cast<double>(out.p[c]) < least;
+        if (!is_thinned || (i + set) % thinning == 0) {
+          fixed.candidates_.add(set);
+          fixed.scores_.push_back(score_under(theta, at) +
+                                  (is_thinned ? std::log(Scalar{thinning}) : 0));
           fixed.agrees_.push_back(agrees_[at]);
         }
       }
@@ -117,6 +121,7 @@ class SetExamples {
  private:
   static constexpr std::size_t term_count = SetModel<Scalar>::priors.size();
   static constexpr double negligible = 1e-4;
+  static constexpr std::size_t thinning = 16;
 
   [[nodiscard]] std::span<const Scalar, term_count> terms_of(std::size_t at) const {
     return std::span<const Scalar, term_count>(&terms_[at * term_count], term_count);

@@ -11,13 +11,24 @@
 // What the fit of an open model will try, given the options and the size of the data.
 namespace hashcrbm::detail {
 
+/// How many held-out rows θ should learn from. Where labels are rare, most rows say nothing.
+inline std::size_t rows_for_theta(Ids set_of_row) {
+  std::vector<std::size_t> counts(set_of_row.size());
+  std::size_t commonest = 0;
+  for (const Id set : set_of_row) {
+    commonest = std::max(commonest, ++counts[set]);
+  }
+  const double varied = 1 - static_cast<double>(commonest) / static_cast<double>(counts.size() + 1);
+  return static_cast<std::size_t>(std::min(tuning_policy.varied_rows_for_theta / varied, 1e9));
+}
+
 /// The folds whose held-out rows the open model learns from.
-inline Folds open_folds(const Options& options, const Grouping& grouping) {
+inline Folds open_folds(const Options& options, const Grouping& grouping, Ids set_of_row) {
   const TuningPolicy& policy = tuning_policy;
   const std::size_t rows = grouping.training_rows;
   const std::size_t parts = std::max(policy.usual_parts, rows / policy.max_rows_in_part);
-  const std::size_t enough =
-      std::clamp(rows / 3, policy.fewest_held_out_rows, policy.most_held_out_rows);
+  const std::size_t enough = std::clamp(std::max(rows / 3, rows_for_theta(set_of_row)),
+                                        policy.fewest_held_out_rows, policy.most_held_out_rows);
   const std::size_t usual = options.tune ? std::min(parts, enough * parts / rows + 1) : 1;
   const std::size_t folds = options.folds ? to_size(*options.folds) : usual;
   return {grouping, grouping.units, grouping.can_hold_out() ? folds : 0, parts, options.seed};

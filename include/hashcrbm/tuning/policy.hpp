@@ -11,8 +11,8 @@ struct TuningPolicy {
   std::size_t max_rows_in_part = 20'000;
   std::size_t fewest_held_out_rows = 8000;
   std::size_t most_held_out_rows = 35'000;
-  /// Of those, the first so many are enough for the ten weights θ, and for the RBM.
-  std::size_t rows_for_theta = 3000;
+  /// Of those, the ten weights θ need this many that do not have the commonest label set.
+  double varied_rows_for_theta = 2500;
   std::size_t rows_for_rbm = 20'000;
   /// Stored candidates for a row. Eight times as many add about 0.1 points of subset accuracy.
   int usual_candidates = 32;

@@ -165,7 +165,7 @@ class TreeTuner {
     for (const auto& [rows, margins] : folds) {
       for (std::size_t row = 0; row < rows.size(); ++row) {
         const auto [id, weight, on, unknown] = rows[row];
-        const Scalar* const margin = &margins[row * (margins.size() / rows.size())];
+        const Scalar* const margin = margins.data() + row * (margins.size() / rows.size());
         for (std::size_t child = 0; child < children; ++child) {
           if ((unknown >> child & 1U) == 0) {
             const std::array<Scalar, 2> terms{margin[child], 1};
