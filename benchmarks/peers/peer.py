@@ -4,6 +4,7 @@ Each runs in a process of its own, so that the peak memory is its own.
 """
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -18,10 +19,25 @@ Result = TypeVar("Result")
 Outcome = tuple[float, float, Sequence[Sequence[str]]]
 
 
-def _timed(work: Callable[[], Result]) -> tuple[float, Result]:
+def _own_seconds(work: Callable[[], Result]) -> tuple[float, Result]:
     start = time.process_time()
     result = work()
     return time.process_time() - start, result
+
+
+def fastest(run: Callable[[], tuple[float, Result]]) -> tuple[float, Result]:
+    """The least seconds of five runs, or of as many as start within five seconds, and a result."""
+    seconds, result = run()
+    times = [seconds]
+    while len(times) < 5 and sum(times) < 5:
+        del result  # so that it does not add to the peak
+        seconds, result = run()
+        times.append(seconds)
+    return min(times), result
+
+
+def _timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    return fastest(lambda: _own_seconds(work))
 
 
 def _pecos(inputs: Inputs, path: Path) -> Outcome:
@@ -49,12 +65,21 @@ def _napkinxc(inputs: Inputs, path: Path) -> Outcome:
     from napkinxc.models import PLT
 
     X, Y, new = inputs.features("train"), inputs.labels(), inputs.features("test")
-    model = PLT(str(path), loss="l2", liblinear_c=1, threads=1)
-    fitting, _ = _timed(lambda: model.fit(X, Y))
+
+    def fit() -> PLT:
+        model = PLT(str(path), loss="l2", liblinear_c=1, threads=1)
+        model.fit(X, Y)
+        return model
+
+    fitting, model = _timed(fit)
     model.load()
     predicting, rows = _timed(lambda: model.predict(new, top_k=TOP))
     names = inputs.label_names()
     return fitting, predicting, [[names[i] for i in row] for row in rows]
+
+
+def _as_in_tutorial(text: str) -> str:
+    return re.sub(r"([.!?,'/()])", r" \1 ", text).lower()
 
 
 def _fasttext(inputs: Inputs, path: Path) -> Outcome:
@@ -63,12 +88,15 @@ def _fasttext(inputs: Inputs, path: Path) -> Outcome:
     # One-vs-all takes hours with tens of thousands of labels.
     loss = "ova" if len(inputs.label_names()) < 10_000 else "hs"
     tutorial = {"lr": 0.5, "epoch": 25, "wordNgrams": 2, "bucket": 200_000, "dim": 50}
-    file = str(inputs.raw("train"))
+    file = str(inputs.folder / "fasttext.txt")
+    with open(file, "w", encoding="utf-8") as lines:
+        for tags, text in inputs.rows("train"):
+            print(*(PREFIX + tag for tag in tags), _as_in_tutorial(text), file=lines)
     fitting, model = _timed(
         lambda: fasttext.train_supervised(file, loss=loss, thread=1, verbose=0, **tutorial)
     )
     model.save_model(str(path / "model"))
-    texts = [text for _, text in inputs.rows("test")]
+    texts = [_as_in_tutorial(text) for _, text in inputs.rows("test")]
     predicting, (rows, _) = _timed(lambda: model.predict(texts, k=TOP))
     return fitting, predicting, [[tag.removeprefix(PREFIX) for tag in row] for row in rows]
 

@@ -41,16 +41,22 @@ def _figures(
 
 def _ours(program: Program, inputs: Inputs, method: str, truths: Sequence[set[str]]) -> Figures:
     file = inputs.libsvm if method == ON_WORDS else inputs.raw
-    model = program.train(file("train"), None)
-    ranked = program.top_labels(model, file("test"), peer.TOP)
+
+    def timed(result: peer.Result) -> tuple[float, peer.Result]:
+        return program.last_seconds, result
+
+    fitting, model = peer.fastest(lambda: timed(program.train(file("train"), None)))
+    predicting, ranked = peer.fastest(
+        lambda: timed(program.top_labels(model, file("test"), peer.TOP))
+    )
     if method == ON_WORDS:
         names = inputs.label_names()
         ranked = [[names[int(label)] for label in row] for row in ranked]
     return _figures(
         ranked,
         truths,
-        fitting=model.seconds,
-        predicting=program.last_seconds,
+        fitting=fitting,
+        predicting=predicting,
         megabytes=model.megabytes,
         files=[model.path],
     )
