@@ -28,14 +28,14 @@ double hamming_loss(const std::string& name, const std::string& options) {
 TEST_CASE("with no options, accuracy on the Mulan sets stays within a margin of the manual's") {
   SKIP_WITHOUT(support::data_dir() / "yeast");
   const auto [name, hamming, subset, f1] = GENERATE(table<std::string, double, double, double>({
-      {"emotions", 18.89, 37.6, 69.8},
-      {"scene", 6.59, 75.7, 83.2},
-      {"yeast", 19.21, 27.8, 67.7},
-      {"medical", 1.03, 70.2, 81.9},
-      {"enron", 4.43, 17.8, 61.4},
-      {"bibtex", 1.17, 24.7, 52.7},
-      {"tmc2007-500", 6.34, 27.8, 64.7},
-      {"corel5k", 0.91, 5.6, 32.1},
+      {"emotions", 19.31, 37.1, 69.7},
+      {"scene", 6.79, 75.7, 82.2},
+      {"yeast", 19.09, 26.8, 67.6},
+      {"medical", 1.04, 68.7, 81.6},
+      {"enron", 4.44, 18.5, 61.6},
+      {"bibtex", 1.17, 24.7, 52.8},
+      {"tmc2007-500", 6.38, 28.1, 64.4},
+      {"corel5k", 0.91, 6.2, 32.0},
   }));
   CAPTURE(name);
   const nlohmann::json result = measures(name);

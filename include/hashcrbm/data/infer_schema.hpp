@@ -14,9 +14,10 @@
 namespace hashcrbm {
 namespace detail {
 
-inline void infer_labels(const Table& table, const std::vector<ColumnCells>& columns,
-                         const std::vector<bool>& is_label, const ColumnOptions& options,
-                         Schema& schema) {
+inline Schema schema_of_labels(const Table& table, const std::vector<ColumnCells>& columns,
+                               const std::vector<bool>& is_label, const ColumnOptions& options) {
+  Schema schema;
+  schema.set_conventions({.of_version_1 = false});
   std::vector<const ColumnCells*> labels;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (is_label[i]) {
@@ -35,6 +36,7 @@ inline void infer_labels(const Table& table, const std::vector<ColumnCells>& col
   } else {
     infer_label_columns(labels, schema);
   }
+  return schema;
 }
 
 /// The kinds that the user gave, by column.
@@ -102,6 +104,38 @@ inline void add_column(const Table& table, const ColumnCells& cells, const Colum
                  : "pass --text, --nominal or --numeric to read it");
 }
 
+/// `given` is from `given_kinds`.
+inline void add_inputs(const Table& table, const std::vector<ColumnCells>& columns,
+                       const std::vector<bool>& is_label,
+                       const std::vector<std::optional<ColumnKind>>& given,
+                       const ColumnOptions& options, Schema& schema) {
+  const auto others = to_size(std::count(is_label.begin(), is_label.end(), false));
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!is_label[i]) {
+      const ColumnNumbers numbers(columns[i]);
+      const std::optional<ColumnKind>& told = given[i];
+      const ColumnKind kind =
+          told ? *told : guess_kind(columns[i], numbers, options.tag_separator.value_or(""));
+      // A counter that stands alone can only be meant as a number.
+      const bool is_lone_counter = others == 1 && kind.left_out == LeftOut::counter;
+      add_column(table, columns[i], numbers, is_lone_counter ? ColumnKind{} : kind, schema);
+    }
+  }
+  if (table.numbered()) {
+    schema.set_numbered_features(table.numbered()->features);
+  }
+  if (schema.feature_count() == 0) {
+    fail_without_inputs(table, schema);
+  }
+}
+
+inline std::vector<ColumnCells> training_columns(const Table& table) {
+  if (table.rows() == 0) {
+    table.fail("it has no rows");
+  }
+  return ColumnCells::of_each_column(table);
+}
+
 /// `schema`, with inputs of the same kinds as some rows of its table alone would have them.
 inline Schema relearn_inputs(const Table& rows, const Schema& schema) {
   const std::vector<ColumnCells> columns = ColumnCells::of_each_column(rows);
@@ -123,35 +157,25 @@ inline Schema infer_schema(const Table& table, const LabelSelection& labels,
   const std::vector<bool> is_label = detail::label_mask(table, labels);
   const detail::Examples examples(table, options);
   const Table& rows = examples.table();
-  if (rows.rows() == 0) {
-    table.fail("it has no rows");
-  }
-  const std::vector<detail::ColumnCells> columns = detail::ColumnCells::of_each_column(rows);
+  const std::vector<detail::ColumnCells> columns = detail::training_columns(rows);
   const auto given = detail::given_kinds(rows, columns, is_label, options);
-  Schema schema;
-  schema.set_conventions({.of_version_1 = false});
-  detail::infer_labels(rows, columns, is_label, options, schema);
+  Schema schema = detail::schema_of_labels(rows, columns, is_label, options);
+  detail::add_inputs(rows, columns, is_label, given, options, schema);
+  return schema;
+}
 
-  const auto others = detail::to_size(std::count(is_label.begin(), is_label.end(), false));
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (!is_label[i]) {
-      const detail::ColumnNumbers numbers(columns[i]);
-      const std::optional<detail::ColumnKind>& told = given[i];
-      const detail::ColumnKind kind =
-          told ? *told
-               : detail::guess_kind(columns[i], numbers, options.tag_separator.value_or(""));
-      // A counter that stands alone can only be meant as a number.
-      const bool is_lone_counter = others == 1 && kind.left_out == LeftOut::counter;
-      detail::add_column(rows, columns[i], numbers, is_lone_counter ? detail::ColumnKind{} : kind,
-                         schema);
-    }
-  }
-  if (table.numbered()) {
-    schema.set_numbered_features(table.numbered()->features);
-  }
-  if (schema.feature_count() == 0) {
-    detail::fail_without_inputs(table, schema);
-  }
+/// The first half of `infer_schema`, for labels that have a table of their own.
+inline Schema infer_labels(const Table& labels, const ColumnOptions& options = {}) {
+  return detail::schema_of_labels(labels, detail::training_columns(labels),
+                                  std::vector(labels.columns().size(), true), options);
+}
+
+/// The second half: `schema`, with the columns of `inputs` added.
+inline Schema infer_inputs(const Table& inputs, Schema schema, const ColumnOptions& options = {}) {
+  const std::vector<detail::ColumnCells> columns = detail::training_columns(inputs);
+  const std::vector<bool> is_label(columns.size());
+  detail::add_inputs(inputs, columns, is_label,
+                     detail::given_kinds(inputs, columns, is_label, options), options, schema);
   return schema;
 }
 

@@ -79,6 +79,10 @@ class InputEncoder {
   }
 
   [[nodiscard]] const UnseenValues& unseen() const { return unseen_; }
+  void forget_unseen() {
+    unseen_.count = 0;
+    unseen_.examples.clear();
+  }
 
  private:
   void add_all(std::span<const double> values, std::vector<Cell>& features) const {

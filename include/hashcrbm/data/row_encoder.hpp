@@ -68,6 +68,13 @@ class RowEncoder {
   /// For each input that has had any so far.
   [[nodiscard]] std::vector<UnseenValues> unseen() const { return detail::unseen_by(encoders_); }
 
+  /// Starts that count again.
+  void forget_unseen() {
+    for (detail::InputEncoder& encoder : encoders_) {
+      encoder.forget_unseen();
+    }
+  }
+
   [[nodiscard]] const Schema& schema() const { return *schema_; }
 
  private:

@@ -59,9 +59,10 @@ struct Conventions {
   bool of_version_1 = true;
   bool decimal_comma = false;     ///< Whether 2,500 is two and a half.
   bool tags_by_position = false;  ///< Whether the tag column holds a 0 or 1 for each label.
+  bool tags_are_indices = false;  ///< Whether it numbers the labels, as LIBSVM's does.
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.of_version_1, self.decimal_comma, self.tags_by_position);
+    archive(self.of_version_1, self.decimal_comma, self.tags_by_position, self.tags_are_indices);
   }
 };
 
@@ -126,7 +127,7 @@ class Schema {
 
   /// Whether training read lists of tags by name, which makes `f1` a model's own decision.
   [[nodiscard]] bool lists_tags() const {
-    return tag_column_ && numbered_features_.count == 0 && !conventions_.of_version_1;
+    return tag_column_ && !conventions_.tags_are_indices && !conventions_.of_version_1;
   }
 
   [[nodiscard]] Conventions conventions() const { return conventions_; }

@@ -101,6 +101,7 @@ inline NameCounts count_tags(const ColumnCells& cells, const NameCounts& values,
 inline void infer_tags(const Table& table, const ColumnCells& cells, const NameCounts& values,
                        const std::optional<std::string>& given_separator, Schema& schema) {
   Conventions conventions = schema.conventions();
+  conventions.tags_are_indices = table.numbered().has_value();
   Numbered numbered = table.numbered() ? table.numbered()->labels : Numbered{};
   TagColumn column{.name = cells.column().name, .separator = ","};
   if (!table.numbered()) {

@@ -49,18 +49,21 @@ class LabelModelTraining {
   ~LabelModelTraining() = default;
 
   /// A label model for each of some sets of rows. The last must hold all of the one before it.
-  [[nodiscard]] std::vector<AnyLabelModel<Scalar>> fit(
-      std::span<const std::vector<Id>> row_sets) const {
+  [[nodiscard]] std::vector<AnyLabelModel<Scalar>> fit(std::span<const std::vector<Id>> row_sets,
+                                                       ProgressTracker& progress) const {
     std::vector<AnyLabelModel<Scalar>> models(row_sets.size());
     if (given_) {
       workers_->for_each(models.size(), [&](std::size_t i) {
         models[i].given = given_->fitted({*features_, *labels_, row_sets[i]});
       });
     } else {
-      for (std::size_t i = 0; auto& nodes : trainer_->train(row_sets, settings_, *workers_)) {
+      const auto report = [&](double done) { progress.meanwhile(0.7 * done); };
+      for (std::size_t i = 0;
+           auto& nodes : trainer_->train(row_sets, settings_, *workers_, report)) {
         models[i++].tree = {trainer_->shape(), std::move(nodes), kernel()};
       }
     }
+    progress.step(0.7);  // The rest of the stage scores the held-out rows.
     return models;
   }
 

@@ -51,8 +51,7 @@ class OpenTraining {
                                                     open_->label_model.given, *workers_, progress);
           report.trials = training.trials();
           progress.stage(0.5);
-          label_models = training.fit(row_sets);
-          progress.step(0.7);
+          label_models = training.fit(row_sets, progress);
         },
         [&] {
           store_sets(X);
@@ -112,8 +111,7 @@ class OpenTraining {
     }
     open_->uses_votes = options_->blend;
     open_->shortlist_length = static_cast<Id>(std::max(max_children, 5 * ones / to_size(Y.rows())));
-    open_->wanted_candidates =
-        static_cast<Id>(options_->min_candidates.value_or(tuning_policy.usual_candidates));
+    open_->wanted_candidates = wanted_candidates(*options_, data_->sets.size());
   }
 
   void store_rows(RetrievalOptions& retrieval, bool ball_reads_all) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/label_model/node_inputs.hpp>
 #include <hashcrbm/options/setting.hpp>
@@ -18,6 +19,7 @@ struct SolverLimits {
   /// An epoch that raises the dual objective by less than this share of it is the last.
   double tolerance = 0.01;
   int max_epochs = 40;
+  const std::function<void()>* before_epoch = nullptr;  ///< If it is set, it may throw.
 };
 
 /// Trains a linear classifier for every child of a node at once, one vector lane each, by dual
@@ -219,6 +221,9 @@ class NodeSolver {
     }
     std::vector<Id> order = first_ids(block.rows);
     for (int epoch = 0; trained != 0 && epoch < block.limits.max_epochs; ++epoch) {
+      if (block.limits.before_epoch != nullptr) {
+        (*block.limits.before_epoch)();
+      }
       // The rows are in random order already, and the first epoch is of the new ones alone.
       const std::size_t start = epoch == 0 ? block.old_rows : 0;
       if (epoch > 0) {

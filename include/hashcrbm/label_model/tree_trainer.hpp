@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
+#include <functional>
 #include <hashcrbm/core/workers.hpp>
 #include <hashcrbm/kernel/nystrom_features.hpp>
 #include <hashcrbm/label_model/node_solver.hpp>
 #include <hashcrbm/label_model/weight_table.hpp>
 #include <hashcrbm/options/setting.hpp>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -74,9 +77,11 @@ class TreeTrainer {
   }
 
   /// Trains a tree on each of some sets of rows. The last set must hold all of the one before it,
-  /// whose solution it goes on from. The result is the same on any number of workers.
-  [[nodiscard]] std::vector<Nodes> train(std::span<const std::vector<Id>> row_sets,
-                                         const Settings& settings, Workers& workers) const {
+  /// whose solution it goes on from. The result is the same on any number of workers. All their
+  /// threads call `report` now and then, with the share that is done.
+  [[nodiscard]] std::vector<Nodes> train(
+      std::span<const std::vector<Id>> row_sets, const Settings& settings, Workers& workers,
+      const std::function<void(double)>& report = [](double) {}) const {
     std::vector has_row(row_sets.size(), std::vector<bool>(to_size(features_->rows())));
     for (std::size_t set = 0; set < row_sets.size(); ++set) {
       for (const Id row : row_sets[set]) {
@@ -91,10 +96,16 @@ class TreeTrainer {
       const auto lanes = static_cast<double>(shape_.children[task % nodes].size() + 16);
       costs.push_back(entries_[task % nodes] * lanes * (task / nodes == last ? 1.6 : 1));
     }
+    const double total = std::accumulate(costs.begin(), costs.end(), 1.0);
+    std::atomic<std::uint64_t> spent = 0;
+    const std::function<void()> check_in = [&] { report(static_cast<double>(spent) / total); };
     std::vector<Nodes> done = workers.map(costs, [&](std::size_t task) {
+      check_in();
       const auto sets = std::span(has_row).subspan(task / nodes);
-      return train_node(task % nodes, task / nodes == last ? sets : sets.first(1),
-                        settings[task % nodes]);
+      Nodes trained = train_node(task % nodes, task / nodes == last ? sets : sets.first(1),
+                                 settings[task % nodes], {.before_epoch = &check_in});
+      spent += static_cast<std::uint64_t>(costs[task]);
+      return trained;
     });
     std::vector<Nodes> trees(row_sets.size());
     for (std::size_t task = 0; task < done.size(); ++task) {
@@ -125,7 +136,7 @@ class TreeTrainer {
 
   /// The node's weights for each of some sets of rows, of which each holds the one before.
   [[nodiscard]] Nodes train_node(std::size_t node, std::span<const std::vector<bool>> has_row,
-                                 std::span<const Setting> settings) const {
+                                 std::span<const Setting> settings, SolverLimits limits) const {
     std::vector<NodeRow> rows;
     std::vector<std::size_t> counts;
     const std::vector<NodeRow> shuffled = shuffled_rows(node);
@@ -141,7 +152,7 @@ class TreeTrainer {
     for (const Inputs inputs : {Inputs::features, Inputs::kernel}) {
       if (std::any_of(settings.begin(), settings.end(),
                       [&](const Setting& s) { return s.inputs == inputs; })) {
-        train_children(node, solver(node, inputs, rows), inputs, counts, settings, trained);
+        train_children(node, solver(node, inputs, rows), inputs, counts, settings, limits, trained);
       }
     }
     return trained;
@@ -150,7 +161,7 @@ class TreeTrainer {
   /// Trains the children that read `inputs`, on each of the `counts` of rows.
   void train_children(std::size_t node, const NodeSolver<Scalar>& problem, Inputs inputs,
                       std::span<const std::size_t> counts, std::span<const Setting> settings,
-                      Nodes& trained) const {
+                      SolverLimits limits, Nodes& trained) const {
     std::array<typename NodeSolver<Scalar>::Solution, 2> solutions;  // Plain, and with selection.
     auto& [plain, selected] = solutions;
     for (std::size_t stage = 0; stage < counts.size(); ++stage) {
@@ -165,7 +176,7 @@ class TreeTrainer {
         if (*std::max_element(decay.begin(), decay.end()) > 0) {
           problem.solve(selects ? selected : plain, counts[stage], decay,
                         {.dropout = settings.front().dropout, .selects_inputs = selects},
-                        Random(seed_, node));
+                        Random(seed_, node), limits);
         }
       }
       // Each child has weights in one of the two, and a solution with selection is never resumed.

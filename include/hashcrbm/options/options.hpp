@@ -18,7 +18,7 @@ struct Options {
   /// What is stored this many bit flips from an input's code is always in its Hamming ball.
   int radius = 1;
   /// About how many stored label sets are scored for an input. Raise it for recall, lower it for
-  /// speed. Unset, it is 32, and 512 or 256 in a closed model.
+  /// speed. Unset, it is 32, or all of up to 256. In a closed model it is 512 or 256.
   std::optional<int> min_candidates = std::nullopt;
   /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
@@ -113,32 +113,35 @@ struct Options {
             .ball = {.radius = radius, .min_candidates = min_candidates.value_or(usual)}};
   }
 
-  /// `threads` and `cluster` belong to the machine, not to the model.
+  /// Calls `entry(name, option)` for each but `threads` and `cluster`, which belong to the machine
+  /// and not to the model.
+  static void for_each(auto& self, auto entry) {
+    entry("open", self.open);
+    entry("retriever", self.retriever);
+    entry("code_bits", self.code_bits);
+    entry("radius", self.radius);
+    entry("min_candidates", self.min_candidates);
+    entry("ranges", self.ranges);
+    entry("scale_features", self.scale_features);
+    entry("tune", self.tune);
+    entry("folds", self.folds);
+    entry("blend", self.blend);
+    entry("inputs", self.inputs);
+    entry("smoothing", self.smoothing);
+    entry("hidden_units", self.hidden_units);
+    entry("descent", self.descent);
+    entry("learning_rate", self.learning_rate);
+    entry("dropout", self.dropout);
+    entry("weight_decay", self.weight_decay);
+    entry("batch_size", self.batch_size);
+    entry("max_epochs", self.max_epochs);
+    entry("early_stopping", self.early_stopping);
+    entry("seed", self.seed);
+    entry("precision", self.precision);
+  }
+
   static void fields(auto& self, Archive auto& archive) {
-    archive.key_values("Options", [&](auto entry) {
-      entry("open", self.open);
-      entry("retriever", self.retriever);
-      entry("code_bits", self.code_bits);
-      entry("radius", self.radius);
-      entry("min_candidates", self.min_candidates);
-      entry("ranges", self.ranges);
-      entry("scale_features", self.scale_features);
-      entry("tune", self.tune);
-      entry("folds", self.folds);
-      entry("blend", self.blend);
-      entry("inputs", self.inputs);
-      entry("smoothing", self.smoothing);
-      entry("hidden_units", self.hidden_units);
-      entry("descent", self.descent);
-      entry("learning_rate", self.learning_rate);
-      entry("dropout", self.dropout);
-      entry("weight_decay", self.weight_decay);
-      entry("batch_size", self.batch_size);
-      entry("max_epochs", self.max_epochs);
-      entry("early_stopping", self.early_stopping);
-      entry("seed", self.seed);
-      entry("precision", self.precision);
-    });
+    archive.key_values("Options", [&](auto entry) { for_each(self, entry); });
   }
 };
 

@@ -34,6 +34,13 @@ inline Folds open_folds(const Options& options, const Grouping& grouping, Ids se
   return {grouping, grouping.units, grouping.can_hold_out() ? folds : 0, parts, options.seed};
 }
 
+/// How many stored sets the inverted index gives a row.
+inline Id wanted_candidates(const Options& options, std::size_t sets) {
+  const std::size_t usual =
+      std::max(tuning_policy.usual_candidates, sets <= tuning_policy.few_sets ? sets : 0);
+  return static_cast<Id>(options.min_candidates ? to_size(*options.min_candidates) : usual);
+}
+
 struct TreePlan {
   std::vector<Setting> kinds;  ///< Of classifier, each at the decay to start from.
   bool climbs = false;         ///< Whether other decays are tried.

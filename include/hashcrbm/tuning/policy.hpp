@@ -15,7 +15,9 @@ struct TuningPolicy {
   double varied_rows_for_theta = 2500;
   std::size_t rows_for_rbm = 20'000;
   /// Stored candidates for a row. Eight times as many add about 0.1 points of subset accuracy.
-  int usual_candidates = 32;
+  std::size_t usual_candidates = 32;
+  /// So few sets are all scored. Each has much probability, so leaving some out spoils calibration.
+  std::size_t few_sets = 256;
 
   // The label tree's weight decay moves by this factor.
   double decay_step = 3;
