@@ -1,7 +1,9 @@
 // What needs the data sets in HASHCRBM_DATA_DIR: one row's prediction, and an RBM's epoch on MNIST.
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <chrono>
+#include <functional>
 #include <hashcrbm/hashcrbm.hpp>
 
 #include "io/idx.hpp"
@@ -14,20 +16,29 @@ using bench::is_missing;
 using bench::Split;
 using hashcrbm::Index;
 
-// The default model, on one thread: a row at a time, and in one batch.
+// In seconds.
+double fastest(int runs, const std::function<void()>& work) {
+  std::chrono::duration<double> least = std::chrono::hours(1);
+  for (int run = 0; run < runs; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    least = std::min<decltype(least)>(least, std::chrono::steady_clock::now() - start);
+  }
+  return least.count();
+}
+
+// The default model, on one thread: its fit, a row at a time, and one batch.
 void predict(benchmark::State& state, const std::string& name, std::size_t labels) {
   if (is_missing(state, name)) {
     return;
   }
-  const auto [training, test] = Split(name, labels);
+  const Split split(name, labels);
   hashcrbm::HashCRBM<float, hashcrbm::Dynamic> model({.threads = 1});
-  model.fit(training);
-  const hashcrbm::Features<double>& X = test.X;
-  benchmark::DoNotOptimize(model.predict(X));  // Warms the caches.
-  const auto start = std::chrono::steady_clock::now();
-  benchmark::DoNotOptimize(model.predict(X));
-  const std::chrono::duration<double, std::micro> batch = std::chrono::steady_clock::now() - start;
-  state.counters["batch_microseconds"] = batch.count() / static_cast<double>(X.rows());
+  const hashcrbm::Features<double>& X = split.test.X;
+  state.counters["fit_seconds"] = fastest(3, [&] { model.fit(split.training); });
+  state.counters["batch_microseconds"] =
+      1e6 * fastest(10, [&] { benchmark::DoNotOptimize(model.predict(X)); }) /
+      static_cast<double>(X.rows());
 
   auto predictor = model.row_predictor();
   for (Index row = 0; [[maybe_unused]] auto iteration : state) {

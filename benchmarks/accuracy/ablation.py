@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
-from mulan import DataSet
-
 import tables
 import text
+from mulan import DataSet
 from program import Program
 
 SETS = ("yeast", "corel5k", "bibtex", "debtags")

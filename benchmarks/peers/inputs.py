@@ -34,7 +34,7 @@ class Inputs:
         return self.folder / f"{part}.svm"
 
     def features(self, part: str) -> sparse.csr_matrix:
-        return sparse.load_npz(self.folder / f"{part}.npz")
+        return sparse.csr_matrix(sparse.load_npz(self.folder / f"{part}.npz"))
 
     def rows(self, part: str) -> list[tuple[list[str], str]]:
         with self.raw(part).open(encoding="utf-8", newline="\n") as lines:
@@ -42,7 +42,7 @@ class Inputs:
 
     def labels(self) -> sparse.csr_matrix:
         """Of the training part, with a column for each of `label_names`."""
-        return sparse.load_npz(self.folder / "labels.npz")
+        return sparse.csr_matrix(sparse.load_npz(self.folder / "labels.npz"))
 
     def label_names(self) -> list[str]:
         return json.loads((self.folder / "labels.json").read_text())

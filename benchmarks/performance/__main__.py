@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 sys.dont_write_bytecode = True  # keeps the source tree clean
@@ -32,6 +33,9 @@ def main():
         possible = [part for part in possible if part not in runs.NEED_PYTHON_PACKAGES]
         print("Without scikit-learn, XGBoost and Matplotlib, these parts stay as they are:",
               *runs.NEED_PYTHON_PACKAGES, file=sys.stderr)
+    if "python" in possible and not find_spec("hashcrbm"):
+        possible.remove("python")
+        print("Without the package hashcrbm, the part python stays as it is.", file=sys.stderr)
     for part in filter(possible.__contains__, parts):
         print(f"Measuring {part}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import rivals
 
-PARTS = ("hardware", "kernel", "ball", "epoch", "train", "parallel", "predict", "recall", "scale",
+PARTS = ("hardware", "kernel", "ball", "epoch", "train", "parallel", "predict", "python", "recall", "scale",
          "large", "load", "rbm", "hashtron")
-NEED_PYTHON_PACKAGES = ("train", "parallel", "predict", "recall", "rbm")
+NEED_PYTHON_PACKAGES = ("train", "parallel", "predict", "python", "recall", "rbm")
 THREADS = 2
 SCALES = ((10**6, 10**3), (10**7, 10**3), (10**6, 10**4), (10**6, 10**5))  # rows and labels
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
@@ -113,9 +113,24 @@ def parallel(machine):
 
 
 def predict(machine):
-    ours = machine.benchmark("bench_real_data", "^predict")
+    ours = machine.benchmark("bench_real_data", "^predict", repetitions=3)
     return {name: {"hashcrbm": [ours[f"predict/hashcrbm/{name}"]["ns"] / 1e3, ours[f"predict/hashcrbm/{name}"]["batch_microseconds"]]}
             | rivals.prediction_microseconds(machine.data, name) for name in ("yeast", "bibtex")}
+
+
+def python(machine):
+    """The two take turns, so that a busy spell slows both."""
+    import binding
+
+    results = {}
+    for name in ("yeast", "bibtex"):
+        turns = []
+        for _ in range(5):
+            case = machine.benchmark("bench_real_data", f"^predict/hashcrbm/{name}")[f"predict/hashcrbm/{name}"]
+            turns.append([case["fit_seconds"], case["batch_microseconds"], case["ns"] / 1e3, *binding.timings(machine.data, name)])
+        least = [min(times) for times in zip(*turns)]
+        results[name] = {"C++": least[:3], "Python": least[3:]}
+    return results
 
 
 def recall(machine):

@@ -58,6 +58,12 @@ def predict(results, _):
     return _table(["µs for each row", "Alone", "In a batch"], rows)
 
 
+def python(results, _):
+    rows = [[f"{name}: {language}", f"{fit:.2f}", f"{batch:.1f}", f"{alone:.1f}"]
+            for name, languages in results.items() for language, (fit, batch, alone) in languages.items()]
+    return _table(["", "Fit, s", "µs for each row of a batch", "µs for a row alone"], rows)
+
+
 def recall(cases, folder):
     import matplotlib
 
