@@ -1,6 +1,7 @@
 """The estimator."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, NamedTuple
@@ -35,20 +36,25 @@ class _Fitted:
     """What a fit leaves. `names` are those of X's columns, if they are known."""
 
     def __init__(
-        self, model: Model, names: list[str] | None, classes: list[Any] | None, is_sparse: bool
+        self,
+        model: Model | bytes,
+        names: list[str] | None,
+        classes: list[Any] | None,
+        is_sparse: bool,
     ) -> None:
+        model = Model.from_bytes(model) if isinstance(model, bytes) else model
         self.model, self._names, self._is_sparse = model, names, is_sparse
         feature_count, label_count = model.shape
         # A model that C++ fitted on matrices has only numbers for its features and labels.
         self.schema = model.schema or Schema.of_numbered_labels(
-            label_count, False
+            label_count, are_listed=False
         ).with_numbered_features(feature_count)
         self.inputs = InputReader(self.schema, names)
         self.classes = classes or classes_of(self.schema)
         self.output = "tags" if self.schema.lists_tags else "sparse" if is_sparse else "dense"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Fitted, (self.model, self._names, self.classes, self._is_sparse)
+        return _Fitted, (self.model.to_bytes(), self._names, self.classes, self._is_sparse)
 
 
 class HashCRBM(ClassifierMixin, BaseEstimator):
@@ -149,7 +155,7 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         if y is None:
             raise ValueError("HashCRBM requires y to be passed, but the target y is None")
         X, y = (rows if hasattr(rows, "iloc") else as_rows(rows) for rows in (X, y))
-        groups = None if groups is None else numbered_groups(as_rows(groups))
+        groups = None if groups is None else numbered_groups(groups)
         weights = _weights(sample_weight)
         check_consistent_length(X, y, groups, weights)
         if weights is not None and not weights.all():
@@ -159,8 +165,9 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
                 for rows in (X, y, groups, weights)
             )
 
+        options = self._column_options()
         schema, labels, classes = learn_labels(y, self.tag_separator, sparse.issparse(X))
-        schema, features, names = learn_inputs(X, schema, self._column_options())
+        schema, features, names = learn_inputs(X, schema, options)
         if weights is not None:
             labels.set_weights(weights.tolist())
         if groups is not None:
@@ -168,6 +175,8 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         training = Dataset(schema, features, labels)
         held_out = None
         if validation is not None:
+            if not isinstance(validation, tuple | list) or len(validation) != 2:
+                raise ValueError("validation must be a pair (X, y)")
             X_held, y_held = validation
             features = InputReader(schema, names).features(X_held)
             held_out = Dataset(schema, features, read_labels(y_held, schema))
@@ -188,12 +197,11 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         labels, or lists of tags that are on. They stay as they are, and inform the others.
         """
         fitted, query = self._query(X, known)
-        rule = self.decision if decision is None else decision
         if fitted.output == "tags":
-            return fitted.model.predict_tags(query, rule, fitted.classes)
+            return fitted.model.predict_tags(query, self._rule(decision), fitted.classes)
         if fitted.output == "dense":
-            return fitted.model.predict_dense(query, rule)
-        indices, starts = fitted.model.predict_sparse(query, rule)
+            return fitted.model.predict_dense(query, self._rule(decision))
+        indices, starts = fitted.model.predict_sparse(query, self._rule(decision))
         shape = (len(starts) - 1, len(fitted.classes))
         return sparse.csr_matrix((np.ones(len(indices), np.int64), indices, starts), shape)
 
@@ -202,8 +210,7 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     ) -> list[list[Any]]:
         """The same as a list of `classes_` for each row, whatever form y had."""
         fitted, query = self._query(X, known)
-        rule = self.decision if decision is None else decision
-        return fitted.model.predict_tags(query, rule, fitted.classes)
+        return fitted.model.predict_tags(query, self._rule(decision), fitted.classes)
 
     def predict_proba(self, X: Any, *, known: Any = None) -> NDArray[np.float32]:
         """The probability that each of `classes_` is on, with a row for each row of X."""
@@ -225,9 +232,8 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     def explain(self, X: Any, inputs: int = 5, *, decision: Decision = None) -> list[Explanation]:
         """For each predicted label, the words or columns that move its probability most."""
         fitted = self._require_fit()
-        rule = self.decision if decision is None else decision
         found = fitted.model.explanations(
-            fitted.inputs.table(X), _count("inputs", inputs), rule, self.threads
+            fitted.inputs.table(X), _count("inputs", inputs), self._rule(decision), self.threads
         )
         return [Explanation(row, fitted.classes[i], p, effects) for row, i, p, effects in found]
 
@@ -242,6 +248,11 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the file that C++ and the program read. If it fails, an earlier file stays."""
         self._require_fit().model.save(path)
+        if self.decision is not None:
+            message = (
+                f"the file does not keep decision={self.decision!r}: give it where you predict"
+            )
+            warnings.warn(message, stacklevel=2)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "HashCRBM":
@@ -261,9 +272,11 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     def _column_options(self) -> ColumnOptions:
         options = ColumnOptions()
         for kind in ("text", "nominal", "numeric", "ignore"):
-            names = getattr(self, kind)
-            names = [] if names is None else [names] if isinstance(names, str) else names
-            setattr(options, kind, [str(name) for name in names])
+            given = getattr(self, kind)
+            names = [] if given is None else [given] if isinstance(given, str | int) else given
+            setattr(options, kind, ["x" * isinstance(name, int) + str(name) for name in names])
+        if not isinstance(self.tag_separator, str | None):
+            raise ValueError(f"tag_separator must be a string, but is {self.tag_separator!r}")
         options.tag_separator = self.tag_separator
         return options
 
@@ -277,6 +290,9 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         if fitted.inputs.is_named:
             self.feature_names_in_ = np.array(fitted.inputs.names, dtype=object)
 
+    def _rule(self, decision: Decision) -> Decision:
+        return self.decision if decision is None else decision
+
     def _require_fit(self) -> _Fitted:
         try:
             return self._fitted
@@ -286,7 +302,7 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     def _query(self, X: Any, known: Any) -> tuple[_Fitted, Query]:
         fitted = self._require_fit()
         features = fitted.inputs.features(X)
-        labels = None if known is None else read_labels(known, fitted.schema, is_partial=True)
+        labels = None if known is None else read_labels(known, fitted.schema, are_known=True)
         return fitted, Query(features, labels, self.threads)
 
     def _print(self, text: str) -> None:

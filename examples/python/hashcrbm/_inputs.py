@@ -1,7 +1,7 @@
 """Every form of X as the library's features."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from hashcrbm._core import ColumnOptions, Encoder, Features, Schema, Table
-from hashcrbm._tables import as_rows, cells, column, is_frame, is_sparse, names_of
+from hashcrbm._tables import as_rows, cell, cells, column, is_frame, is_sparse, names_of
 
 # The schema of an array without gaps needs only a sample, for each column's usual values.
 _ROWS_FOR_SCHEMA = 2000
@@ -20,8 +20,9 @@ def _positions(count: int) -> list[str]:
 
 
 def _are_texts(X: Any) -> bool:
+    """Some of them may be missing."""
     is_flat = isinstance(X, list) or (isinstance(X, np.ndarray) and X.ndim == 1)
-    return is_flat and (len(X) == 0 or any(isinstance(row, str | bytes) for row in X))
+    return is_flat and (any(isinstance(row, str | bytes) for row in X) or not any(map(cell, X)))
 
 
 def _are_records(X: Any) -> bool:
@@ -32,36 +33,36 @@ def _array(X: Any) -> NDArray[Any]:
     """With rows and columns. It has objects where it is not all numbers."""
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub" and X.shape[1] > 0:
         return X  # scikit-learn's check takes longer than a prediction.
+    if isinstance(X, list) and len({len(row) if isinstance(row, Sized) else 0 for row in X}) > 1:
+        raise ValueError("the rows of X differ in length; for a text, join its words in a string")
     if np.asarray(X).dtype.kind in "OUS":
         X = np.array(X, dtype=object)
     array: NDArray[Any] = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
     return array
 
 
-def _named_table(X: Any, wanted: set[str] | None = None) -> tuple[Table, list[str]] | None:
+def _named_table(
+    X: Any, categories: Container[str], wanted: set[str] | None = None
+) -> tuple[Table, list[str]]:
     """Of a frame or records, with only the `wanted` columns, whose names are case-folded."""
 
     def is_wanted(name: str) -> bool:
         return wanted is None or name.casefold() in wanted
 
-    if _are_records(X):
-        keys = [key for key in {key: 0 for row in X for key in row} if is_wanted(str(key))]
-        names = [str(key) for key in keys]
-        return Table("X", names, [cells(row.get(key) for row in X) for key in keys], False), names
-    if is_frame(X) and (header := names_of(X)):
-        places = [place for place, name in enumerate(header) if is_wanted(name)]
-        names = [header[place] for place in places]
-        return Table("X", names, [column(X.iloc[:, place]) for place in places], False), names
-    return None
+    if is_frame(X):
+        places = {name: i for i, name in enumerate(names_of(X, "X", "x")) if is_wanted(name)}
+        columns = [column(X.iloc[:, i], are_names=name in categories) for name, i in places.items()]
+        return Table("X", list(places), columns), list(places)
+    if not all(isinstance(row, Mapping) for row in X):
+        raise ValueError("the first row of X is a dict, but another is not")
+    keys = [key for key in {key: 0 for row in X for key in row} if is_wanted(str(key))]
+    names = [str(key) for key in keys]
+    return Table("X", names, [cells(row.get(key) for row in X) for key in keys]), names
 
 
-def _table(array: NDArray[Any], names: list[str]) -> Table:
-    numbers = array.view(np.uint8) if array.dtype == bool else array
-    return Table("X", names, [column(values) for values in numbers.T], False)
-
-
-def _texts(texts: Any, name: str) -> Table:
-    return Table("X", [name], [cells(texts)], True)
+def _table(array: NDArray[Any], names: list[str], categories: Container[str]) -> Table:
+    columns = zip(names, (array.view(np.uint8) if array.dtype == bool else array).T, strict=True)
+    return Table("X", names, [column(x, are_names=name in categories) for name, x in columns])
 
 
 def learn_inputs(
@@ -75,15 +76,15 @@ def learn_inputs(
             raise ValueError("a sparse X has no named columns for text, nominal, numeric or ignore")
         return labels.with_numbered_features(X.shape[1]), Features.sparse(X), None
     features = None
-    if named := _named_table(X):
-        table, names = named
-        if is_frame(X):
-            kinds = zip(names, X.dtypes, strict=True)
-            options.nominal += [n for n, kind in kinds if kind == "category" and n not in told]
+    if is_frame(X):
+        kinds = zip(names_of(X, "X", "x"), X.dtypes, strict=True)
+        options.nominal += [name for name, kind in kinds if kind == "category" and name not in told]
+    if is_frame(X) or _are_records(X):
+        table, names = _named_table(X, options.nominal)
     elif _are_texts(X):
         name = getattr(given, "name", None)
         names = [name if isinstance(name, str) else "text"]
-        table = _texts(X, names[0])
+        table = Table("X", names, [cells(X)], is_prose=True)
     else:
         array = _array(X)
         names = _positions(array.shape[1])
@@ -91,7 +92,7 @@ def learn_inputs(
             options.numeric += [name for name in names if name not in told]
             features = None if told else Features.dense(array)
         step = 1 if features is None else len(array) // _ROWS_FOR_SCHEMA + 1
-        table = _table(array[::step], names)
+        table = _table(array[::step], names, options.nominal)
     schema = labels.with_inputs(table, options)
     return schema, schema.encode_features(table) if features is None else features, names
 
@@ -103,12 +104,15 @@ class InputReader:
         """`names` are those of training's columns, with the ones that were left out."""
         inputs = schema.input_names
         self._first_index, self._indices = schema.numbered_features
-        self.names = names or inputs
+        kinds = dict(schema.kinds)
+        positions = _positions(len(kinds))
+        self.names = names or (positions if kinds.keys() == set(positions) else inputs)
         self.width = len(self.names) or self._indices
         self.is_named = self.names != _positions(len(self.names))
         self._encoder = Encoder(schema)
         self._wanted = {name.casefold() for name in inputs}
-        self._only_input = inputs[0] if len(inputs) == 1 else None
+        self._inputs = inputs
+        self._categories = {name for name, kind in kinds.items() if kind == "category"}
         self._is_plain = schema.is_plain and self.names == inputs
 
     def features(self, X: Any) -> Features:
@@ -132,16 +136,16 @@ class InputReader:
                 if wants_features:
                     return Features.sparse(X)
                 X = X.toarray()
-            elif is_frame(X) and (
-                not self.is_named or (wants_features and X.columns.tolist() == self.names)
-            ):
+            elif is_frame(X) and self._is_by_position(X, wants_features):
                 X = X.to_numpy()
-            elif named := _named_table(X, self._wanted):
-                return named[0]
+            elif is_frame(X) or _are_records(X):
+                return _named_table(X, self._categories, self._wanted)[0]
+            elif len(X) == 0:
+                X = np.empty((0, self.width))
             elif _are_texts(X):
-                if self._only_input is None:
+                if len(self._inputs) != 1:
                     raise ValueError(f"X must have rows of {self.width} values each")
-                return _texts(X, self._only_input)
+                return Table("X", self._inputs, [cells(X)])
         array = _array(X)
         self._check_width(array.shape[1])
         if wants_features and (array.dtype.kind in "fiub" or not self.names):
@@ -149,7 +153,14 @@ class InputReader:
                 return features
             if not self.names:
                 raise ValueError("X has NaN, and this model does not know what stands for it")
-        return _table(array, self.names)
+        return _table(array, self.names, self._categories)
+
+    def _is_by_position(self, frame: Any, wants_features: bool) -> bool:
+        """Either the names are training's, in order, or training's rows had none to match."""
+        names = names_of(frame, "X", "x")
+        if names == self.names:
+            return wants_features
+        return not self.is_named and not (self._inputs and set(self._inputs) <= set(names))
 
     def _check_width(self, width: int) -> None:
         if width != self.width:

@@ -1,5 +1,9 @@
-"""Every form of y as the library's labels."""
+"""Every form of y as the library's labels.
 
+A y is a matrix, a frame with a column for each label, or one column that may list tags.
+"""
+
+import warnings
 from numbers import Real
 from typing import Any
 
@@ -7,62 +11,62 @@ import numpy as np
 from scipy import sparse
 
 from hashcrbm._core import ColumnOptions, Labels, Schema, Table
-from hashcrbm._tables import LISTS, as_rows, cell, cells, column, is_frame, names_of
+from hashcrbm._tables import LISTS, as_rows, cell, cells, column, is_frame, is_sparse, names_of
 
 _NO_GROUP = 2**32 - 1
 
 
-def _is_row_of_flags(row: object, length: int) -> bool:
-    return (
-        isinstance(row, list | tuple | np.ndarray)
-        and len(row) == length
-        and all(isinstance(x, Real | np.bool_) and (x in (0, 1) or x != x) for x in row)
-    )
+def _flags(row: object) -> list[float] | None:
+    """The row as 0, 1 and NaN, if it has nothing else."""
+    if not isinstance(row, list | tuple | np.ndarray):
+        return None
+    flags = []
+    for value in row:
+        if isinstance(value, Real | np.bool_) and value in (0, 1):
+            flags.append(float(value))
+        elif isinstance(value, str) or cell(value):
+            return None
+        else:
+            flags.append(np.nan)
+    return flags
 
 
-def _matrix(y: Any, may_be_lists: bool = True) -> Any:
-    """Nothing if y has names for its columns, or one value or one list of tags for each row."""
-    if sparse.issparse(y):
+def _as_matrix(y: Any, source: str, *, lists_may_be_flags: bool = True) -> Any:
+    """y as a CSR matrix, or None if it has another form."""
+    if is_sparse(y):
         return y
-    if is_frame(y):
-        return None if names_of(y) else _matrix(y.to_numpy(), may_be_lists)
     if isinstance(y, np.ndarray) and y.ndim != 1 and y.dtype.kind in "fiubc":
         if y.ndim != 2 or y.dtype.kind == "c":
-            raise ValueError(f"y must have real rows and columns, but is {y.shape} of {y.dtype}")
-        if y.shape[1] == 1 and not _is_row_of_flags(y[:, 0], len(y)):
+            raise ValueError(f"{source} must be real rows and columns, not {y.shape} of {y.dtype}")
+        if y.shape[1] == 1 and _flags(y[:, 0]) is None:
             return None  # It may number classes.
-        return sparse.csr_array(y.astype(np.float32) if y.dtype == np.float16 else y)
-    length = len(y[0]) if len(y) > 0 and isinstance(y[0], LISTS) else 0
-    if may_be_lists and length > 0 and all(_is_row_of_flags(row, length) for row in y):
-        return sparse.csr_array(np.array(list(y), dtype=float))
-    return None
+        places = np.nonzero(y)
+        return sparse.csr_array((y[places].astype(float), places), y.shape)
+    if is_frame(y) or not lists_may_be_flags:
+        return None
+    rows: list[list[float]] = []
+    for row in y:
+        if not (flags := _flags(row)) or (rows and len(flags) != len(rows[0])):
+            return None
+        rows.append(flags)
+    return sparse.csr_array(np.array(rows)) if rows else None
 
 
-def _values(y: Any) -> Any:
-    """Those of y's one column, or nothing if it has several."""
+def _only_column(given: Any, y: Any) -> tuple[str | None, Any]:
+    """The name, if any, and the values of a y that is no matrix. None for several columns."""
     if is_frame(y):
-        return None if y.shape[1] > 1 and names_of(y) else _values(y.to_numpy())
-    return y[:, 0] if isinstance(y, np.ndarray) and y.shape[1:] == (1,) else y
+        return (str(y.columns[0]), y.iloc[:, 0]) if y.shape[1] == 1 else (None, None)
+    name = getattr(given, "name", None)
+    values = y[:, 0] if isinstance(y, np.ndarray) and y.shape[1:] == (1,) else y
+    return None if name is None else str(name), values
 
 
-def _table(y: Any, name: str) -> Table:
-    """`name` is for a y that has none."""
-    names = (names_of(y) if is_frame(y) else None) or [name]
-    if (values := _values(y)) is not None:
-        return Table("y", names, [cells(values)], False)
-    return Table("y", names, [column(values) for _, values in y.items()], False)
+def _frame_table(y: Any, source: str) -> Table:
+    return Table(source, names_of(y, source), [column(values) for _, values in y.items()])
 
 
-def _has_lists(y: Any) -> bool:
-    values = _values(y)
-    return values is not None and any(isinstance(row, LISTS) for row in values)
-
-
-def _tags_by_name(y: Any) -> dict[str, Any]:
-    """So that a tag that is a number comes back as one."""
-    values = _values(y)
-    rows = [] if values is None else (row if isinstance(row, LISTS) else [row] for row in values)
-    return {cell(tag): tag for tag in {tag for row in rows for tag in row if isinstance(tag, Real)}}
+def _has_lists(values: Any) -> bool:
+    return any(isinstance(row, LISTS) for row in values)
 
 
 def classes_of(schema: Schema) -> list[Any]:
@@ -76,38 +80,63 @@ def learn_labels(
 ) -> tuple[Schema, Labels, list[Any]]:
     """The schema without its inputs, the labels, and what each is called."""
     y = as_rows(given)
-    if (matrix := _matrix(y)) is not None:
-        schema = Schema.of_numbered_labels(matrix.shape[1], inputs_are_sparse)
+    if (matrix := _as_matrix(y, "y")) is not None:
+        schema = Schema.of_numbered_labels(matrix.shape[1], are_listed=inputs_are_sparse)
         return schema, Labels(matrix), classes_of(schema)
-    if (
-        isinstance(y, np.ndarray)
-        and y.dtype.kind == "f"
-        and (np.isinf(y) | (y > np.floor(y))).any()
-    ):
+    is_real = isinstance(y, np.ndarray) and y.dtype.kind == "f"
+    if is_real and (np.isinf(y) | (y > np.floor(y))).any():
         raise ValueError("y is continuous or infinite, but must have labels")
-    name = getattr(given, "name", None)
-    table = _table(y, name if isinstance(name, str) else "tags")
+
+    name, values = _only_column(given, y)
     options = ColumnOptions()
-    # With a separator, lists such as {0, 1} are never taken for a 0 or 1 for each label.
-    options.tag_separator = tag_separator or ("|" if _has_lists(y) else None)
+    if values is None:
+        table, given_labels = _frame_table(y, "y"), list(y.columns)
+    else:
+        table = Table("y", [name or "tags"], [cells(values)])
+        # With a separator, lists such as {0, 1} are never taken for a 0 or 1 for each label.
+        options.tag_separator = tag_separator or ("|" if _has_lists(values) else None)
+        given_labels = [x for row in values for x in (row if isinstance(row, LISTS) else [row])]
     schema = Schema.of_labels(table, options)
-    tags = _tags_by_name(y) if schema.lists_tags else {}
-    classes = [tags.get(name, name) for name in classes_of(schema)]
-    return schema, schema.encode_labels(table, False), classes
+    labels = schema.encode_labels(table)
+    if values is not None and name is None and not schema.lists_tags:  # One label, with no name.
+        return Schema.of_numbered_labels(1, are_listed=inputs_are_sparse), labels, [0]
+    # A label that was given as a number comes back as one.
+    numbers = {x for x in given_labels if not isinstance(x, str) and isinstance(x, Real)}
+    by_name = {spell(number): number for number in numbers for spell in (cell, str)}
+    return schema, labels, [by_name.get(label, label) for label in schema.label_names]
 
 
-def read_labels(given: Any, schema: Schema, *, is_partial: bool = False) -> Labels:
-    """If it is partial, a list of tags or a frame says nothing of the labels that it lacks."""
-    y = as_rows(given)
-    if (matrix := _matrix(y, may_be_lists=not schema.lists_tags)) is not None:
+def read_labels(given: Any, schema: Schema, *, are_known: bool = False) -> Labels:
+    """Known labels say nothing of the others, where a true y's lists do."""
+    y, source, names = as_rows(given), "known" if are_known else "y", schema.label_names
+    tags_look_like_flags = schema.lists_tags and ("0" in names or "1" in names)
+    if (matrix := _as_matrix(y, source, lists_may_be_flags=not tags_look_like_flags)) is not None:
         return Labels(matrix)
-    if _has_lists(y) or (schema.lists_tags and _values(y) is not None):
-        labels = schema.encode_tags(_table(y, "tags"))
-        return labels.at_least() if is_partial else labels
-    return schema.encode_labels(_table(y, schema.label_names[0]), is_partial)
+
+    name, values = _only_column(given, y)
+    names_a_label = name in names and name != schema.tag_column
+    if values is None:
+        columns, table = names_of(y, source), _frame_table(y, source)
+    elif _has_lists(values) or (schema.lists_tags and not names_a_label):
+        labels = schema.encode_tags(Table(source, [name or "tags"], [cells(values)]))
+        if are_known and labels.has_unseen:
+            warnings.warn(
+                "known has tags that training did not see, which say nothing", stacklevel=4
+            )
+        return labels.at_least() if are_known else labels
+    elif name is None and len(names) > 1:
+        raise ValueError(f"{source} has one value for each row, but there are {len(names)} labels")
+    else:
+        columns = [names[0] if name is None or len(names) == 1 else name]
+        table = Table(source, columns, [cells(values)])
+    if are_known and (others := set(columns).difference(names)):
+        raise ValueError(f"known has columns that are no labels: {sorted(others)}")
+    return schema.encode_label_columns(table, may_lack_some=are_known)
 
 
-def numbered_groups(groups: Any) -> list[int]:
+def numbered_groups(given: Any) -> list[int]:
     """A row whose group is missing shares it with no other."""
+    groups = as_rows(given)
     numbers: dict[str, int] = {}
-    return [numbers.setdefault(name, len(numbers)) if name else _NO_GROUP for name in cells(groups)]
+    names = cells(groups.to_numpy(object) if is_frame(groups) else groups)
+    return [numbers.setdefault(name, len(numbers)) if name else _NO_GROUP for name in names]

@@ -1,7 +1,9 @@
 """Python's values as the cells of a table, which the library then reads as it does a file."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,8 @@ def cell(value: object) -> str:
             return _as_json(list(value))
         except (TypeError, ValueError) as error:
             raise ValueError(f"a list must hold strings or numbers, but is {value!r}") from error
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     text = str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
     return "" if text in ("None", "nan", "NaT", "<NA>") else text
 
@@ -35,16 +39,19 @@ def cells(values: Iterable[object]) -> list[str]:
     return [cell(value) for value in values]
 
 
-def column(values: Any) -> Column:
-    """Of an array or a pandas series. Numbers need not be spelled out."""
-    if values.dtype.kind not in "fiu":
-        return cells(values if values.dtype.kind == "M" else values.tolist())
-    if isinstance(values, np.ndarray):
-        return values
-    numbers: NDArray[np.float64] = values.to_numpy(float, na_value=np.nan)
-    # Long identifiers would lose their last digits.
-    is_rounded = values.dtype.kind != "f" and (np.abs(numbers) >= 2**53).any()
-    return cells(values.tolist()) if is_rounded else numbers
+def column(values: Any, *, are_names: bool = False) -> Column:
+    """Of an array or a pandas series. Quantities need not be spelled out."""
+    if values.dtype.kind == "m":
+        values = values / np.timedelta64(1, "s")
+    kind = values.dtype.kind
+    if kind in "fiu" and not are_names:
+        is_array = isinstance(values, np.ndarray)
+        numbers: NDArray[Any] = values if is_array else values.to_numpy(float, na_value=np.nan)
+        # Long identifiers would lose their last digits.
+        if kind == "f" or not (np.abs(numbers) >= 2**53).any():
+            return numbers
+    # `tolist` is the fastest, but would respell short floats and NumPy's dates.
+    return cells(np.asarray(values) if kind == "f" else values if kind == "M" else values.tolist())
 
 
 def is_sparse(values: object) -> bool:
@@ -55,10 +62,13 @@ def is_frame(values: object) -> bool:
     return hasattr(values, "iloc") and hasattr(values, "columns")
 
 
-def names_of(frame: Any) -> list[str] | None:
-    """Nothing if pandas has only numbered the columns."""
-    names = frame.columns.tolist()
-    return None if all(isinstance(name, int) for name in names) else [str(name) for name in names]
+def names_of(frame: Any, source: str, prefix: str = "") -> list[str]:
+    """`prefix` goes before the name of a column that has only a number."""
+    names = [prefix * isinstance(name, int) + str(name) for name in frame.columns.tolist()]
+    if len(set(names)) < len(names):
+        ((name, _),) = Counter(names).most_common(1)
+        raise ValueError(f'{source} has several columns "{name}": give each a name of its own')
+    return names
 
 
 def as_rows(values: Any) -> Any:
@@ -75,6 +85,8 @@ def as_rows(values: Any) -> Any:
         return rows
     if np.ma.isMaskedArray(values):
         return np.where(np.ma.getmaskarray(values), np.nan, values)
-    if isinstance(values, str | bytes | dict):
+    if hasattr(values, "__array__") and (array := np.asarray(values)).ndim > 0:
+        return array
+    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
         raise ValueError(f"a list of rows is needed, not one {type(values).__name__}")
-    return np.asarray(values) if hasattr(values, "__array__") else list(values)
+    return list(values)

@@ -126,6 +126,7 @@ Dataset dataset_of(const Schema& schema, Features<double>& X, Labels& Y) {
 Model fit(const py::dict& options, const Dataset& training, const Dataset* validation,
           const py::function& on_progress) {
   Engine model(options_from(options));
+  rule_from(options["decision"]);  // A wrong one is refused now, and not after the fit.
   std::optional<py::error_already_set> raised;
   const auto report = [&](const Progress& progress) {
     const py::gil_scoped_acquire locked;
@@ -230,11 +231,11 @@ py::list best_sets(Model& model, const Query& query, std::size_t count, const py
 
 /// A tuple for each predicted label: its row, its number, its probability and its inputs.
 py::list explanations(const Model& model, const Table& table, std::size_t inputs,
-                      py::handle decision, int threads) {
+                      py::handle decision, py::handle threads) {
   constexpr Id rows_between_signals = 256;
   const ExplainOptions options{.inputs = inputs, .rule = rule_from(decision)};
   Engine engine = model.engine();
-  engine.set_threads(threads);
+  engine.set_threads(threads_from(threads));
   py::list all;
   std::vector<Id> rows;
   for (Id first = 0; first < table.rows(); first += rows_between_signals) {
@@ -269,8 +270,10 @@ void bind_model(py::module_& module) {
   using Path = std::filesystem::path;
   py::class_<Dataset>(module, "Dataset").def(py::init(&dataset_of));
   py::class_<Query>(module, "Query")
-      .def(py::init<const Features<double>*, const Labels*, int>(), py::keep_alive<1, 2>(),
-           py::keep_alive<1, 3>());
+      .def(py::init([](const Features<double>& X, const Labels* known, py::handle threads) {
+             return Query{&X, known, threads_from(threads)};
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>());
   py::class_<Model>(module, "Model")
       .def_static("fit", fit)
       .def_static("load",
@@ -279,7 +282,8 @@ void bind_model(py::module_& module) {
                   })
       .def("save", [](const Model& model,
                       const Path& path) { with_os_errors([&] { save(model.engine(), path); }); })
-      .def(py::pickle(&bytes_of, [](const py::bytes& bytes) { return model_of(bytes); }))
+      .def("to_bytes", bytes_of)
+      .def_static("from_bytes", model_of)
       .def_property_readonly("options",
                              [](const Model& model) { return values_of(model.engine().options()); })
       .def_property_readonly("schema",

@@ -56,7 +56,9 @@ void from_python(const char* name, py::handle value, T& option) {
       return;
     }
     expected = "one of " + std::string(py::repr(py::cast(names)));
-  } else if (py::detail::make_caster<T> caster; caster.load(value, std::is_floating_point_v<T>)) {
+  } else if (py::detail::make_caster<T> caster;
+             caster.load(value, std::is_floating_point_v<T> || (!std::is_same_v<T, bool> &&
+                                                                PyIndex_Check(value.ptr()) != 0))) {
     option = py::detail::cast_op<T>(caster);
     return;
   }
@@ -79,6 +81,12 @@ inline Options options_from(const py::dict& values) {
   Options::for_each(options, read);
   read("threads", options.threads);
   return options;
+}
+
+inline int threads_from(py::handle value) {
+  int threads = 0;
+  from_python("threads", value, threads);
+  return threads;
 }
 
 inline py::dict values_of(const Options& options) {

@@ -96,6 +96,14 @@ Labels sparse_labels(const py::object& matrix) {
   return Y;
 }
 
+bool has_unseen(const Labels& Y) {
+  bool found = false;
+  for (Index row = 0; row < Y.rows(); ++row) {
+    found = found || !Y.unseen(row).empty();
+  }
+  return found;
+}
+
 std::string_view utf8_of(py::handle text) {
   Py_ssize_t size = 0;
   const char* const bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
@@ -161,11 +169,12 @@ void bind_rows(py::module_& module) {
       .def("__len__", &Features<double>::rows);
   py::class_<Labels>(module, "Labels")
       .def(py::init(&sparse_labels))
+      .def_property_readonly("has_unseen", has_unseen)
       .def("at_least", &Labels::at_least)
       .def("set_weights", &Labels::set_weights)
       .def("set_groups", &Labels::set_groups);
   py::class_<Table>(module, "Table")
-      .def(py::init(&table_of))
+      .def(py::init(&table_of), py::arg(), py::arg(), py::arg(), py::arg("is_prose") = false)
       .def_static("numbered", numbered_table)
       .def("__len__", &Table::rows);
 }

@@ -51,6 +51,19 @@ Labels encode_tags(const Schema& schema, const Table& table) {
   return encode_labels(table, of_tags);
 }
 
+/// Reads a table's columns as a label each, whatever form the labels had in training.
+Labels encode_label_columns(const Schema& schema, const Table& table, bool may_lack_some) {
+  const AbsentLabels absent = may_lack_some ? AbsentLabels::unknown : AbsentLabels::refused;
+  return schema.tag_column()
+             ? encode_labels(table, with_labels(schema.label_names(), schema.conventions()), absent)
+             : encode_labels(table, schema, absent);
+}
+
+std::optional<std::string> tag_column(const Schema& schema) {
+  const std::optional<TagColumn>& column = schema.tag_column();
+  return column ? std::optional(column->name) : std::nullopt;
+}
+
 Names input_names(const Schema& schema) {
   Names names;
   for (const InputColumn& input : schema.inputs()) {
@@ -105,7 +118,7 @@ void bind_schema(py::module_& module) {
       .def_readwrite("tag_separator", &ColumnOptions::tag_separator);
   py::class_<Schema>(module, "Schema")
       .def_static("of_labels", infer_labels, unlocked)
-      .def_static("of_numbered_labels", numbered_labels)
+      .def_static("of_numbered_labels", numbered_labels, py::arg(), py::arg("are_listed"))
       .def(
           "with_inputs",
           [](const Schema& schema, const Table& table, const ColumnOptions& options) {
@@ -119,13 +132,13 @@ void bind_schema(py::module_& module) {
           unlocked)
       .def(
           "encode_labels",
-          [](const Schema& schema, const Table& table, bool may_lack_some) {
-            return encode_labels(table, schema,
-                                 may_lack_some ? AbsentLabels::unknown : AbsentLabels::refused);
-          },
+          [](const Schema& schema, const Table& table) { return encode_labels(table, schema); },
           unlocked)
+      .def("encode_label_columns", encode_label_columns, py::arg(), py::arg("may_lack_some"),
+           unlocked)
       .def("encode_tags", encode_tags, unlocked)
       .def_property_readonly("label_names", &Schema::label_names)
+      .def_property_readonly("tag_column", tag_column)
       .def_property_readonly("lists_tags", &Schema::lists_tags)
       .def_property_readonly("input_names", input_names)
       .def_property_readonly("is_plain", is_plain)

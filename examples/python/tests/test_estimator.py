@@ -41,7 +41,15 @@ def test_nan_is_an_unknown_label(signs):
     X, Y = signs
     partly = np.where(np.random.default_rng(1).random(Y.shape) < 0.5, np.nan, Y)
     named = pd.DataFrame(partly, columns=list("abcd"))
-    for y in (partly, partly.tolist(), named, named.astype("boolean")):
+    with_none = np.where(np.isnan(partly), None, partly)
+    for y in (
+        partly,
+        with_none,
+        with_none.tolist(),
+        pd.DataFrame(partly).astype("Int64"),
+        named,
+        named.astype("boolean"),
+    ):
         assert (HashCRBM().fit(X, y).predict(X) == Y).mean() > 0.95
 
 
@@ -69,6 +77,59 @@ def test_the_posterior_sums_to_the_probabilities_and_conditions_on_known_labels(
         np.testing.assert_allclose(
             model.predict_proba(x, known=known)[0], np.divide(both, sums[0]), atol=2e-3
         )
+
+
+@pytest.mark.parametrize("as_tags", [False, True])
+def test_later_labels_may_have_any_form(signs, as_tags):
+    X, Y = signs
+    frame = pd.DataFrame(Y, columns=list("abcd"))
+    lists = [list(frame.columns[row == 1]) for row in Y]
+    fitted = HashCRBM().fit(X, lists if as_tags else frame)
+    scores = {fitted.score(X, y) for y in (Y, Y.tolist(), frame.iloc[:, ::-1], lists)}
+    assert len(scores) == 1 and min(scores) > 0.9
+    x = np.ones((1, 6))
+    for known in (
+        [[None, None, 0, None]],
+        pd.DataFrame({"c": [0]}),
+        pd.DataFrame({"c": [0], "a": [None]}),
+        pd.Series([0], name="c"),
+    ):
+        assert fitted.predict_sets(x, known=known) == [["a", "b", "d"]]
+    with pytest.warns(UserWarning, match="known has tags that training did not see"):
+        fitted.predict(x, known=[["z"]])
+    with pytest.raises(ValueError, match="known has columns that are no labels"):
+        fitted.predict(x, known=pd.DataFrame({"a": [1], "z": [1]}))
+
+
+def test_numbered_columns_are_matched_by_their_numbers(signs, model):
+    X, Y = pd.DataFrame(signs[0]), pd.DataFrame(signs[1], columns=[10, 20, 30, 40])
+    fitted = HashCRBM().fit(X, Y)
+    assert list(fitted.classes_) == [10, 20, 30, 40]
+    assert fitted.score(X.iloc[:, ::-1], Y.iloc[:, ::-1]) == fitted.score(*signs) > 0.9
+    for rows in (X.iloc[:, ::-1], X.add_prefix("x").iloc[:, ::-1], X.add_prefix("other")):
+        np.testing.assert_array_equal(model.predict_proba(rows), model.predict_proba(signs[0]))
+
+
+@pytest.mark.parametrize("codes", [np.array([2**60, 2**60 + 1]), np.float32([0.1, 0.7])])
+def test_numbers_that_are_categories_keep_their_spelling(signs, codes, recwarn):
+    y = signs[1][:, 0]
+    fitted = HashCRBM(nominal=0).fit(codes[y, None], y)
+    assert fitted.predict([{"x0": str(code)} for code in codes]).tolist() == [[0], [1]]
+    assert not recwarn
+
+
+def test_a_loaded_model_takes_its_array_with_the_columns_that_were_left_out(signs, tmp_path):
+    fitted = HashCRBM(ignore="x4", seed=np.int64(1), decision=0.9).fit(*signs)
+    with pytest.warns(UserWarning, match="does not keep decision=0.9"):
+        fitted.save(tmp_path / "m")
+    loaded = hashcrbm.load(tmp_path / "m")
+    np.testing.assert_array_equal(loaded.predict_proba(signs[0]), fitted.predict_proba(signs[0]))
+
+
+def test_a_missing_text_is_predicted_alone_as_in_a_batch(posts):
+    fitted = HashCRBM().fit(posts["title"], posts["tags"])
+    assert fitted.top_labels([None]) == fitted.top_labels([np.nan, "egg"])[:1]
+    assert fitted.predict([]) == []
 
 
 def test_weights(signs):
@@ -118,6 +179,10 @@ def test_an_unseen_category_is_reported_by_the_call_that_has_it(signs, recwarn):
         (lambda m, X, Y: m.predict(X, decision="best"), "decision must be one of"),
         (lambda m, X, Y: m.predict(X, known=Y[1:]), "known must have a row for each"),
         (lambda m, X, Y: m.top_labels(X, 0), "k must be a whole number from 1"),
+        (lambda m, X, Y: m.predict(None), "a list of rows is needed"),
+        (lambda m, X, Y: m.fit([["a"], ["b", "c"]], Y[:2]), "the rows of X differ in length"),
+        (lambda m, X, Y: m.fit(pd.DataFrame(X, columns=list("abcdea")), Y), 'several columns "a"'),
+        (lambda m, X, Y: HashCRBM(decision="best").fit(X, Y), "decision must be one of"),
         (lambda m, X, Y: HashCRBM(folds=2.5).fit(X, Y), "folds must be a whole number"),
         (lambda m, X, Y: HashCRBM(dropout=2).fit(X, Y), "dropout must be from 0 to 0.99"),
         (lambda m, X, Y: HashCRBM(text="body").fit(X, Y), 'no column for the --text name "body"'),

@@ -89,9 +89,10 @@ def test_groups_keep_a_fit_from_trusting_what_it_has_memorised():
     assert spreads[1] > 0.3
 
 
-def test_pickle_and_clone(posts):
+@pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
+def test_pickle_and_clone(posts, protocol):
     model = HashCRBM(seed=4, ignore="score").fit(posts[["title", "score"]], posts["tags"])
-    copy = pickle.loads(pickle.dumps(model))
+    copy = pickle.loads(pickle.dumps(model, protocol))
     assert copy.top_labels(posts) == model.top_labels(posts)
     assert copy.predict(posts[:1]) == model.predict(posts[:1])
     assert list(copy.feature_names_in_) == ["title", "score"]

@@ -51,19 +51,20 @@ class LabelModelTraining {
   /// A label model for each of some sets of rows. The last must hold all of the one before it.
   [[nodiscard]] std::vector<AnyLabelModel<Scalar>> fit(std::span<const std::vector<Id>> row_sets,
                                                        ProgressTracker& progress) const {
+    constexpr double share_of_stage = 0.7;  // The rest scores the held-out rows.
     std::vector<AnyLabelModel<Scalar>> models(row_sets.size());
     if (given_) {
       workers_->for_each(models.size(), [&](std::size_t i) {
         models[i].given = given_->fitted({*features_, *labels_, row_sets[i]});
       });
     } else {
-      const auto report = [&](double done) { progress.meanwhile(0.7 * done); };
+      const auto report = [&](double done) { progress.meanwhile(share_of_stage * done); };
       for (std::size_t i = 0;
            auto& nodes : trainer_->train(row_sets, settings_, *workers_, report)) {
         models[i++].tree = {trainer_->shape(), std::move(nodes), kernel()};
       }
     }
-    progress.step(0.7);  // The rest of the stage scores the held-out rows.
+    progress.step(share_of_stage);
     return models;
   }
 
