@@ -35,7 +35,8 @@ class Job {
 
 /// Without MPI, a process is always alone.
 struct Job {
-  static Cluster* cluster() { return nullptr; }
+  // NOLINTNEXTLINE(*-to-static): it is called as the other is
+  Cluster* cluster() { return nullptr; }
 };
 
 #endif

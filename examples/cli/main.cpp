@@ -33,7 +33,7 @@ void parse_and_run(int argc, char** argv, hashcrbm::Cluster* cluster) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  [[maybe_unused]] cli::Job job;
+  cli::Job job;
   hashcrbm::Cluster* const cluster = job.cluster();
   if (!cli::is_first(cluster)) {
     std::cerr.rdbuf(nullptr);  // The first process says it all, and another's failure too.

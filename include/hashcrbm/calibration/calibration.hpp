@@ -59,8 +59,8 @@ struct Calibration {
 
     /// What it has of each label. The terms come after these.
     enum Row : std::uint8_t {
-      score,
-      path,
+      own_score,
+      own_path,
       place,
       rarity,
       root_share,
@@ -98,9 +98,9 @@ struct Calibration {
         log_odds += (shared.empty() ? 0 : shared[next]) * term;
         term.store(&terms.at(Terms::first_term + next++, first));
       };
-      score.cut(of(Terms::score), put);
-      path.cut(of(Terms::path), put);
-      put(of(Terms::rarity) * bounded(of(Terms::score)) / 4);
+      score.cut(of(Terms::own_score), put);
+      path.cut(of(Terms::own_path), put);
+      put(of(Terms::rarity) * bounded(of(Terms::own_score)) / 4);
       put(of(Terms::place).inverse());
       // Near rows that have it are worth more if it is rare, or if they are very near.
       put(of(Terms::root_share));
@@ -115,7 +115,7 @@ struct Calibration {
       put(bounded(score_at(9)));
       put(path.standard(of(Terms::rival_path)).max(-5));
 
-      score.standard(of(Terms::score)).store(&terms.at(Terms::standard_score, first));
+      score.standard(of(Terms::own_score)).store(&terms.at(Terms::standard_score, first));
       log_odds.store(&terms.at(Terms::shared_log_odds, first));
     }
   }
@@ -134,7 +134,7 @@ struct Calibration {
                                  own.data() + position * own_terms.size(), Scalar{0});
     // Held-out rows say nothing of a score that none of them had. An input gets one if it shares a
     // word with a single training row, say. There the log-odds make for the score itself.
-    const Scalar beyond = raw - terms.at(Terms::score, rank);
+    const Scalar beyond = raw - terms.at(Terms::own_score, rank);
     return beyond == 0 ? learned
                        : std::clamp(raw, learned + std::min(beyond, 3 * beyond),
                                     learned + std::max(beyond, 3 * beyond));
@@ -165,9 +165,9 @@ struct Calibration {
       const LabelScore<Scalar>& rival = row.shortlist[rank == 0 && count > 1 ? 1 : 0];
       const Id position = terms.positions_[rank] = position_.find(entry.label);
       const Vote<Scalar> vote = row.votes.for_label(entry.label);
-      terms.at(Terms::score, rank) =
+      terms.at(Terms::own_score, rank) =
           (position == IdMap::none ? score.range : ranges[position]).nearest(entry.score);
-      terms.at(Terms::path, rank) = entry.path;
+      terms.at(Terms::own_path, rank) = entry.path;
       terms.at(Terms::place, rank) = static_cast<Scalar>(rank + 1);
       terms.at(Terms::rarity, rank) = -row.log_frequencies[entry.label] / 4;
       terms.at(Terms::root_share, rank) = std::sqrt(vote.share);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hashcrbm/data/column_kind.hpp>
+#include <hashcrbm/values/unicode_rules.hpp>
 #include <optional>
 #include <span>
 #include <string>

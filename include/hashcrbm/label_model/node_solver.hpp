@@ -102,11 +102,7 @@ class NodeSolver {
                     .rows = count,
                     .random = random,
                     .limits = limits};
-        const std::size_t registers = (width_ - first) / lanes;
-        registers == 1   ? descend(block, std::make_index_sequence<1>{})
-        : registers == 2 ? descend(block, std::make_index_sequence<2>{})
-        : registers == 3 ? descend(block, std::make_index_sequence<3>{})
-                         : descend(block, std::make_index_sequence<4>{});
+        descend(block);
       }
       solution.rows = count;
     }
@@ -139,6 +135,15 @@ class NodeSolver {
     Random random;
     SolverLimits limits;
   };
+
+  /// With as many registers as the block has children for.
+  void descend(Block& block) const {
+    const std::size_t registers = (width_ - block.first) / lanes;
+    registers == 1   ? descend(block, std::make_index_sequence<1>{})
+    : registers == 2 ? descend(block, std::make_index_sequence<2>{})
+    : registers == 3 ? descend(block, std::make_index_sequence<3>{})
+                     : descend(block, std::make_index_sequence<4>{});
+  }
 
   /// ȳ of each child that is trained, over the first `count` rows.
   void write_mean_targets(std::size_t count, std::span<const double> decay,

@@ -89,7 +89,7 @@ class ProductScorer {
     // A product is m·2ᵉ with m from 1 to 2, so its logarithm needs no more than `Scalar`.
     query.exponents.resize(ids.size());
     for (i = 0; i < ids.size(); ++i) {
-      constexpr std::uint64_t one = std::bit_cast<std::uint64_t>(1.0);
+      constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
       const auto bits = std::bit_cast<std::uint64_t>(query.products[i]);
       query.exponents[i] = static_cast<Scalar>(static_cast<std::int32_t>(bits >> 52U) - 1023);
       terms[i] = static_cast<Scalar>(std::bit_cast<double>(bits << 12U >> 12U | one));

@@ -36,8 +36,9 @@ class SetExamples {
     for (const Id set : posterior.candidates()) {
       const auto terms = posterior.terms(set);
       terms_.insert(terms_.end(), terms.begin(), terms.end());
-      agrees_.push_back(Y.unknown(row).empty() ? same_ids(Y.on(row), sets[set])
-                                               : Y.agrees(row, sets[set]));
+      const bool agrees =
+          Y.unknown(row).empty() ? same_ids(Y.on(row), sets[set]) : Y.agrees(row, sets[set]);
+      agrees_.push_back(agrees ? 1 : 0);
     }
     candidates_.push_back(posterior.candidates());
     log_q_.push_back(static_cast<Scalar>(posterior.independent().log_probability(Y, row)));

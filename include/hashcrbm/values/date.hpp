@@ -138,7 +138,7 @@ class DateReader {
     const bool has_short_year =
         has_day && year.digits == 2 &&
         (has_name || first.mark == '/' || (first.mark == '.' && first.digits + second.digits == 4));
-    const int years = year.value + (!has_short_year ? 0 : year.value < 70 ? 2000 : 1900);
+    const int years = has_short_year ? 1970 + (year.value + 30) % 100 : year.value;  // 1970 to 2069
     months_ = 12 * years + month.value - 1;
     if ((!has_name && !has_marks) || (year.digits != 4 && !has_short_year) || years == 0 ||
         month.value < 1 || month.value > 12 || day.digits == 0 || day.value < 1 ||
