@@ -33,7 +33,8 @@ class Workers : public ThreadPool {
       for (const Id index : shares[own]) {
         writer(results[index]);
       }
-      const std::vector<std::string> all = cluster_->exchange(std::move(writer).bytes());
+      std::vector<std::string> all = cluster_->exchange(std::move(writer).bytes());
+      std::string().swap(all[own]);  // Frees them before the others' results need the memory.
       for (std::size_t rank = 0; rank < shares.size(); ++rank) {
         ArchiveReader reader(all[rank]);
         for (const Id index : rank != own ? Ids(shares[rank]) : Ids()) {

@@ -79,6 +79,10 @@ class StoredSets {
   /// Adds to `found` the `wanted` sets that the index ranks first.
   void add_best(const IndependentLabels<Scalar>& q, std::size_t wanted, Ids withheld, Ranks& ranks,
                 IdSet& found) const {
+    if (all().size() <= wanted) {
+      found.insert(all());
+      return;
+    }
     ranks.clear();
     const std::size_t enough = 4 * wanted;
     const auto rank_list = [&](std::size_t list) {

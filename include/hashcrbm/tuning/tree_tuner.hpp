@@ -65,11 +65,19 @@ class TreeTuner {
       if (kind.selects_inputs) {
         kind.weight_decay = trials_[usual_trial()].setting.weight_decay;
       }
+      constexpr std::array factors{1 / tuning_policy.decay_step, tuning_policy.decay_step};
+      // The first step each way is sure to be tried, so the workers can share all three.
+      if (climbs && !kind.selects_inputs) {
+        std::array first_steps{kind, kind, kind};
+        first_steps[1].weight_decay *= factors[0];
+        first_steps[2].weight_decay *= factors[1];
+        judge_ahead(first_steps);
+      }
       judge(kind);
       if (!climbs || (kind.selects_inputs && !last_one_helps(0))) {
         continue;
       }
-      for (const double factor : {1 / tuning_policy.decay_step, tuning_policy.decay_step}) {
+      for (const double factor : factors) {
         Setting next = kind;
         for (int step = 0; step < tuning_policy.max_decay_steps; ++step) {
           next.weight_decay *= factor;
@@ -108,14 +116,28 @@ class TreeTuner {
     return rows;
   }
 
-  void judge(const Setting& setting) {
-    const std::vector<Judged> parts =
-        workers_->map(costs_, [&](std::size_t i) { return judge_node(i, setting); });
-    Judged& all = trials_.emplace_back(Judged{setting, {}});
-    for (const Judged& part : parts) {
-      all.losses.insert(all.losses.end(), part.losses.begin(), part.losses.end());
-      all.examples += part.examples;
+  void judge_ahead(std::span<const Setting> settings) {
+    std::vector<double> costs;
+    for (const Setting& setting : settings) {
+      costs.insert(costs.end(), costs_.begin(), costs_.end());
+      ahead_.push_back({setting, {}});
     }
+    const std::size_t nodes = nodes_.size();
+    const std::vector<Judged> parts = workers_->map(
+        costs, [&](std::size_t i) { return judge_node(i % nodes, settings[i / nodes]); });
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      Judged& all = ahead_[ahead_.size() - settings.size() + i / nodes];
+      all.losses.insert(all.losses.end(), parts[i].losses.begin(), parts[i].losses.end());
+      all.examples += parts[i].examples;
+    }
+  }
+
+  void judge(const Setting& setting) {
+    const auto is_it = [&](const Judged& judged) { return judged.setting == setting; };
+    if (std::none_of(ahead_.begin(), ahead_.end(), is_it)) {
+      judge_ahead({&setting, 1});
+    }
+    trials_.push_back(*std::find_if(ahead_.begin(), ahead_.end(), is_it));
     const auto tried = static_cast<double>(trials_.size());
     progress_->step(tried / (tried + 5));
   }
@@ -271,6 +293,7 @@ class TreeTuner {
   const Folds* folds_;
   std::uint64_t seed_;
   Workers* workers_;
+  std::vector<Judged> ahead_;  // Every setting that is computed, whether or not it is a trial yet.
   ProgressTracker* progress_;
   std::size_t fold_count_ = 1;
   std::vector<Id> nodes_;  // Those that are judged, by which the next two go.
