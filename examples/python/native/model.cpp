@@ -11,7 +11,6 @@
 #include <optional>
 #include <sstream>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -147,14 +146,6 @@ Model fit(const py::dict& options, const Dataset& training, const Dataset* valid
   return Model(std::move(model));
 }
 
-py::list named(Ids labels, const py::list& names) {
-  py::list list(labels.size());
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    list[i] = names[labels[i]];
-  }
-  return list;
-}
-
 /// A list with `convert(item)` for each of the items.
 py::list list_of(const auto& items, auto convert) {
   py::list list(items.size());
@@ -162,6 +153,10 @@ py::list list_of(const auto& items, auto convert) {
     list[i] = convert(items[i]);
   }
   return list;
+}
+
+py::list named(Ids labels, const py::list& names) {
+  return list_of(labels, [&](Id label) -> py::object { return names[label]; });
 }
 
 py::list predict_tags(Model& model, const Query& query, py::handle decision,
