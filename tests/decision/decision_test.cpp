@@ -120,8 +120,15 @@ TEMPLATE_TEST_CASE("smoothing keeps order and decisions, and stays off 0 and 1",
                                      0.25F, std::nextafter(half, TestType{0}),
                                      half,  std::nextafter(half, TestType{1}),
                                      0.75F, 1};
-  std::vector<TestType> p = before;
-  Smoothing{strength, std::vector(p.size(), frequency)}.apply<TestType>(p);
+  const auto smoothed = [&](double by) {
+    const Smoothing smoothing{by, {frequency}};
+    std::vector<TestType> after = before;
+    for (TestType& value : after) {
+      value = smoothing.of(0, value);
+    }
+    return after;
+  };
+  const std::vector<TestType> p = smoothed(strength);
   CHECK(std::ranges::is_sorted(p));
   CHECK((p.front() > 0 && p.back() < 1));
   CHECK((p[4] == half && p[5] > half));
@@ -129,9 +136,7 @@ TEMPLATE_TEST_CASE("smoothing keeps order and decisions, and stays off 0 and 1",
   CHECK_THAT(double{p.front()}, WithinAbs(strength * frequency, rounding));
   CHECK_THAT(double{p.back()}, WithinAbs(1 - strength * (1 - frequency), rounding));
 
-  p = before;
-  Smoothing{0, std::vector(p.size(), frequency)}.apply<TestType>(p);
-  CHECK(p == before);
+  CHECK(smoothed(0) == before);
 }
 
 }  // namespace decision_test

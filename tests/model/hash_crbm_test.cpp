@@ -68,7 +68,9 @@ TEST_CASE("labels, probabilities and ranked sets come from one posterior") {
       }
     }
     CHECK_THAT(total, WithinAbs(1, 1e-5));
-    model.smoothing().apply(detail::row_span(marginals, 0));
+    for (Id label = 0; label < 4; ++label) {
+      marginals(label) = model.smoothing().of(label, marginals(label));
+    }
     CHECK(marginals.isApprox(p.row(row)));
     CHECK(model.posterior(X.row(row), 2).size() == 2);
   }

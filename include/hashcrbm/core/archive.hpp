@@ -9,11 +9,9 @@
 #include <hashcrbm/core/serializable.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <hashcrbm/core/version_1.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace hashcrbm {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/matrix_entries.hpp>

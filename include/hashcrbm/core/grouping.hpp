@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <hashcrbm/core/groups.hpp>
-#include <hashcrbm/core/labels.hpp>
 #include <vector>
 
 namespace hashcrbm::detail {

@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 // Labels that have a column each.
 namespace hashcrbm::detail {

@@ -3,7 +3,6 @@
 #include <hashcrbm/values/decimal.hpp>
 #include <hashcrbm/values/name_index.hpp>
 #include <hashcrbm/values/value_index.hpp>
-#include <string>
 #include <vector>
 
 namespace hashcrbm::detail {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <hashcrbm/core/slots.hpp>
 #include <hashcrbm/decision/posterior.hpp>
-#include <vector>
 
 namespace hashcrbm::detail {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <hashcrbm/core/archive.hpp>
 #include <limits>
-#include <span>
 #include <vector>
 
 namespace hashcrbm {
@@ -30,13 +29,6 @@ struct Smoothing {
     const double target = side > 0 ? frequencies[label] : 1 - frequencies[label];
     const double smoothed = static_cast<double>(p) + strength * target * side;
     return std::clamp(static_cast<Scalar>(smoothed), side < 0 ? above_half : above_zero, below_one);
-  }
-
-  template <Real Scalar>
-  void apply(std::span<Scalar> p) const {
-    for (Id label = 0; label < p.size(); ++label) {
-      p[label] = of(label, p[label]);
-    }
   }
 
   static void fields(auto& self, Archive auto& archive) {

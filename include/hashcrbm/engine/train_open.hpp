@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <hashcrbm/engine/train_label_model.hpp>
 #include <hashcrbm/engine/train_set_model.hpp>
 #include <hashcrbm/prediction/fitted_model.hpp>

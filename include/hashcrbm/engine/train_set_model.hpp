@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <hashcrbm/core/quantile.hpp>
 #include <hashcrbm/training/fold.hpp>

@@ -8,7 +8,6 @@
 #include <hashcrbm/evaluation/probability_measures.hpp>
 #include <hashcrbm/evaluation/ranking_measures.hpp>
 #include <hashcrbm/evaluation/set_measures.hpp>
-#include <optional>
 #include <span>
 #include <vector>
 

@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
-#include <cmath>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
 #include <hashcrbm/kernel/kernel_map.hpp>

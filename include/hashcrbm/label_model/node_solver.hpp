@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <functional>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/label_model/node_inputs.hpp>
@@ -61,8 +60,6 @@ class NodeSolver {
       squares_[i] = scale * sum_of_squares(inputs_[i].values);
     }
   }
-
-  [[nodiscard]] std::span<const NodeRow> rows() const { return rows_; }
 
   /// The features that the node's rows have.
   [[nodiscard]] Ids features() const { return inputs_.features(); }

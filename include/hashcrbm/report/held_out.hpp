@@ -4,7 +4,6 @@
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/labels.hpp>
-#include <vector>
 
 namespace hashcrbm {
 

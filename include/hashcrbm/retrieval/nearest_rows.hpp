@@ -63,8 +63,6 @@ class NearestRows {
               });
   }
 
-  [[nodiscard]] bool empty() const { return sets_.empty(); }
-
   /// Up to `count` rows, nearest first, but never those at the ascending positions `excluded`.
   std::span<const Neighbour> find(FeatureRow<Scalar> u, const AnyRetriever<Scalar>& ball,
                                   std::size_t count, Ids excluded, Scratch& scratch) const {

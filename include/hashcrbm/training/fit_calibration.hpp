@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <hashcrbm/calibration/logistic.hpp>
 #include <hashcrbm/core/quantile.hpp>
 #include <hashcrbm/core/workers.hpp>
