@@ -18,18 +18,25 @@ inline double quantile(std::span<double> values, double fraction) {
   return values.begin()[rank];
 }
 
-/// The positions of the `count` largest `values`, ascending. A tie goes to the lower position.
-HASHCRBM_COLD inline std::vector<Id> largest_positions(std::span<const double> values,
-                                                       std::size_t count) {
-  std::vector<std::pair<double, Id>> ranked;
-  for (const double value : values) {
-    ranked.emplace_back(-value, static_cast<Id>(ranked.size()));
+/// The positions of `values`, from the largest value down. A tie goes to the lower position.
+EIGEN_DONT_INLINE inline std::vector<Id> largest_first(std::span<const double> values) {
+  std::vector<std::pair<double, Id>> ranked(values.size());
+  for (Id i = 0; i < ranked.size(); ++i) {
+    ranked[i] = {-values[i], i};
   }
   std::sort(ranked.begin(), ranked.end());
-  std::vector<Id> positions(std::min(count, ranked.size()));
+  std::vector<Id> positions(ranked.size());
   for (std::size_t i = 0; i < positions.size(); ++i) {
     positions[i] = ranked[i].second;
   }
+  return positions;
+}
+
+/// The first `count` of those positions, ascending.
+HASHCRBM_COLD inline std::vector<Id> largest_positions(std::span<const double> values,
+                                                       std::size_t count) {
+  std::vector<Id> positions = largest_first(values);
+  positions.resize(std::min(count, positions.size()));
   std::sort(positions.data(), positions.data() + positions.size());
   return positions;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/cluster.hpp>
+#include <hashcrbm/core/quantile.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
 #include <span>
 #include <string>
@@ -62,17 +63,12 @@ class Workers : public ThreadPool {
   /// The tasks of each process. The costliest come first, each to whoever has the least so far.
   [[nodiscard]] HASHCRBM_COLD std::vector<std::vector<Id>> deal(
       std::span<const double> costs) const {
-    std::vector<std::pair<double, Id>> tasks;
-    for (const double cost : costs) {
-      tasks.emplace_back(-cost, static_cast<Id>(tasks.size()));
-    }
-    std::sort(tasks.begin(), tasks.end());
     std::vector<std::vector<Id>> shares(cluster_ != nullptr ? cluster_->size() : 1);
     std::vector<double> loads(shares.size());
-    for (const auto& task : tasks) {
+    for (const Id task : largest_first(costs)) {
       const auto idlest = std::min_element(loads.begin(), loads.end());
-      *idlest -= task.first;
-      shares[to_size(idlest - loads.begin())].push_back(task.second);
+      *idlest += costs[task];
+      shares[to_size(idlest - loads.begin())].push_back(task);
     }
     return shares;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/id_lists.hpp>
+#include <hashcrbm/core/quantile.hpp>
 #include <iterator>
 #include <queue>
 #include <span>
@@ -28,16 +29,11 @@ struct BaseRates {
   BaseRates() = default;
 
   /// In proportion to the labels' `frequencies`, up to a tenth.
-  HASHCRBM_COLD BaseRates(std::span<const double> frequencies, double factor) {
-    std::vector<std::pair<double, Id>> ranked;
+  HASHCRBM_COLD BaseRates(std::span<const double> frequencies, double factor)
+      : likeliest_first(detail::largest_first(frequencies)) {
     for (const double frequency : frequencies) {
-      ranked.emplace_back(-frequency, static_cast<Id>(rates.size()));
       total += rates.emplace_back(std::min(factor * frequency, 0.1));
       log_none += log_off.emplace_back(std::log1p(-rates.back()));
-    }
-    std::sort(ranked.begin(), ranked.end());
-    for (const auto& entry : ranked) {
-      likeliest_first.push_back(entry.second);
     }
   }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/core/quantile.hpp>
 #include <hashcrbm/decision/decision_rule.hpp>
 #include <hashcrbm/decision/new_set.hpp>
 #include <hashcrbm/decision/smoothing.hpp>
@@ -110,15 +111,14 @@ struct Posterior {
         }
       }
     }
-    std::vector<std::pair<double, Id>> order;
-    order.reserve(found.size());
-    for (const RankedSet& set : found) {
-      order.emplace_back(-set.probability, static_cast<Id>(order.size()));
+    std::vector<double> p(found.size());
+    for (std::size_t i = 0; i < p.size(); ++i) {
+      p[i] = found[i].probability;
     }
-    std::sort(order.begin(), order.end());
+    const std::vector<Id> order = detail::largest_first(p);
     std::vector<RankedSet> ranking(std::min(count, found.size()));
     for (std::size_t i = 0; i < ranking.size(); ++i) {
-      ranking[i] = std::move(found[order[i].second]);
+      ranking[i] = std::move(found[order[i]]);
     }
     return ranking;
   }
