@@ -8,6 +8,7 @@
 #include <hashcrbm/core/lists.hpp>
 #include <hashcrbm/core/types.hpp>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,17 @@ inline bool same_ids(Ids a, Ids b) { return std::equal(a.begin(), a.end(), b.beg
 
 /// Whether ascending `ids` include `id`.
 inline bool has_id(Ids ids, Id id) { return std::binary_search(ids.begin(), ids.end(), id); }
+
+/// A quick test that comes before `has_id`: whether `id` lies between the first and the last.
+inline bool spans_id(Ids ids, Id id) {
+  return !ids.empty() && id - ids.front() <= ids.back() - ids.front();
+}
+
+/// Where ascending `ids` have `id`, if they do.
+inline std::optional<std::size_t> position_of(Ids ids, Id id) {
+  const auto at = std::lower_bound(ids.begin(), ids.end(), id);
+  return at != ids.end() && *at == id ? std::optional(to_size(at - ids.begin())) : std::nullopt;
+}
 
 }  // namespace detail
 

@@ -98,9 +98,8 @@ class RowVariants {
   }
 
   [[nodiscard]] bool has_feature(Id feature) const {
-    const auto at = std::lower_bound(x_.columns.begin(), x_.columns.end(), feature);
-    return at != x_.columns.end() && *at == feature &&
-           x_.values[to_size(at - x_.columns.begin())] != 0;
+    const auto at = position_of(x_.columns, feature);
+    return at && x_.values[*at] != 0;
   }
 
   /// Adds the row with `cells` in place of the features that are `replaced`, unless it is the same.

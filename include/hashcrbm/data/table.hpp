@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <hashcrbm/core/error.hpp>
+#include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/core/lists.hpp>
 #include <hashcrbm/data/schema.hpp>
 #include <hashcrbm/values/date.hpp>
@@ -167,10 +168,8 @@ class Table {
   [[nodiscard]] std::optional<Id> find(std::string_view name) const { return by_name_.find(name); }
 
   [[nodiscard]] double at(std::size_t row, Id column) const {
-    const Id* const all = cell_columns_.joined().data();
-    const Id* const end = all + cell_columns_.start(row + 1);
-    const Id* const found = std::lower_bound(all + cell_columns_.start(row), end, column);
-    return found != end && *found == column ? cell_values_[detail::to_size(found - all)] : 0;
+    const auto found = detail::position_of(cell_columns_[row], column);
+    return found ? cell_values_[cell_columns_.start(row) + *found] : 0;
   }
 
   /// What a cell says, valid until the table changes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/core/id_lists.hpp>
 #include <span>
 #include <vector>
 
@@ -32,10 +33,8 @@ struct NeighbourVote {
     const auto for_each_vote = [&](auto count) {
       for (std::size_t j = 0; j < similarities.size(); ++j) {
         if (const auto k = static_cast<double>(similarities[j]); k > negligible) {
-          const auto at =
-              std::lower_bound(candidates.begin(), candidates.end(), set_of_landmark[j]);
-          if (at != candidates.end() && *at == set_of_landmark[j]) {
-            count(p[to_size(at - candidates.begin())], std::pow(k / nearest, sharpness));
+          if (const auto at = position_of(candidates, set_of_landmark[j])) {
+            count(p[*at], std::pow(k / nearest, sharpness));
           }
         }
       }

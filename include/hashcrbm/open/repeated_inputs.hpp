@@ -60,8 +60,8 @@ struct RepeatedInputs {
     std::span<const float> weights;
 
     [[nodiscard]] double weight(Id set) const {
-      const auto at = std::lower_bound(sets.begin(), sets.end(), set);
-      return at != sets.end() && *at == set ? weights[to_size(at - sets.begin())] : 0;
+      const auto at = position_of(sets, set);
+      return at ? weights[*at] : 0;
     }
   };
 

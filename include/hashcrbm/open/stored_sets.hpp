@@ -62,7 +62,7 @@ class StoredSets {
   // ascending and with repeats.
 
   [[nodiscard]] Id count(Id set, Ids withheld) const {
-    if (!may_hold(withheld, set)) {
+    if (!spans_id(withheld, set)) {
       return counts_[set];
     }
     const auto [first, last] = std::equal_range(withheld.begin(), withheld.end(), set);
@@ -91,7 +91,7 @@ class StoredSets {
       for (std::size_t at = begin; at < end; ++at) {
         // A set may be this early only thanks to the withheld rows.
         if (const Id set = all()[at];
-            !may_hold(withheld, set) || end == index_.start(list + 1) ||
+            !spans_id(withheld, set) || end == index_.start(list + 1) ||
             by_count(count(set, withheld), set) < by_count(counts_[all()[end]], all()[end])) {
           ranks.push_back(rank(at, q, withheld));
         }
@@ -125,17 +125,12 @@ class StoredSets {
  private:
   static Ranked by_count(Id count, Id set) { return Ranked{~count} << 32U | set; }
 
-  /// A quick test, which is exact for one row.
-  static bool may_hold(Ids withheld, Id set) {
-    return !withheld.empty() && set - withheld.front() <= withheld.back() - withheld.front();
-  }
-
   /// A cheap guess at the score of the set `all()[at]`. It is kinder than q to long sets, and to
   /// one unlikely label, since labels that were seen together support each other.
   [[nodiscard]] Ranked rank(std::size_t at, const IndependentLabels<Scalar>& q,
                             Ids withheld) const {
     const Id set = all()[at];
-    Scalar total = may_hold(withheld, set) ? log_count(set, withheld) : listed_log_counts_[at];
+    Scalar total = spans_id(withheld, set) ? log_count(set, withheld) : listed_log_counts_[at];
     for (const Id label : listed_labels_[at]) {
       total += (q.log_odds(label) + std::abs(q.log_odds(label) + 6)) / 2 -
                2;  // max(b, −6) + 1, with no branch.

@@ -81,8 +81,7 @@ class NearestRows {
     if (!excluded.empty()) {
       std::erase_if(ranked, [&](Ranked key) {
         const auto row = static_cast<Id>(key);
-        return row - excluded.front() <= excluded.back() - excluded.front() &&
-               has_id(excluded, row);
+        return spans_id(excluded, row) && has_id(excluded, row);
       });
     }
     keep_lowest(ranked, count);

@@ -87,12 +87,9 @@ HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Withheld&
       for (auto first = own.begin(), last = first; own.size() > 1 && first != own.end();
            first = last) {
         last = std::upper_bound(first, own.end(), *first);
-        const std::size_t at = to_size(
-            std::lower_bound(posterior.candidates.begin(), posterior.candidates.end(), *first) -
-            posterior.candidates.begin());
-        repeats.add(at < posterior.size() && posterior.candidates[at] == *first
-                        ? static_cast<double>(posterior.probability(at))
-                        : pi * std::exp(steps.independent().log_probability(data.sets[*first])),
+        const auto at = position_of(posterior.candidates, *first);
+        repeats.add(at ? static_cast<double>(posterior.probability(*at))
+                       : pi * std::exp(steps.independent().log_probability(data.sets[*first])),
                     to_size(last - first), own.size());
       }
     }
