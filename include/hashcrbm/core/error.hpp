@@ -122,6 +122,11 @@ void check_fitted(const auto& model) {
   require(model.fitted(), "the model has not been fitted: call fit or load first");
 }
 
+/// For a prediction whose scores may have overflowed.
+inline void require_scorable(bool is_in_range) {
+  require(is_in_range, "an input is too large for the model to score: scale the features");
+}
+
 /// Rows, features and labels are numbered in 32 bits.
 inline void require_count(const char* things, std::int64_t count) {
   require(count >= 0 && count <= INT32_MAX, "there are ", count, ' ', things,

@@ -39,7 +39,7 @@ class ArffScanner {
       return quoted_token();
     }
     std::size_t length = 0;
-    while (length < rest_.size() && !is_among(rest_[length], stops) && !comment_follows(length)) {
+    while (length < rest_.size() && !has(stops, rest_[length]) && !comment_follows(length)) {
       ++length;
     }
     const Token bare{.text = trim(rest_.substr(0, length))};
@@ -49,16 +49,6 @@ class ArffScanner {
 
  private:
   static bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-  /// A loop, because a call to `memchr` for each byte of a file is slower.
-  static bool is_among(char c, std::string_view stops) {
-    for (const char stop : stops) {
-      if (c == stop) {
-        return true;
-      }
-    }
-    return false;
-  }
 
   [[nodiscard]] bool comment_follows(std::size_t at) const {
     return is_blank(rest_[at]) && rest_.substr(at + 1).starts_with('%');

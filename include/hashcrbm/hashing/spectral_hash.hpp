@@ -151,7 +151,7 @@ class SpectralHash {
       for (Index row = 0; row < X.rows(); ++row) {
         x[detail::to_size(row)] = static_cast<double>(projected(row, axis));
       }
-      if (!std::all_of(x.begin(), x.end(), [](double at) { return std::isfinite(at); })) {
+      if (!detail::all_finite<double>(x)) {
         axes.pop_back();
         break;
       }

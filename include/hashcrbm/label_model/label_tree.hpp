@@ -118,8 +118,7 @@ class LabelTree {
                                 node.path - shortfall * shortfall * shortfall};
       is_moderate &= std::abs(margins[lane]) < Scalar{1e9F};
     }
-    detail::require(is_moderate,
-                    "an input is too large for the model to score: scale the features");
+    detail::require_scorable(is_moderate);
   }
 
   detail::TreeShape shape_;

@@ -148,8 +148,7 @@ class OpenPosterior {
     }
     p_.push_back(0);
     const auto log_normaliser = static_cast<double>(softmax<Scalar>(p_));
-    require(std::isfinite(log_normaliser),
-            "an input is too large for the model to score: scale the features");
+    require_scorable(std::isfinite(log_normaliser));
     return log_normaliser;
   }
 

@@ -100,8 +100,7 @@ class EnsembleScorer {
       scoring.candidates = candidates;
       scoring.activations = activations;
       score(scorers_[i], sets, rbm.hidden(), std::span(&scoring, 1));
-      require(std::isfinite(softmax<Scalar>(scoring.scores)),
-              "an input is too large for the model to score: scale the features");
+      require_scorable(std::isfinite(softmax<Scalar>(scoring.scores)));
       add_scaled<Scalar>(weight, scoring.scores.data(), probabilities);
     }
     return probabilities;

@@ -64,9 +64,7 @@ class ExhaustiveRetriever {
   template <Real Scalar>
   void fit(const StoredRows<Scalar>& rows, const RetrievalOptions& /*options*/) {
     IdSet stored;
-    for (const Id set : rows.set_of_row) {
-      stored.insert(set);
-    }
+    stored.insert(rows.set_of_row);
     const Ids ids = stored.sorted();
     ids_.assign(ids.begin(), ids.end());
   }

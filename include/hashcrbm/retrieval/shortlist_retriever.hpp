@@ -67,8 +67,7 @@ class ShortlistRetriever {
     archive(self.length_, self.ids_, self.sets_, self.priors_, self.weights_, self.bias_);
     archive.require(self.length_ > 0 && self.sets_.size() == self.ids_.size() &&
                         self.priors_.size() == self.ids_.size() &&
-                        std::all_of(self.priors_.begin(), self.priors_.end(),
-                                    [](Scalar x) { return std::isfinite(x); }) &&
+                        detail::all_finite<Scalar>(self.priors_) &&
                         self.weights_.cols() == self.bias_.size() &&
                         self.sets_.all_below(detail::to_size(self.bias_.size())),
                     "the shortlist is inconsistent");

@@ -27,7 +27,12 @@ inline std::string_view trim(std::string_view text) {
 
 /// For short texts, where a loop is quicker than a call to `memchr`.
 inline bool has(std::string_view text, char c) {
-  return std::find(text.begin(), text.end(), c) != text.end();
+  for (const char other : text) {
+    if (other == c) {
+      return true;
+    }
+  }
+  return false;
 }
 
 inline bool is_ascii(char c) { return static_cast<unsigned char>(c) < 128; }
