@@ -25,7 +25,8 @@ class OpenTraining {
         options_(&options),
         model_(&model),
         open_(&model.open),
-        folds_(open_folds(options, grouping, data.set_of_row)),
+        theta_rows_(rows_for_theta(data.set_of_row)),
+        folds_(open_folds(options, grouping, theta_rows_)),
         workers_(&workers) {}
 
   /// `X` is the input before scaling. `scorer` may be null.
@@ -79,8 +80,9 @@ class OpenTraining {
       progress.step(1);
       return report;
     }
-    const TrialReport descent = SetModelTraining<Scalar>(*data_, withheld_, *options_, scorer)
-                                    .run(held_out_, frequencies, *open_, *workers_, progress);
+    const TrialReport descent =
+        SetModelTraining<Scalar>(*data_, withheld_, *options_, scorer)
+            .run(held_out_, theta_rows_, frequencies, *open_, *workers_, progress);
     for (TrialReport& trial : report.trials) {
       trial.add_descent(descent);
     }
@@ -161,6 +163,7 @@ class OpenTraining {
   const Options* options_;
   FittedModel<Scalar>* model_;
   OpenModel<Scalar>* open_;
+  std::size_t theta_rows_;
   Folds folds_;
   Workers* workers_;
   HeldOutRows<Scalar> held_out_;

@@ -24,15 +24,17 @@ namespace hashcrbm::detail {
 template <Real Scalar>
 class SetModelTraining {
  public:
-  /// `model` has its calibration. All but `scorer`, which may be null, must outlive it.
+  /// All but `scorer`, which may be null, must outlive it.
   SetModelTraining(const TrainingData<Scalar>& data, const Withheld& withheld,
                    const Options& options, const ScorerType<Scalar>* scorer)
       : data_(&data), withheld_(&withheld), options_(&options), scorer_(scorer) {}
 
-  /// Sets `model.set_model`, and returns how the descent went.
-  TrialReport run(const HeldOutRows<Scalar>& held_out, std::span<const double> frequencies,
-                  OpenModel<Scalar>& model, Workers& workers, ProgressTracker& progress) {
-    const std::size_t first_rows = std::min(held_out.size(), rows_for_theta(data_->set_of_row));
+  /// Sets `model.set_model`, and returns how the descent went. `model` has its calibration, and θ
+  /// learns from the first `theta_rows` of `held_out`.
+  TrialReport run(const HeldOutRows<Scalar>& held_out, std::size_t theta_rows,
+                  std::span<const double> frequencies, OpenModel<Scalar>& model, Workers& workers,
+                  ProgressTracker& progress) {
+    const std::size_t first_rows = std::min(held_out.size(), theta_rows);
     const std::size_t rows = std::clamp(tuning_policy.rows_for_rbm, first_rows, held_out.size());
     std::vector<Id> counts = model.counts;
     const std::vector<bool> stoppers = choose_stoppers(Ids(held_out.rows).first(rows), counts);

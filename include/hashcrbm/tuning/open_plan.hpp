@@ -22,13 +22,13 @@ inline std::size_t rows_for_theta(Ids set_of_row) {
   return static_cast<std::size_t>(std::min(tuning_policy.varied_rows_for_theta / varied, 1e9));
 }
 
-/// The folds whose held-out rows the open model learns from.
-inline Folds open_folds(const Options& options, const Grouping& grouping, Ids set_of_row) {
+/// The folds whose held-out rows the open model learns from. `theta_rows` is `rows_for_theta`.
+inline Folds open_folds(const Options& options, const Grouping& grouping, std::size_t theta_rows) {
   const TuningPolicy& policy = tuning_policy;
   const std::size_t rows = grouping.training_rows;
   const std::size_t parts = std::max(policy.usual_parts, rows / policy.max_rows_in_part);
-  const std::size_t enough = std::clamp(std::max(rows / 3, rows_for_theta(set_of_row)),
-                                        policy.fewest_held_out_rows, policy.most_held_out_rows);
+  const std::size_t enough = std::clamp(std::max(rows / 3, theta_rows), policy.fewest_held_out_rows,
+                                        policy.most_held_out_rows);
   const std::size_t usual = options.tune ? std::min(parts, enough * parts / rows + 1) : 1;
   const std::size_t folds = options.folds ? to_size(*options.folds) : usual;
   return {grouping, grouping.units, grouping.can_hold_out() ? folds : 0, parts, options.seed};
