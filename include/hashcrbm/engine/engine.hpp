@@ -2,13 +2,13 @@
 
 #include <functional>
 #include <hashcrbm/engine/checks.hpp>
+#include <hashcrbm/engine/engine_state.hpp>
 #include <hashcrbm/engine/fit_rows.hpp>
 #include <hashcrbm/engine/given_parts.hpp>
 #include <hashcrbm/engine/same_fit.hpp>
 #include <hashcrbm/engine/train_open.hpp>
 #include <hashcrbm/engine/train_restricted.hpp>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,13 +19,7 @@ namespace hashcrbm::detail {
 template <Real Scalar>
 class Engine {
  public:
-  /// The outcome of a fit. Copies of a model share it until one of them is fitted again.
-  struct State {
-    FitReport report;
-    std::optional<Schema> schema;
-    FittedModel<Scalar> model;
-  };
-
+  using State = EngineState<Scalar>;
   using Visitor = std::function<void(Index row, const Posterior<Scalar>&, Workspace<Scalar>&)>;
 
   Engine(const Options& options, const GivenParts<Scalar>& parts);
@@ -86,7 +80,6 @@ class Engine {
   State train(const FitRows& rows, const ProgressCallback& on_progress) const;
   void adopt(State&& state);
   EIGEN_DONT_INLINE static std::shared_ptr<State> new_state();
-  static void archive_state(auto& options, auto& state, Archive auto& archive);
 
   Options options_;
   GivenParts<Scalar> parts_;
@@ -300,26 +293,9 @@ std::vector<RankedSet> Engine<Scalar>::rank(const Query& query, std::size_t coun
 }
 
 template <Real Scalar>
-void Engine<Scalar>::archive_state(auto& options, auto& state, Archive auto& archive) {
-  archive.sections("HashCRBM", [&](auto section) {
-    section("options", options);
-    section("report", state.report);
-    section("schema", state.schema);
-    FittedModel<Scalar>::list_sections(state.model, archive.loading, section);
-  });
-  options.validate();
-  const FittedModel<Scalar>& model = state.model;
-  archive.require(model.is_consistent() && !state.report.trials.empty(),
-                  "its parts do not fit together");
-  archive.require(
-      !state.schema || describes(*state.schema, model.scaler.inputs(), model.label_count),
-      "its columns do not fit its weights");
-}
-
-template <Real Scalar>
 void Engine<Scalar>::archive(ArchiveWriter& archive) const {
   archive_model<Scalar>("HashCRBM", *this, archive);
-  archive_state(options_, *state_, archive);
+  State::archive_with(*state_, options_, archive);
 }
 
 template <Real Scalar>
@@ -330,9 +306,10 @@ void Engine<Scalar>::archive(ArchiveReader& archive) {
   AnyRetriever<Scalar>& retriever = state.model.retriever;
   retriever = AnyRetriever<Scalar>(Retrieval::hash, parts_.retriever);
   state.model.open.label_model.given = parts_.label_model;
-  archive_state(options_, state, archive);
-  if (archive.format_version() ==
-      1) {  // A new fit gets today's default, unless it was the paper's.
+  State::archive_with(state, options_, archive);
+  // Version 1 lacks these two options. A new fit gets today's defaults, unless the model was
+  // trained as the paper's is.
+  if (archive.format_version() == 1) {
     options_.open = options_.descent != Descent::sgd;
     const Retrieval kind = parts_.kind.value_or(retriever.kind());
     options_.retriever = kind == Retrieval::hash && options_.open ? Retrieval::both : kind;
