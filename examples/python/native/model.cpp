@@ -29,6 +29,17 @@ void check_signals() {
   }
 }
 
+/// Calls `visit(rows)` on consecutive parts of `count` rows, and checks for signals before each.
+void for_each_part(std::size_t count, std::size_t rows_between_signals, auto visit) {
+  std::vector<Id> rows;
+  for (std::size_t first = 0; first < count; first += rows_between_signals) {
+    check_signals();
+    rows.resize(std::min(rows_between_signals, count - first));
+    std::iota(rows.begin(), rows.end(), static_cast<Id>(first));
+    visit(Ids(rows));
+  }
+}
+
 auto with_os_errors(auto work) {
   try {
     return without_gil(work);
@@ -81,7 +92,7 @@ class Model {
   }
 
  private:
-  static constexpr Index rows_between_signals = 16'384;
+  static constexpr std::size_t rows_between_signals = 16'384;
 
   void for_each(const Query& query, auto visit) {
     const Features<double>& X = *query.X;
@@ -97,19 +108,15 @@ class Model {
     Engine model = model_;  // The copy shares the weights.
     model.set_threads(query.threads);
     const FeatureView all = X;
-    std::vector<Id> rows;
-    for (Index first = 0; first < X.rows(); first += rows_between_signals) {
-      check_signals();
-      rows.resize(static_cast<std::size_t>(std::min(rows_between_signals, X.rows() - first)));
-      std::iota(rows.begin(), rows.end(), static_cast<Id>(first));
+    for_each_part(static_cast<std::size_t>(X.rows()), rows_between_signals, [&](Ids rows) {
       const auto visit_part = [&](Index row, const Posterior<float>& posterior) {
-        visit(static_cast<std::size_t>(first + row), posterior);
+        visit(rows[static_cast<std::size_t>(row)], posterior);
       };
       const py::gil_scoped_release unlocked;
       query.known != nullptr
           ? model.for_each_posterior(all.select(rows), query.known->select(rows), visit_part)
           : model.for_each_posterior(all.select(rows), visit_part);
-    }
+    });
   }
 
   Engine model_;
@@ -227,24 +234,20 @@ py::list best_sets(Model& model, const Query& query, std::size_t count, const py
 /// A tuple for each predicted label: its row, its number, its probability and its inputs.
 py::list explanations(const Model& model, const Table& table, std::size_t inputs,
                       py::handle decision, py::handle threads) {
-  constexpr Id rows_between_signals = 256;
+  constexpr std::size_t rows_between_signals = 256;
   const ExplainOptions options{.inputs = inputs, .rule = rule_from(decision)};
   Engine engine = model.engine();
   engine.set_threads(threads_from(threads));
   py::list all;
-  std::vector<Id> rows;
-  for (Id first = 0; first < table.rows(); first += rows_between_signals) {
-    check_signals();
-    rows.resize(std::min<std::size_t>(rows_between_signals, table.rows() - first));
-    std::iota(rows.begin(), rows.end(), first);
+  for_each_part(table.rows(), rows_between_signals, [&](Ids rows) {
     for (const Explanation& one :
          without_gil([&] { return explain(engine, table.select(rows), options); })) {
-      all.append(py::make_tuple(first + one.row, one.label, one.probability,
+      all.append(py::make_tuple(rows.front() + one.row, one.label, one.probability,
                                 list_of(one.inputs, [](const InputEffect& input) {
                                   return py::make_tuple(input.input, input.effect);
                                 })));
     }
-  }
+  });
   return all;
 }
 
