@@ -72,18 +72,7 @@ class Decider {
   /// The `count` most probable labels, or all that there are, most probable first.
   std::span<const RankedLabel> top_labels(const Posterior<Scalar>& posterior, Index label_count,
                                           std::size_t count) {
-    // The labels that the posterior does not name are in the order of their base rates.
-    const BaseRates* const base = posterior.new_set.others;
     listed_.compute(posterior);
-    labels_.clear();
-    for (Id rank = 0;
-         rank < detail::to_size(label_count) && (base == nullptr || labels_.size() < count);
-         ++rank) {
-      const Id label = base != nullptr ? base->likeliest_first[rank] : rank;
-      if (listed_.slots.find(label) == detail::Slots::none) {
-        labels_.push_back(label);
-      }
-    }
     ranked_.clear();
     const auto add = [&](Id label, Scalar marginal) {
       ranked_.push_back({label, static_cast<double>(posterior.reported(label, marginal))});
@@ -91,14 +80,29 @@ class Decider {
     for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
       add(listed_.slots.ids()[slot], listed_.p[slot]);
     }
-    for (const Id label : labels_) {
-      add(label, posterior.new_set.probability * posterior.base_rate(label));
-    }
+    for_each_unlisted(posterior, label_count, [&](Id label, Scalar marginal) {
+      add(label, marginal);
+      return ranked_.size() - listed_.p.size() < count;
+    });
     detail::keep_likeliest(ranked_, count);
     return ranked_;
   }
 
  private:
+  /// Calls `visit(label, marginal)` for the labels that the posterior does not name. If they have
+  /// base rates, the likeliest comes first, and it stops once `visit` returns false.
+  void for_each_unlisted(const Posterior<Scalar>& posterior, Index label_count, auto visit) const {
+    const BaseRates* const base = posterior.new_set.others;
+    for (Id rank = 0; rank < detail::to_size(label_count); ++rank) {
+      const Id label = base != nullptr ? base->likeliest_first[rank] : rank;
+      if (listed_.slots.find(label) == detail::Slots::none &&
+          !visit(label, posterior.new_set.probability * posterior.base_rate(label)) &&
+          base != nullptr) {
+        return;
+      }
+    }
+  }
+
   void add_above_thresholds(const Posterior<Scalar>& posterior, Index label_count,
                             DecisionRule rule) {
     const std::span<const float> own =
@@ -119,16 +123,7 @@ class Decider {
     for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
       add_if_above(listed_.slots.ids()[slot], listed_.p[slot]);
     }
-    // The other labels have only their base rates, so none passes after the first that fails.
-    const BaseRates* const base = posterior.new_set.others;
-    for (Id rank = 0; rank < detail::to_size(label_count); ++rank) {
-      const Id label = base != nullptr ? base->likeliest_first[rank] : rank;
-      if (listed_.slots.find(label) == detail::Slots::none &&
-          !add_if_above(label, posterior.new_set.probability * posterior.base_rate(label)) &&
-          base != nullptr) {
-        break;
-      }
-    }
+    for_each_unlisted(posterior, label_count, add_if_above);
   }
 
   detail::Marginals<Scalar> listed_;
