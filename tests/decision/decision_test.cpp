@@ -94,6 +94,19 @@ TEMPLATE_TEST_CASE("each decision is the best of all label sets for its measure"
   }
 }
 
+TEST_CASE("a label that has only its base rate is taken if it reaches its own threshold") {
+  const LabelSets sets;
+  const BaseRates base(std::vector{0.08, 0.04, 0.02, 0.001}, 1);
+  const OperatingPoints points{.macro_f1 = {0.2F, 0.03F, 0.005F, 0.005F}, .precision = {}};
+  Posterior<double> posterior;
+  posterior.sets = &sets;
+  posterior.new_set = {.probability = 1, .others = &base};
+  posterior.points = &points;
+  Decider<double> decider;
+  CHECK(to_vector(decider(posterior, 4, Decision::macro_f1)) == IdVector{1, 2});
+  CHECK(to_vector(decider(posterior, 4, Threshold{0.03})) == IdVector{0, 1});
+}
+
 TEST_CASE("a posterior gives its marginals and ranks its sets with ties to the lower id") {
   const LabelSets sets = support::all_subsets(3);
   const IdVector candidates{0b000, 0b001, 0b011};

@@ -114,11 +114,13 @@ class Decider {
     const auto add_if_above = [&](Id label, Scalar marginal) {
       const auto threshold = own.empty() ? static_cast<Scalar>(rule.threshold.value_or(1))
                                          : static_cast<Scalar>(own[label]);
-      const bool is_above = posterior.reported(label, marginal) >= threshold;
-      if (is_above) {
+      const Scalar p = posterior.reported(label, marginal);
+      if (p >= threshold) {
         labels_.push_back(label);
       }
-      return is_above;
+      // Whether a less probable label could still reach its threshold.
+      return p >= threshold || (!own.empty() && static_cast<float>(p) >=
+                                                    static_cast<float>(detail::lowest_threshold));
     };
     for (std::size_t slot = 0; slot < listed_.p.size(); ++slot) {
       add_if_above(listed_.slots.ids()[slot], listed_.p[slot]);

@@ -47,6 +47,13 @@ struct DecisionRule {
   bool operator==(const DecisionRule&) const = default;
 };
 
+namespace detail {
+
+/// A fit ignores lower probabilities when it chooses thresholds, and sets none lower for macro F1.
+inline constexpr double lowest_threshold = 0.005;
+
+}  // namespace detail
+
 /// The threshold of each label under the two decisions that `fit` chooses on held-out rows. Either
 /// is empty in a model that lacks that decision.
 struct OperatingPoints {

@@ -80,7 +80,6 @@ class ThresholdFit {
     }
   };
 
-  static constexpr double lowest_threshold = 0.005;
   /// A label's own rows count as much as all the other labels' once this many are on.
   static constexpr double rows_for_own_threshold = 10;
 
