@@ -66,8 +66,7 @@ FullModel make_full_model(const OptionFlags& flags, Trainer trainer) {
       flags.inputs || flags.smoothing || flags.descent || flags.precision) {
     throw UsageError(
         "--paper, --open, --descent, --precision and the flags for finding candidates and tuning "
-        "are for "
-        "--method hash");
+        "are for --method hash");
   }
   return FullModel(completed(SamplingOptions{.trainer = trainer, .steps = flags.steps}, flags));
 }

@@ -20,7 +20,7 @@ struct TrainingFiles {
   std::optional<Table> validation;
 };
 
-/// Every file that these flags read, for `check_outputs`.
+/// Every file that these flags read, for `check_files`.
 std::vector<std::filesystem::path> inputs_of(const TrainingFlags& flags);
 
 /// Reads and joins the files, and describes their columns on standard error.

@@ -16,8 +16,7 @@ namespace py = pybind11;
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
-/// So few rows are worked on with scratch space that is kept, and that the GIL guards. For more,
-/// the GIL is released.
+/// Up to this many rows reuse scratch space, which the GIL guards. For more, the GIL is released.
 inline constexpr std::ptrdiff_t few_rows = 16;
 
 template <std::invocable Work>

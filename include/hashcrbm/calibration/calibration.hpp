@@ -57,7 +57,7 @@ struct Calibration {
    private:
     friend Calibration;
 
-    /// What it has of each label. The terms come after these.
+    /// The rows of `values_`, which has a column for each label. The terms come after these.
     enum Row : std::uint8_t {
       own_score,
       own_path,
@@ -133,7 +133,8 @@ struct Calibration {
             : std::inner_product(own_terms.begin(), own_terms.end(),
                                  own.data() + position * own_terms.size(), Scalar{0});
     // Held-out rows say nothing of a score that none of them had. An input gets one if it shares a
-    // word with a single training row, say. There the log-odds make for the score itself.
+    // word with a single training row, say. There the log-odds move towards the raw score, by one
+    // to three times its distance from the range.
     const Scalar beyond = raw - terms.at(Terms::own_score, rank);
     return beyond == 0 ? learned
                        : std::clamp(raw, learned + std::min(beyond, 3 * beyond),

@@ -34,7 +34,7 @@ inline void copy_little_endian(const char* from, char* to, std::size_t count, st
   }
 }
 
-/// A list that is copied in one piece. Not every byte is a `bool`.
+/// A list that is copied in one piece. Flags are not, since each must be checked for 0 or 1.
 template <class T>
 concept NumberList =
     Number<typename T::value_type> && !std::same_as<typename T::value_type, bool> &&

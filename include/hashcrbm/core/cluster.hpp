@@ -79,7 +79,7 @@ class Cluster {
     }
   }
 
-  bool knows_of_failure_ = false;  // Then so do all the others.
+  bool knows_of_failure_ = false;  // If this process does, all do.
 };
 
 }  // namespace hashcrbm

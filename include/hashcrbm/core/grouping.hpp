@@ -6,9 +6,9 @@
 
 namespace hashcrbm::detail {
 
-/// What decides which rows may judge which.
+/// Which rows must be held out together.
 struct Grouping {
-  /// With fewer, what held-out rows say is chance, and a model cannot spare them.
+  /// With fewer distinct inputs, held-out scores are noise, and training needs every row.
   static constexpr std::size_t fewest_inputs = 30;
 
   Groups inputs;  ///< The rows that have the same inputs.
@@ -34,8 +34,8 @@ struct Grouping {
     return has_validation() || (inputs.size() >= fewest_inputs && units.size() > 1);
   }
 
-  /// For where rows must be held out all the same. So few inputs are all that there are, such as
-  /// those of a truth table, and new rows will have them too.
+  /// For a caller that must hold rows out even if `can_hold_out` is false. Data with so few inputs,
+  /// such as a truth table, will repeat them in new rows, so each row is then its own unit.
   [[nodiscard]] Groups units_or_single_rows() const {
     return are_given || can_hold_out() ? units : Groups(training_rows);
   }

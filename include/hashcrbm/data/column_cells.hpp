@@ -86,7 +86,7 @@ struct ColumnNumbers {
   std::size_t missing = 0;
   std::size_t words = 0;  ///< The cells that are none of those.
   bool are_whole = true;
-  bool are_codes = false;  ///< Whether they have leading zeros, as 02135 has, and not by a slip.
+  bool are_codes = false;  ///< Whether they regularly have leading zeros, as 02135 has.
   bool have_comma = false;
   bool have_sure_comma = false;  ///< One that cannot separate thousands.
 

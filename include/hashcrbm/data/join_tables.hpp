@@ -105,9 +105,8 @@ inline void append_rows(const Table& table, Ids places, Table& joined) {
 
 }  // namespace detail
 
-/// The rows of several training tables, one after another, with their
-/// columns matched by name. A column that a table lacks is missing in its rows, so such a label is
-/// unknown.
+/// The rows of several training tables, one after another, with their columns matched by name. A
+/// column that a table lacks is missing in its rows, so such a label is unknown.
 inline Table join_tables(std::span<const Table> tables) {
   detail::require(!tables.empty(), "join_tables: there are no tables");
   Table joined(tables.size() == 1 ? tables.front().source()

@@ -308,8 +308,8 @@ class Table {
   std::vector<std::size_t> lines_;
   detail::Lists<char> texts_;       // Of the written cells. The first is at position 1.
   detail::Lists<Id> cell_columns_;  // A list for each row.
-  std::vector<double>
-      cell_values_;  // Apart from the columns, so that a cell takes 12 bytes, not 16.
+  // Apart from the columns, so that a cell takes 12 bytes, not 16.
+  std::vector<double> cell_values_;
 };
 
 }  // namespace hashcrbm

@@ -26,9 +26,8 @@ struct Posterior {
   std::span<const Scalar> probabilities;  ///< They sum to 1 − π.
   const Smoothing* smoothing = nullptr;
   NewSet<Scalar> new_set = {};
-  const Labels* known =
-      nullptr;  ///< If it is conditioned on known labels: they, and its row there.
-  Index known_row = 0;
+  const Labels* known = nullptr;  ///< The labels that it is conditioned on, if any.
+  Index known_row = 0;            ///< Its row among those.
   const OperatingPoints* points = nullptr;
 
   [[nodiscard]] std::size_t size() const { return candidates.size(); }

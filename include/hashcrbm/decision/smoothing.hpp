@@ -9,7 +9,7 @@ namespace hashcrbm {
 
 /// Keeps label probabilities off 0 and 1.
 ///
-/// The restricted model gives 0 to a label that no candidate has, which costs an infinite log loss
+/// The closed model gives 0 to a label that no candidate has, which costs an infinite log loss
 /// and ranks all such labels alike. Smoothing takes 0 to ε·f and 1 to 1 − ε·(1 − f), for a label of
 /// frequency f. It leaves ½ where it is and is linear in between, so no decision changes.
 struct Smoothing {

@@ -112,7 +112,7 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
   model.smoothing = {options_.smoothing.value_or(0), Y.frequencies(training)};
   model.retriever = AnyRetriever<Scalar>(options_.retriever, parts_.retriever);
 
-  // Scale the inputs. Beside that, find the rows that repeat, and number the distinct label sets.
+  // Scale the inputs. Meanwhile, find the rows that repeat, and number the distinct label sets.
   Features<Scalar> scaled;
   Grouping grouping(0);
   Labels labels;

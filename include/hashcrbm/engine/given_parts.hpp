@@ -13,8 +13,7 @@ template <Real Scalar>
 struct GivenParts {
   int code_bits = 0;                                   ///< 0 for `Dynamic`.
   typename GivenRetriever<Scalar>::Pointer retriever;  ///< Null for the library's own.
-  std::optional<Retrieval>
-      kind;                 ///< Which of the library's retrievers that is, unless it is a user's.
+  std::optional<Retrieval> kind;                       ///< Empty for a user's retriever.
   bool has_hasher = false;  ///< Whether it is a `HashRetriever` with a user's hasher.
   typename GivenLabelModel<Scalar>::Pointer label_model;  ///< Null for the label tree.
   const ScorerType<Scalar>* scorer = nullptr;             ///< Null for `ProductScorer`.

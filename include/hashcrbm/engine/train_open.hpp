@@ -37,7 +37,7 @@ class OpenTraining {
     FitReport report;
     report.folds = std::max<std::size_t>(folds_.count, 1);
 
-    // Fit the label model on each fold and on all rows. Beside that, count the label sets and store
+    // Fit the label model on each fold and on all rows. Meanwhile, count the label sets and store
     // the rows under their codes. Then score each fold's held-out rows.
     std::vector<std::vector<Id>> row_sets;  // With validation rows, the one fold is all rows.
     for (std::size_t fold = grouping_->has_validation() ? 1 : 0; fold <= folds_.count; ++fold) {

@@ -143,7 +143,8 @@ class SetModelTraining {
   const Options* options_;
   const ScorerType<Scalar>* scorer_;
   SetExamples<Scalar> examples_;
-  std::vector<Id> learners_;  // Positions among the examples, as the next are.
+  // Positions among the examples: of the rows that train the RBM, and of those that stop it.
+  std::vector<Id> learners_;
   std::vector<Id> stoppers_;
 };
 

@@ -21,9 +21,8 @@ struct SetMeasures {
   double example_f1 = 0;       ///< The mean of each row's F1. Two empty sets count as 1.
   double micro_f1 = 0;         ///< The F1 of all labels of all rows. 0 if none is ever on.
   double macro_f1 = 0;         ///< The mean of each label's F1. One that is never on counts as 0.
-  double micro_precision =
-      0;                    ///< The share of all predicted labels that are on. 0 if there are none.
-  double micro_recall = 0;  ///< The share of all labels that are on that were predicted.
+  double micro_precision = 0;  ///< The share of all predicted labels that are on, or 0.
+  double micro_recall = 0;     ///< The share of all labels that are on that were predicted.
 
   bool operator==(const SetMeasures&) const = default;
 };

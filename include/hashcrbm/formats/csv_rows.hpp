@@ -107,8 +107,8 @@ class CsvRowReader {
   CsvParser parser_;
   bool has_row_names_;  // Until the header has been read.
   const CsvRowVisitor* visit_;
-  std::vector<std::size_t>
-      empty_lines_;        // In a single column they are rows, unless they come last.
+  // In a single column they are rows, unless they come last.
+  std::vector<std::size_t> empty_lines_;
   std::size_t width_ = 0;  // 0 until the first row.
   bool opened_whole_row_ = false;
   std::size_t open_bytes_ = 0;  // Of a row whose quote is still open.

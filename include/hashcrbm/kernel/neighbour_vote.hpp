@@ -12,9 +12,7 @@ namespace hashcrbm::detail {
 /// A share of the posterior that goes to the label sets of the nearest training rows, each in
 /// proportion to a high power of its similarity.
 ///
-/// An RBM stopped early has learned how labels follow the input and each other, but not that a
-/// near duplicate of a training row has that row's exact label set. On small data the vote adds
-/// that.
+/// No fit makes one: only a model of format version 1 can have a `share` above 0.
 struct NeighbourVote {
   double share = 0;      ///< From 0, for no vote, to ½.
   double sharpness = 1;  ///< The power of the similarity.

@@ -27,9 +27,11 @@ struct SolverLimits {
 ///
 ///     Σᵢ cᵢ · max(0, 1 − yᵢ (w·xᵢ + b))² + λ/2 · (Σ_f w_f² / s_f + (b − ȳ)² / s₀)
 ///
-/// With a dual variable βᵢ of the sign of yᵢ for each row, w_f = s_f Σᵢ βᵢ xᵢ_f and b = ȳ + s₀ Σᵢ
-/// βᵢ. A step solves for one row's β exactly. The row is read once for all children, which is the
-/// saving.
+/// With a dual variable βᵢ of the sign of yᵢ for each row,
+///
+///     w_f = s_f Σᵢ βᵢ xᵢ_f,   b = ȳ + s₀ Σᵢ βᵢ
+///
+/// A step solves for one row's β exactly, and reads the row once for all children.
 ///
 /// The scale s_f is one number for all features, which gives the rows a mean length of 1. To select
 /// features, it is made proportional to w_f² and the problem solved again, twice. That acts much as

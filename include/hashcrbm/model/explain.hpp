@@ -34,8 +34,9 @@ struct Explanation {
 };
 
 struct ExplainOptions {
-  std::size_t inputs =
-      5;  ///< For each label, the most to keep: the highest, and those of largest size.
+  /// The most to keep for a label: the one that raises it most, then the largest in either
+  /// direction.
+  std::size_t inputs = 5;
   DecisionRule rule = {};  ///< Which labels to explain.
 };
 

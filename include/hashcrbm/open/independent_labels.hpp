@@ -125,7 +125,7 @@ class IndependentLabels {
   std::vector<Id> labels_;
   std::vector<Id> free_;  // Once conditioned: the labels that are not known to be off.
   bool is_conditioned_ = false;
-  Buffer<Scalar> log_odds_;  // Of `labels_` or of `free_`, as the next is.
+  Buffer<Scalar> log_odds_;  // It and `rates_` are of `labels_`, or else of `free_`.
   Buffer<Scalar> rates_;
   std::vector<Id> mode_;
   double log_none_ = 0;

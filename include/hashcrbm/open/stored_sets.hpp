@@ -132,8 +132,8 @@ class StoredSets {
     const Id set = all()[at];
     Scalar total = spans_id(withheld, set) ? log_count(set, withheld) : listed_log_counts_[at];
     for (const Id label : listed_labels_[at]) {
-      total += (q.log_odds(label) + std::abs(q.log_odds(label) + 6)) / 2 -
-               2;  // max(b, −6) + 1, with no branch.
+      // max(b, −6) + 1, with no branch.
+      total += (q.log_odds(label) + std::abs(q.log_odds(label) + 6)) / 2 - 2;
     }
     return by_score(static_cast<float>(total), set);
   }

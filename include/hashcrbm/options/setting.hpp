@@ -26,8 +26,7 @@ struct Setting {
   double dropout = 0;       ///< The share of inputs that are hidden in each step.
   double weight_decay = 0;  ///< λ in Σ loss + λ/2 · ‖W‖², the sum being over all training rows.
   std::int32_t batch_size = 64;
-  bool selects_inputs =
-      false;  ///< Whether a label tree's classifier drops the inputs of little use.
+  bool selects_inputs = false;  ///< Whether a tree's classifier drops the inputs of little use.
 
   auto operator<=>(const Setting&) const = default;
 

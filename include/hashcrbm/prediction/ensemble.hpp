@@ -14,7 +14,7 @@
 
 namespace hashcrbm {
 
-/// Trained models. Their posterior is the weighted mean of the members' own.
+/// The RBMs of a closed model. Their posterior is the weighted mean of the members' own.
 template <Real Scalar>
 struct Ensemble {
   struct Member {
@@ -30,7 +30,8 @@ struct Ensemble {
   };
 
   std::vector<Member> members;
-  detail::KernelMap<Scalar> kernel;  ///< Has no landmarks unless a member or the vote reads it.
+  /// Empty, as the vote is, except in a model of format version 1.
+  detail::KernelMap<Scalar> kernel;
   detail::NeighbourVote vote;
 
   /// Whether it can score inputs and label sets of these widths.

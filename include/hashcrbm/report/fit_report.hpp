@@ -16,13 +16,13 @@ namespace hashcrbm {
 struct TrialReport {
   Setting setting;
   std::int32_t epochs_run = 0;
-  std::int32_t best_epoch =
-      0;  ///< The stopping point. 0 if the open model is better without its RBM.
+  /// The stopping point. 0 if the open model is better without its RBM.
+  std::int32_t best_epoch = 0;
   /// The held-out rows' loss for a label, on average: the log loss in the open model, and otherwise
   /// the Brier score. Empty if the setting was not judged.
   std::optional<double> held_out_score = std::nullopt;
-  double weight =
-      0;  ///< The share of the tree's classifiers, or of the posterior, that it was chosen for.
+  /// The share of the tree's classifiers, or of the posterior, that it was chosen for.
+  double weight = 0;
 
   void add_descent(const TrialReport& other) {
     setting.descent = other.setting.descent;
@@ -59,7 +59,7 @@ struct FitReport {
   std::optional<double> held_out_precision = std::nullopt;
   std::optional<double> held_out_recall = std::nullopt;
   std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
-  /// Those whose inputs a training row has too. Copies among them flatter the model.
+  /// The validation rows whose inputs a training row has too. Copies flatter the model.
   std::uint64_t validation_rows_in_training = 0;
 
   static void fields(auto& self, Archive auto& archive) {

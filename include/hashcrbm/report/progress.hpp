@@ -14,7 +14,7 @@ namespace hashcrbm {
 
 /// Where a fit stands after an epoch, or after a step of the label model.
 struct Progress {
-  int epoch = 0;             ///< Counts both from 1, over the whole fit.
+  int epoch = 0;             ///< Counts epochs and steps alike, from 1, over the whole fit.
   double fraction = 0;       ///< An estimate of the share that is done. It never falls.
   double training_loss = 0;  ///< The mean over the epoch, for the setting that leads.
   std::optional<double> held_out_score = std::nullopt;  ///< The best so far. Lower is better.
@@ -22,7 +22,7 @@ struct Progress {
 
 enum class Control : std::uint8_t { proceed, cancel };
 
-/// Called after each of those, and now and then within a long step, on the thread that called
+/// Called after each epoch or step, and now and then within a long step, on the thread that called
 /// `fit`. If it cancels, `fit` throws `Cancelled` and leaves the model as it was.
 using ProgressCallback = std::function<Control(const Progress&)>;
 

@@ -77,8 +77,8 @@ class HashRetriever {
     store_ = {codes, rows.set_of_row, options.code_bits};
   }
 
-  /// The ball must not grow with the data. So the code starts at `bits_for_rows`,
-  /// and lengthens for as long as that thins out a crowded ball.
+  /// The ball must not grow with the data. So the code starts at `bits_for_rows`, and lengthens for
+  /// as long as that thins out a crowded ball.
   void store_at_own_width(const StoredRows<Scalar>& rows, HashOptions options) {
     int& bits = options.code_bits;
     bits = detail::bits_for_rows(rows.set_of_row.size());

@@ -155,7 +155,7 @@ class NearestRows {
   IdMap position_;  // Of each feature among `columns_`.
   bool ball_reads_all_ = false;
   SpectralHash<Scalar, Dynamic> hash_;
-  std::vector<std::uint32_t> codes_;  // By row, as the next is.
+  std::vector<std::uint32_t> codes_;  // It and `sets_` are by row.
   std::vector<Id> sets_;
 };
 

@@ -21,10 +21,10 @@ namespace hashcrbm::detail {
 /// - If a quarter of the entries or more are non-zero, every column is centred. It is standardised,
 ///   or mostly replaced by its normal scores where that would crush it.
 /// - Otherwise the data stays sparse, and only the columns that are not `sparse_columns` are
-/// centred. If
-///   the others are all whole numbers, they are counts and get tf-idf weights. If not, they are
-///   weights already and keep their proportions. Their part of a row is then brought near a fixed
-///   length, so that long and short documents look alike, and one more output holds the factor.
+///   centred. If the others are all whole numbers, they are counts and get tf-idf weights. If not,
+///   they are weights already and keep their proportions. Their part of a row is then brought near
+///   a fixed length, so that long and short documents look alike, and one more output holds the
+///   factor.
 ///
 /// It reads doubles, so an offset is removed before anything is rounded to float.
 class FeatureScaler {

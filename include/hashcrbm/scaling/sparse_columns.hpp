@@ -34,8 +34,8 @@ inline bool is_measurement(std::span<const double> values, double median, std::s
   return middle_half > 0 && middle_half < median / 10;
 }
 
-/// Those are the columns that are mostly zero, and the ones that look just like them but for being
-/// common, as the word "the" is. What remains are measurements that stand beside them.
+/// Finds the columns that are mostly zero, and those that differ from them only in being common, as
+/// the word "the" is. The other columns are measurements.
 inline SparseColumns sparse_columns(const FeatureView& X,
                                     const std::vector<std::size_t>& non_zeros) {
   const std::size_t rows = to_size(X.rows());

@@ -87,7 +87,7 @@ class OpenLikelihood {
   Ids held_out_;
   SetEnergies<Scalar> energies_;
   IdSet needed_;
-  std::vector<Scalar> shares_;  // By list of `units`, as the next is.
+  std::vector<Scalar> shares_;  // It and `slopes_` are by list of `units`.
   std::vector<Scalar> slopes_;
   typename SetExamples<Scalar>::Outcome outcome_;
   Buffer<Scalar> by_drive_;

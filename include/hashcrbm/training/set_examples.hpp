@@ -170,7 +170,8 @@ class SetExamples {
     }
   }
 
-  Lists<Id> candidates_;  // The next three go by their entries.
+  Lists<Id> candidates_;
+  // These three describe each candidate of each row, in the order of `candidates_`.
   std::vector<Scalar> terms_;
   std::vector<Scalar> scores_;
   std::vector<std::uint8_t> agrees_;

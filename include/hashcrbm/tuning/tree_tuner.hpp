@@ -293,12 +293,12 @@ class TreeTuner {
   const Folds* folds_;
   std::uint64_t seed_;
   Workers* workers_;
-  std::vector<Judged> ahead_;  // Every setting that is computed, whether or not it is a trial yet.
   ProgressTracker* progress_;
   std::size_t fold_count_ = 1;
-  std::vector<Id> nodes_;  // Those that are judged, by which the next two go.
+  std::vector<Id> nodes_;  // Those that are judged. `costs_` and `rows_` have an entry for each.
   std::vector<double> costs_;
   std::vector<std::vector<NodeRow>> rows_;
+  std::vector<Judged> ahead_;  // Every setting that is computed, whether or not it is a trial yet.
   std::vector<Judged> trials_;
 };
 

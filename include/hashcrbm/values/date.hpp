@@ -192,12 +192,12 @@ inline std::optional<Moment> parse_date(std::string_view text, DateOrder order) 
                                                     : std::nullopt;
 }
 
-/// With the one that MySQL writes.
+/// A word for a missing value, or MySQL's zero date.
 inline bool is_missing_date(std::string_view text) {
   return is_missing_word(text) || text.starts_with("0000-00-00");
 }
 
-/// In either order.
+/// With either the day or the month first.
 inline bool is_date(std::string_view text) {
   return parse_date(text, DateOrder::day_first) || parse_date(text, DateOrder::month_first);
 }
