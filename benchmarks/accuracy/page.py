@@ -1,11 +1,11 @@
 """Writes the tables of the page, each between <!-- begin NAME --> and <!-- end NAME -->."""
 
-import re
 from collections import Counter
 
 import numpy as np
 
 import ablation
+import blocks
 import experiments
 import measures
 import tables
@@ -103,9 +103,5 @@ def ablations(results):
 def rewritten(page, results, with_text_sets):
     sections = [splits, seconds, probabilities, paper, hidden]
     for section in sections + ([text_sets, ablations] if with_text_sets else []):
-        begin, end = (f"<!-- {edge} {section.__name__} -->" for edge in ("begin", "end"))
-        block = f"{begin}\n\n{section(results)}\n\n{end}"
-        page, count = re.subn(f"{begin}.*?{end}", lambda _: block, page, flags=re.DOTALL)
-        if count != 1:
-            raise ValueError(f"the page must have {begin} and {end} once")
+        page = blocks.replace(page, section.__name__, section(results))
     return page

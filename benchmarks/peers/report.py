@@ -1,6 +1,5 @@
 """The page's table and plot."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+import blocks
 import tables
 from trials import ON_TEXT, ON_WORDS, Figures
 
@@ -79,8 +79,5 @@ def _draw(results: Results, path: Path) -> None:
 def publish(results: Results, docs: Path) -> None:
     _draw(results, docs / "peers.svg")
     page = docs / "performance.md"
-    begin, end = "<!-- begin peers -->", "<!-- end peers -->"
-    block = f"{begin}\n\n{_table(results)}\n\n{end}"
-    markdown = page.read_text(encoding="utf-8")
-    markdown = re.sub(f"{begin}.*?{end}", lambda _: block, markdown, flags=re.DOTALL)
+    markdown = blocks.replace(page.read_text(encoding="utf-8"), "peers", _table(results))
     page.write_text(markdown, encoding="utf-8")

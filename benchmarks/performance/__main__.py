@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import re
 import sys
 import tempfile
 from importlib.util import find_spec
@@ -11,8 +10,9 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True  # keeps the source tree clean
 ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT / "benchmarks" / name) for name in ("accuracy", "peers")]  # they read the data sets
+sys.path += [str(ROOT / "benchmarks" / name) for name in ("accuracy", "peers")]  # for the data sets and the blocks
 
+import blocks
 import rivals
 import runs
 import sections
@@ -47,8 +47,7 @@ def main():
     for part in possible:
         if (results / f"{part}.json").exists():
             body = getattr(sections, part)(json.loads((results / f"{part}.json").read_text()), page.parent)
-            begin, end = f"<!-- begin {part} -->", f"<!-- end {part} -->"
-            text = re.sub(f"{begin}.*?{end}", lambda _: f"{begin}\n\n{body}\n\n{end}", text, flags=re.DOTALL)
+            text = blocks.replace(text, part, body)
     page.write_text(text, encoding="utf-8")
 
 
