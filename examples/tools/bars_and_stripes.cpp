@@ -66,15 +66,8 @@ void show_repairs(const hashcrbm::RBM<float>& rbm, const Images& patterns,
 
 void run(std::uint64_t seed, const std::string& picture_path, const std::string& parameters_path) {
   const Images patterns = all_patterns();
-  constexpr int epochs = 10'000;
-  constexpr int epochs_per_point = 250;
-  hashcrbm::RBM<float> rbm({.steps = 20,
-                            .hidden_units = 16,
-                            .learning_rate = 0.007,
-                            .weight_decay = 0.01,
-                            .max_epochs = epochs,
-                            .seed = seed,
-                            .threads = 1});
+  constexpr int epochs_per_point = 125;
+  hashcrbm::RBM<float> rbm({.hidden_units = 16, .seed = seed});
   std::vector<double> curve;
   int epoch = 0;
   rbm.fit(patterns, {}, [&](const hashcrbm::ConditionalRBM<float>& weights) {

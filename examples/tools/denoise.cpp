@@ -69,7 +69,7 @@ void show_error(const char* name, const hashcrbm::LabelMatrix& images, const Ima
             << std::flush;
 }
 
-void restore(const Pictures& clean, Damage damage, hashcrbm::SamplingOptions options,
+void restore(const Pictures& clean, Damage damage, const hashcrbm::SamplingOptions& options,
              hashcrbm::io::Svg& sheet) {
   const char* const title =
       damage == Damage::flips ? "10% of pixels flipped" : "An 8 by 8 patch zeroed";
@@ -78,9 +78,6 @@ void restore(const Pictures& clean, Damage damage, hashcrbm::SamplingOptions opt
   std::cout << title << ". Test pixels wrong:\n";
   show_error("The input itself", noisy.cast<int>(), clean.test);
 
-  // Flips are independent of the image, so beside hidden units the starting weights describe them
-  // well.
-  options.input_rate = damage == Damage::flips && options.hidden_units > 0 ? 0.25 : 1;
   hashcrbm::FullCRBM<float> model(options);
   model.fit(damaged(clean.training, damage, random), clean.training);
   const hashcrbm::LabelMatrix restored = model.predict(noisy);
@@ -108,7 +105,6 @@ int main(int argc, char** argv) {
         std::string method = "percloss";
         hashcrbm::SamplingOptions options{.trainer = hashcrbm::Trainer::percloss,
                                           .hidden_units = 256,
-                                          .learning_rate = 0.003,
                                           .max_epochs = 16,
                                           .early_stopping = false,
                                           .scale_features = false,
@@ -117,7 +113,7 @@ int main(int argc, char** argv) {
                        "A folder with MNIST's IDX files; without it, shapes are generated");
         app.add_option("-o,--output", output, "Where to write the sheet of images")
             ->capture_default_str();
-        app.add_option("--method", method, "CD-PercLoss, CD-1 or logistic regression")
+        app.add_option("--method", method, "CD-PercLoss, CD or logistic regression")
             ->check(CLI::IsMember({"percloss", "cd", "logistic"}))
             ->capture_default_str();
         app.add_option("--seed", options.seed, "For the damage and the training");
@@ -136,13 +132,10 @@ int main(int argc, char** argv) {
         if (method != "percloss") {
           options.trainer = hashcrbm::Trainer::cd;
         }
-        if (method == "cd") {  // It soon raises modes that its one step never visits.
-          options.early_stopping = true;
-          options.learning_rate = 0.001;
-        }
         if (method == "logistic") {
-          options.hidden_units =
-              0;  // Then one Gibbs step is an exact sample, and CD is the likelihood.
+          // Then one Gibbs step is an exact sample, and CD is the likelihood.
+          options.hidden_units = 0;
+          options.steps = 1;
         }
         {
           const hashcrbm::OutputFile trial(

@@ -21,7 +21,9 @@
 #include <hashcrbm/hashtron/sharded_hashtron.hpp>
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/model/deep_belief_network.hpp>
+#include <hashcrbm/model/deep_boltzmann_machine.hpp>
 #include <hashcrbm/model/explain.hpp>
+#include <hashcrbm/model/factored_crbm.hpp>
 #include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>

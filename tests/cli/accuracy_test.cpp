@@ -46,6 +46,12 @@ TEST_CASE("with no options, accuracy on the Mulan sets stays within a margin of 
   CHECK(100 * result.at("f1").at("example_f1").get<double>() >= f1 - points);
 }
 
+TEST_CASE("CD with no other option gets no more labels wrong than it should") {
+  SKIP_WITHOUT(support::data_dir() / "yeast");
+  CHECK(hamming_loss("yeast", "--method cd") <= 0.2058);  // Mnih, Larochelle and Hinton's figure.
+  CHECK(hamming_loss("scene", "--method cd") <= 0.0997);
+}
+
 // yeast has only 164 label sets, so by default all are candidates. From the ball alone, the code
 // matters.
 TEST_CASE("where the hash must choose the candidates, 16 and 64 bits are as good as the default") {

@@ -4,10 +4,10 @@
 #include <hashcrbm/model/deep_belief_network.hpp>
 #include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/time_series_crbm.hpp>
-#include <limits>
 #include <set>
 #include <string>
 
+#include "sampling/contract.hpp"
 #include "sampling/oracle.hpp"
 #include "support/catch.hpp"
 #include "support/round_trip.hpp"
@@ -16,6 +16,7 @@
 namespace models_test {
 
 using namespace hashcrbm;
+using contract::check_contract;
 
 /// The 32 pictures of 4×4 bars or stripes. The blank and the full one come twice.
 Matrix<double> bars_and_stripes() {
@@ -48,51 +49,6 @@ Matrix<double> clusters(Index rows) {
     points(row, 0) = (row % 2 == 0 ? 480 : 520) + 10 * random.centred();
   }
   return points;
-}
-
-Control cancel(const Progress& now) { return now.epoch < 2 ? Control::proceed : Control::cancel; }
-
-/// What every model promises. `make(options)` gives a model, `fit(model, X, on_progress)` fits it
-/// to numbers from 0 to 1, and `use(model, X)` gives a matrix that depends on what it learned.
-void check_contract(auto make, auto fit, auto use) {
-  Random random(3);
-  const Matrix<double> X = support::random_matrix(300, 5, random, 0.5).cwiseAbs();
-  SamplingOptions options{.trainer = GENERATE(Trainer::cd, Trainer::pcd, Trainer::percloss),
-                          .hidden_units = 6,
-                          .batch_size = 200,
-                          .max_epochs = 3,
-                          .threads = 1};
-  auto model = make(options);
-  using Fitted = decltype(model);
-  CHECK_THROWS_WITH(use(model, X), contains("not been fitted"));
-  CHECK_THROWS_WITH(support::saved_bytes(model), contains("not been fitted"));
-  fit(model, X, {});
-  const std::string bytes = support::saved_bytes(model);
-
-  const auto loaded = support::from_bytes<Fitted>(bytes);
-  CHECK(support::same_bytes(loaded, model));
-  CHECK((use(loaded, X) == use(model, X)));
-  CHECK_THROWS_AS(support::from_bytes<Fitted>(bytes.substr(0, bytes.size() / 2)), FileError);
-
-  options.threads = 3;
-  auto threaded = make(options);
-  fit(threaded, X, {});
-  CHECK(support::same_bytes(threaded, model));
-
-  options.seed = 1;
-  auto reseeded = make(options);
-  fit(reseeded, X, {});
-  CHECK((use(reseeded, X) != use(model, X)));
-
-  Matrix<double> with_nan = X;
-  with_nan(7, 1) = std::numeric_limits<double>::quiet_NaN();
-  CHECK_THROWS_WITH(fit(model, with_nan, {}), contains("row 7, column 1"));
-  CHECK_THROWS_WITH(fit(model, X.topRows(0), {}), contains("no rows"));
-  CHECK_THROWS_WITH(fit(model, X.leftCols(0), {}), contains("no columns"));
-  CHECK_THROWS_AS(fit(model, X.leftCols(3), cancel), Cancelled);
-  CHECK_THROWS_WITH(use(model, X.leftCols(4)), contains("4 columns"));
-  CHECK_THROWS_WITH(make(SamplingOptions{.steps = 0}), contains("steps"));
-  CHECK((support::saved_bytes(model) == bytes));
 }
 
 constexpr auto fit_rows = [](auto& model, const Matrix<double>& X,
@@ -144,16 +100,68 @@ TEST_CASE("models of format version 1 open whole, and still know what they learn
   CHECK_THAT(series.forecast(Matrix<double>{{7}, {8}}, 2)(1, 0), WithinAbs(10, 0.01));
 }
 
-TEST_CASE("CD and PCD learn bars and stripes at their default rate") {
-  const Trainer trainer = GENERATE(Trainer::cd, Trainer::pcd);
-  RBM<> rbm({.trainer = trainer, .hidden_units = 16, .threads = 1});
+TEST_CASE(
+    "with no option but its size, an RBM comes near the best likelihood of bars and stripes") {
+  RBM<> rbm({.hidden_units = 16, .seed = GENERATE(0U, 1U), .threads = 1});
   const Matrix<double> pictures = bars_and_stripes();
   rbm.fit(pictures);
   // Independent pixels give −354.9, and the optimum is −108.13.
   const double total = rbm.log_probability(pictures, rbm.log_partition()).sum();
-  CHECK(total > (trainer == Trainer::pcd ? -150 : -200));
+  CHECK(total > -116);
   CHECK(total < -108.13);
   CHECK((rbm.reconstruct(pictures) - pictures).cwiseAbs().mean() < 0.1);
+}
+
+TEST_CASE("an RBM chooses a strong decay for noise and a weak one for patterns, on any threads") {
+  Random random(4);
+  const auto coins = [&](Index rows) -> Matrix<double> {
+    return (support::random_matrix(rows, 16, random).array() > 0).cast<double>();
+  };
+  const auto fitted = [](const Matrix<double>& V, SamplingOptions options) {
+    options.hidden_units = 24;
+    options.learning_rate = 0.02;
+    options.max_epochs = 150;
+    RBM<> rbm(options);
+    int shown = 0;
+    rbm.fit(V, {}, [&](const ConditionalRBM<float>&) { ++shown; });
+    CHECK(shown == 150);
+    return rbm;
+  };
+  const Matrix<double> noise = coins(128);
+  const RBM<> chosen = fitted(noise, {.threads = 1});
+  const RBM<> weak = fitted(noise, {.weight_decay = 0.01, .threads = 1});
+  CHECK(chosen.report().trials.size() == 3);
+  CHECK(weak.report().held_out_rows == 0);
+  const Matrix<double> test = coins(500);
+  // Fair coins have −11.09.
+  CHECK(chosen.log_probability(test, chosen.log_partition()).mean() > -11.4);
+  CHECK(weak.log_probability(test, weak.log_partition()).mean() < -11.5);
+  CHECK(support::same_bytes(fitted(noise, {.threads = 3}), chosen));
+
+  const RBM<> patterns = fitted(bars_and_stripes().replicate(4, 1), {.threads = 1});
+  CHECK(patterns.report().trials.front().setting.weight_decay < 1);
+}
+
+TEST_CASE("CD restores noisy pictures far better than a model without hidden units") {
+  Random random(5);
+  Matrix<double> clean(640, 64);  // Crosses of 8 × 8 pixels.
+  for (Index at = 0; at < clean.size(); ++at) {
+    const Index centre = at / 64 % 64;
+    clean(at / 64, at % 64) = at % 64 / 8 == centre / 8 || at % 8 == centre % 8 ? 1 : 0;
+  }
+  const auto noisy = [&]() -> Matrix<double> {
+    return clean.unaryExpr(
+        [&](double pixel) { return random.uniform() < 0.2 ? 1 - pixel : pixel; });
+  };
+  const Matrix<double> training = noisy();
+  const Matrix<double> test = noisy();
+  const auto error = [&](int hidden_units) {
+    FullCRBM<> model(
+        {.hidden_units = hidden_units, .scale_features = false, .copy_weight = 4, .threads = 1});
+    model.fit(training, Matrix<int>(clean.cast<int>()));
+    return (model.predict(test).cast<double>() - clean).cwiseAbs().mean();
+  };
+  CHECK(error(64) < 0.35 * error(0));
 }
 
 TEST_CASE("an RBM's probabilities, pseudo-likelihood and samples agree with enumeration") {

@@ -7,6 +7,8 @@
 #include <hashcrbm/energy/conditional_rbm.hpp>
 #include <vector>
 
+#include "support/catch.hpp"
+
 namespace oracle {
 
 using hashcrbm::Index;
@@ -79,6 +81,21 @@ inline double partition(const Model& rbm, const State& u = {}) {
     sum += weight(rbm, state(v, rbm.visible()), u);
   }
   return sum;
+}
+
+/// Compares `slopes` with the central differences of `loss()` by each of `weights`.
+void check_slopes(auto& weights, const auto& slopes, auto loss, double tolerance) {
+  for (Index i = 0; i < weights.size(); ++i) {
+    float& weight = weights.data()[i];
+    const float original = weight;
+    weight = original + 0.01F;
+    const double above = loss();
+    weight = original - 0.01F;
+    const double below = loss();
+    weight = original;
+    CAPTURE(i);
+    CHECK_THAT(static_cast<double>(slopes.data()[i]), WithinAbs((above - below) / 0.02, tolerance));
+  }
 }
 
 }  // namespace oracle

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/sampling/partition.hpp>
+#include <hashcrbm/training/backpropagation.hpp>
 #include <hashcrbm/training/contrastive.hpp>
 #include <vector>
 
@@ -209,8 +210,8 @@ TEST_CASE("the gradient of a long chain is that of the exact likelihood") {
   const Features<float> inputs(Matrix<float>(X.replicate(5000, 1)));
   const Features<float> outputs(Matrix<float>(Y.replicate(5000, 1)));
 
-  Contrastive<float> objective(outputs, Visible::binary, trainer, trainer == Trainer::cd ? 30 : 1,
-                               {}, random);
+  Contrastive<float> objective(outputs, Visible::binary,
+                               {.trainer = trainer, .steps = trainer == Trainer::cd ? 30 : 1}, {});
   Backpropagation<float> backpropagate;
   Gradient<float> gradient;
   ThreadPool pool;
@@ -226,20 +227,9 @@ TEST_CASE("the gradient of a long chain is that of the exact likelihood") {
     }
     return sum / 4;
   };
-  const auto check_slopes = [&](float* weights, const float* slopes, Index count) {
-    for (Index i = 0; i < count; ++i) {
-      const float weight = weights[i];
-      weights[i] = weight + 0.01F;
-      const double above = loss();
-      weights[i] = weight - 0.01F;
-      const double below = loss();
-      weights[i] = weight;
-      CHECK_THAT(static_cast<double>(slopes[i]), WithinAbs((above - below) / 0.02, 0.015));
-    }
-  };
-  check_slopes(rbm.input_weights.data(), gradient.input_weights.data(), rbm.input_weights.size());
-  check_slopes(rbm.bias.data(), gradient.bias.data(), rbm.bias.size());
-  check_slopes(rbm.coupling.data(), gradient.coupling.data(), rbm.coupling.size());
+  oracle::check_slopes(rbm.input_weights, gradient.input_weights, loss, 0.015);
+  oracle::check_slopes(rbm.bias, gradient.bias, loss, 0.015);
+  oracle::check_slopes(rbm.coupling, gradient.coupling, loss, 0.015);
 }
 
 TEST_CASE("a search keeps each chain's best state, and not its start") {

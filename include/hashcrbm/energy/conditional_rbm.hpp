@@ -5,6 +5,7 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/energy/activation.hpp>
+#include <hashcrbm/energy/state_product.hpp>
 #include <span>
 
 namespace hashcrbm {
@@ -58,6 +59,16 @@ struct ConditionalRBM {
   void activate(FeatureRow<Scalar> u, std::span<Scalar> activations) const {
     std::copy_n(bias.data(), bias.size(), activations.data());
     u.add_product(input_weights, activations);
+  }
+
+  /// Adds vWᵛʰ for each row of `v`.
+  void add_hidden_input(const Matrix<Scalar>& v, Matrix<Scalar>& field) const {
+    detail::add_state_product(v, coupling, field);
+  }
+
+  /// Adds hWᵛʰᵀ for each row of `h`.
+  void add_visible_input(const Matrix<Scalar>& h, Matrix<Scalar>& field) const {
+    field.noalias() += h * coupling.transpose();
   }
 
   /// F(v, u) by its formula, for the visible vector that has the bits `on`.

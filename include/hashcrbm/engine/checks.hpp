@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/feature_view.hpp>
+#include <hashcrbm/core/features.hpp>
 #include <hashcrbm/data/dataset.hpp>
 #include <hashcrbm/decision/decision.hpp>
 #include <new>
@@ -59,6 +60,23 @@ void check_prediction_data(const auto& model, const FeatureView& X) {
   check_fitted(model);
   require(X.cols() == model.feature_count(), "X has ", X.cols(),
           " columns, but the model was fitted on ", model.feature_count());
+}
+
+/// The rows of `V`, which must be states of binary units or their probabilities.
+template <Real Scalar>
+Features<Scalar> binary_states(const FeatureView& V, std::string_view remedy) {
+  Features<Scalar> states(V.cols());
+  FeatureView::Scratch scratch;
+  for (Index row = 0; row < V.rows(); ++row) {
+    const auto [units, values] = V.row(row, scratch);
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      require(values[i] >= 0 && values[i] <= 1, "binary units take values from 0 to 1, but row ",
+              row, ", column ", units[i], " is ", values[i], "; ", remedy);
+      states.add(units[i], values[i]);
+    }
+    states.end_row();
+  }
+  return states;
 }
 
 /// How every saved model begins.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <hashcrbm/decision/decision.hpp>
 #include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/engine/train_contrastive.hpp>
@@ -60,6 +59,7 @@ class FullCRBM {
       section("schema", self.schema_);
       detail::FeatureScaler::list_sections(self.scaler_, section);
       section("weights", self.rbm_);
+      section("starts_at_zero", self.starts_at_zero_);
     });
     archive.require(self.fitted() && self.scaler_.is_consistent() &&
                         self.rbm_.inputs() == self.scaler_.outputs() &&
@@ -79,15 +79,14 @@ class FullCRBM {
   template <class Visit>
   void for_blocks(const FeatureView& X, Visit visit) const {
     detail::check_prediction_data(*this, X);
-    const detail::MeanField infer{.keep_lowest = options_.trainer == Trainer::percloss};
+    detail::MeanField infer = detail::inference_for(options_, Visible::binary);
+    infer.starts_at_zero = starts_at_zero_;
     detail::ThreadPool pool(X.rows() > 128 ? options_.threads : 1);
-    detail::for_activations(
-        rbm_, scaler_.transform<Scalar>(X), pool,
-        [&](Index first, const Matrix<Scalar>& activations) {
-          detail::require(activations.allFinite(),
-                          "an input is too large for the model to score: scale the features");
-          visit(first, activations, infer(rbm_, activations));
-        });
+    detail::for_activations(rbm_, scaler_.transform<Scalar>(X), pool,
+                            [&](Index first, const Matrix<Scalar>& activations) {
+                              detail::require_scorable(activations.allFinite());
+                              visit(first, activations, infer(rbm_, activations));
+                            });
   }
 
   /// F is concave in v, so moving to the best corner of its tangent plane never raises it.
@@ -103,6 +102,7 @@ class FullCRBM {
   std::optional<Schema> schema_;
   detail::FeatureScaler scaler_;
   ConditionalRBM<Scalar> rbm_;
+  bool starts_at_zero_ = true;  // Only a model of format version 1 does. See `MeanField`.
 };
 
 template <Real Scalar>
@@ -120,8 +120,9 @@ void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optiona
     }
     V.end_row();
   }
-  auto [rbm, report] = detail::train_contrastive<Scalar>(
-      scaler.transform<Scalar>(X), V, Visible::binary, options_, on_progress, {}, Y.groups());
+  auto [rbm, report] = detail::train_conditional<Scalar>(
+      scaler.transform<Scalar>(X), V, Visible::binary, options_, on_progress, Y.groups());
+  starts_at_zero_ = false;
   scaler_ = std::move(scaler);
   rbm_ = std::move(rbm);
   report_ = std::move(report);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <hashcrbm/engine/checks.hpp>
 #include <hashcrbm/engine/train_contrastive.hpp>
 #include <hashcrbm/sampling/partition.hpp>
@@ -103,24 +101,14 @@ void RBM<Scalar>::fit(const FeatureView& V, const ProgressCallback& on_progress,
                       const WeightsCallback<Scalar>& on_weights) {
   detail::check_training_data(V);
   RBM fitted(options_, kind_);
-  fitted.base_.setZero(V.cols());
   fitted.scale_ =
       kind_ == Visible::gaussian ? Scale::of(V.to_dense<Wide>()) : Scale::identity(V.cols());
   const Features<Scalar> states = fitted.states_of(V);
-  if (kind_ == Visible::binary) {
-    const std::vector<double> frequencies = detail::unit_frequencies(states);
-    std::transform(frequencies.begin(), frequencies.end(), fitted.base_.data(),
-                   [](double p) { return static_cast<Scalar>(std::log(p / (1 - p))); });
-  }
-  SamplingOptions options = options_;
-  options.trainer = options.trainer.value_or(Trainer::pcd);
-  const Index batch = detail::sampling_batch_size(options, detail::to_size(V.rows()));
-  options.max_epochs =
-      options.max_epochs.value_or(static_cast<int>(10'000 / ((V.rows() - 1) / batch + 1) + 1));
-  options.early_stopping = false;  // No cheap score tracks the likelihood.
-  const Features<Scalar> no_inputs(Matrix<Scalar>(V.rows(), 0));
+  const RowVector<Scalar> means = detail::unit_means(states, kind_);
+  fitted.base_ = detail::biases_for(means, kind_);
   auto [rbm, report] =
-      detail::train_contrastive(no_inputs, states, kind_, options, on_progress, on_weights);
+      detail::train_density(states, kind_, detail::initial_rbm(0, means, kind_, options_), {means},
+                            options_, on_progress, on_weights);
   fitted.rbm_ = std::move(rbm);
   fitted.report_ = std::move(report);
   *this = std::move(fitted);
@@ -144,15 +132,8 @@ Matrix<double> RBM<Scalar>::reconstruct(const FeatureView& V, int steps) const {
 template <Real Scalar>
 Matrix<double> RBM<Scalar>::sample(Index count, int steps, std::uint64_t seed) const {
   detail::check_fitted(*this);
-  detail::require_within("count", count, 0, INT32_MAX);
-  detail::require_within("steps", steps, 1, INT32_MAX);
-  Random random(seed);
-  GibbsChains<Scalar> chains(
-      rbm_, kind_, detail::sample_visible<Scalar>(kind_, base_.replicate(count, 1), random));
-  for (int step = 0; step < steps; ++step) {
-    chains.step(random);
-  }
-  return scale_.undo(chains.visible().template cast<double>());
+  return scale_.undo(
+      detail::sample_chains(rbm_, kind_, base_, count, steps, seed).template cast<double>());
 }
 
 template <Real Scalar>
@@ -198,8 +179,7 @@ Vector<double> RBM<Scalar>::pseudo_log_likelihood(const FeatureView& V) const {
 template <Real Scalar>
 LogPartition RBM<Scalar>::log_partition(const AnnealingOptions& options) const {
   detail::check_fitted(*this);
-  return is_enumerable(rbm_, kind_) ? exact_log_partition(rbm_, kind_)
-                                    : annealed_log_partition(rbm_, kind_, base_, options);
+  return detail::best_log_partition(rbm_, kind_, base_, options);
 }
 
 template <Real Scalar>
@@ -213,19 +193,7 @@ Features<Scalar> RBM<Scalar>::states_of(const FeatureView& V) const {
   if (kind_ == Visible::gaussian) {
     return scale_.apply(V.to_dense<Wide>());
   }
-  Features<Scalar> states(V.cols());
-  FeatureView::Scratch scratch;
-  for (Index row = 0; row < V.rows(); ++row) {
-    const auto [units, values] = V.row(row, scratch);
-    for (std::size_t i = 0; i < units.size(); ++i) {
-      detail::require(values[i] >= 0 && values[i] <= 1,
-                      "binary units take values from 0 to 1, but row ", row, ", column ", units[i],
-                      " is ", values[i], "; use Visible::gaussian for real values");
-      states.add(units[i], values[i]);
-    }
-    states.end_row();
-  }
-  return states;
+  return detail::binary_states<Scalar>(V, "use Visible::gaussian for real values");
 }
 
 template <Real Scalar>

@@ -18,23 +18,24 @@ enum class Trainer : std::uint8_t {
 /// How the models over the whole output space are fitted. Each has its own value for what is left
 /// empty. The fields that `Options` also has mean the same.
 struct SamplingOptions {
-  /// `pcd` for an `RBM`, and `cd` for a conditional model. Use `percloss` for images.
+  /// `pcd` for a model with no input, and `cd` for a conditional one. Use `percloss` for images.
   std::optional<Trainer> trainer = std::nullopt;
-  /// Gibbs steps for each update: 10 for `percloss`, otherwise 1. More are slower and less biased.
+  /// Gibbs steps for each update, by default 10. Fewer are faster and more biased.
   std::optional<int> steps = std::nullopt;
   /// Fewer are faster, and with at most 20 an `RBM`'s log Z is exact.
   int hidden_units = 128;
-  /// By default 0.002. Lower it if the training loss swings.
+  /// By default 0.002 for a `FullCRBM` or `TimeSeriesCRBM`, otherwise 0.005. Lower it if the
+  /// training loss swings.
   std::optional<double> learning_rate = std::nullopt;
   /// The share of inputs hidden in each step. `FullCRBM` chooses it; the others use 0.
   std::optional<double> dropout = std::nullopt;
-  /// By default 0.1. Raise it with few rows.
+  /// `FullCRBM` and `RBM` choose it; the models of series use 0.1. Raise it with few rows.
   std::optional<double> weight_decay = std::nullopt;
   /// Rows in a step: by default from 32 to 128, by the number of rows.
   std::optional<int> batch_size = std::nullopt;
-  /// By default 200, or for an `RBM`, which never stops early, what makes about 10,000 steps.
+  /// By default 200, or for a model with no input, which trains to the end, what makes 5,000 steps.
   std::optional<int> max_epochs = std::nullopt;
-  /// Without it, the rate falls to 0 over `max_epochs`.
+  /// Without it no rows are held out, nothing is chosen, and the rate falls to 0 over `max_epochs`.
   bool early_stopping = true;
   /// Turn it off if the features' relative sizes carry meaning and are near 1.
   bool scale_features = true;

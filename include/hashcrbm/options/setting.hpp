@@ -27,6 +27,7 @@ struct Setting {
   double weight_decay = 0;  ///< λ in Σ loss + λ/2 · ‖W‖², the sum being over all training rows.
   std::int32_t batch_size = 64;
   bool selects_inputs = false;  ///< Whether a tree's classifier drops the inputs of little use.
+  double coupling_rate = 3;     ///< Multiplies the learning rate of Wᵛʰ in adaptive descent.
 
   auto operator<=>(const Setting&) const = default;
 
@@ -40,6 +41,7 @@ struct Setting {
       entry("weight_decay", self.weight_decay);
       entry("batch_size", self.batch_size);
       entry("selects_inputs", self.selects_inputs);
+      entry("coupling_rate", self.coupling_rate);
     });
     archive.require(self.inputs <= Inputs::kernel && self.descent <= Descent::sgd,
                     "a setting is unknown");

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <hashcrbm/energy/conditional_rbm.hpp>
 #include <hashcrbm/sampling/noise.hpp>
 #include <utility>
-#include <vector>
 
 namespace hashcrbm {
 
@@ -18,28 +18,16 @@ enum class Visible : std::uint8_t {
 
 namespace detail {
 
-/// Adds `states` · `weights` to `sum`. Binary states are often mostly 0, and are then multiplied
-/// as sparse rows.
-template <Real Scalar>
-void add_state_product(const Matrix<Scalar>& states, const Matrix<Scalar>& weights,
-                       Matrix<Scalar>& sum) {
-  if (3 * (states.array() != 0).count() > states.size()) {
-    sum.noalias() += states * weights;
-    return;
-  }
-  std::vector<Id> columns(to_size(states.cols()));
-  Buffer<Scalar> values(columns.size());
-  for (Index row = 0; row < states.rows(); ++row) {
-    std::size_t size = 0;
-    for (Id column = 0; const Scalar value : row_span(states, row)) {
-      columns[size] = column++;
-      values[size] = value;
-      size += static_cast<std::size_t>(value != 0);
-    }
-    const FeatureRow<Scalar> entries{Ids(columns).first(size), std::span(values).first(size)};
-    entries.add_product(weights, row_span(sum, row));
-  }
-}
+/// Two layers whose units are independent given the other layer, as in a `ConditionalRBM`. Each
+/// `add_` function adds to `field` what a batch of the other layer's states sends.
+template <class M, class Scalar>
+concept Bipartite =
+    requires(const M& machine, const Matrix<Scalar>& states, Matrix<Scalar>& field) {
+      { machine.visible() } -> std::same_as<Index>;
+      { machine.hidden() } -> std::same_as<Index>;
+      machine.add_hidden_input(states, field);
+      machine.add_visible_input(states, field);
+    };
 
 /// Bits that are 1 with the probabilities `p`.
 template <Real Scalar>
@@ -77,15 +65,16 @@ Matrix<Scalar> sample_visible(Visible kind, Matrix<Scalar> field, Random& random
 ///
 /// At inverse temperature β the chains sample from p(v, h) ∝ exp(−β E(v, h)). `rbm` must outlive
 /// them.
-template <Real Scalar>
+template <Real Scalar, detail::Bipartite<Scalar> Machine = ConditionalRBM<Scalar>>
 class GibbsChains {
  public:
   /// `activations` has [a b] for each row of `start`.
-  GibbsChains(const ConditionalRBM<Scalar>& rbm, Visible kind, const Matrix<Scalar>& activations,
+  GibbsChains(const Machine& rbm, Visible kind, const Matrix<Scalar>& activations,
               Matrix<Scalar> start)
       : rbm_(&rbm), kind_(kind) {
-    detail::require(activations.cols() == rbm.bias.size(), "GibbsChains: the activations have ",
-                    activations.cols(), " columns, but the model has ", rbm.bias.size(), " units");
+    detail::require(activations.cols() == rbm.hidden() + rbm.visible(),
+                    "GibbsChains: the activations have ", activations.cols(),
+                    " columns, but the model has ", rbm.hidden() + rbm.visible(), " units");
     a_ = activations.leftCols(rbm.hidden());
     b_ = activations.rightCols(rbm.visible());
     move_to(std::move(start));
@@ -120,7 +109,7 @@ class GibbsChains {
     }
     v_ = std::move(v);
     hidden_field_ = a_;
-    detail::add_state_product(v_, rbm_->coupling, hidden_field_);
+    rbm_->add_hidden_input(v_, hidden_field_);
   }
 
   [[nodiscard]] const Matrix<Scalar>& visible() const { return v_; }
@@ -137,7 +126,7 @@ class GibbsChains {
   /// b + hWᵛʰᵀ.
   [[nodiscard]] Matrix<Scalar> visible_field(const Matrix<Scalar>& h) const {
     Matrix<Scalar> field = b_;
-    field.noalias() += h * rbm_->coupling.transpose();
+    rbm_->add_visible_input(h, field);
     return field;
   }
 
@@ -155,7 +144,7 @@ class GibbsChains {
                     b_.rows(), " by ", b_.cols(), ", but were given ", rows, " by ", cols);
   }
 
-  const ConditionalRBM<Scalar>* rbm_;
+  const Machine* rbm_;
   Visible kind_;
   Matrix<Scalar> a_;
   Matrix<Scalar> b_;
@@ -164,4 +153,23 @@ class GibbsChains {
   Matrix<bool> clamped_;
 };
 
+namespace detail {
+
+/// The ends of `count` chains of `steps` steps, started from independent units with biases `base`.
+template <Real Scalar>
+Matrix<Scalar> sample_chains(const ConditionalRBM<Scalar>& rbm, Visible kind,
+                             const RowVector<Scalar>& base, Index count, int steps,
+                             std::uint64_t seed) {
+  require_within("count", count, 0, INT32_MAX);
+  require_within("steps", steps, 1, INT32_MAX);
+  Random random(seed);
+  GibbsChains<Scalar> chains(rbm, kind,
+                             sample_visible<Scalar>(kind, base.replicate(count, 1), random));
+  for (int step = 0; step < steps; ++step) {
+    chains.step(random);
+  }
+  return chains.visible();
+}
+
+}  // namespace detail
 }  // namespace hashcrbm

@@ -7,8 +7,9 @@ namespace hashcrbm::detail {
 
 /// Calls `move(chains)` `steps` times, and returns for each chain the state of lowest free energy
 /// that it reached. Where it started does not count.
-template <Real Scalar, std::invocable<GibbsChains<Scalar>&> Move>
-Matrix<Scalar> lowest_visited(GibbsChains<Scalar>& chains, int steps, Move move) {
+template <Real Scalar, Bipartite<Scalar> Machine,
+          std::invocable<GibbsChains<Scalar, Machine>&> Move>
+Matrix<Scalar> lowest_visited(GibbsChains<Scalar, Machine>& chains, int steps, Move move) {
   Matrix<Scalar> best = chains.visible();
   Vector<Scalar> lowest(best.rows());
   for (int step = 0; step < steps; ++step) {
@@ -29,27 +30,32 @@ struct MeanField {
   Visible kind = Visible::binary;
   /// Keep the step of lowest free energy, as CD-PercLoss trains for, not the last.
   bool keep_lowest = false;
+  /// Start from v = 0, which is the mean of Gaussian units. For binary ones it is a blank picture,
+  /// which ten steps do not leave behind, so the hidden units start at their centre of ½ instead.
+  bool starts_at_zero = kind == Visible::gaussian;
 
   static constexpr int steps = 10;
 
-  /// CD-PercLoss starts from v = σ(b). Under the other trainers b has no meaning without the hidden
-  /// units' input, so their chains start from the hidden units at σ(a).
-  template <Real Scalar>
-  [[nodiscard]] GibbsChains<Scalar> start(const ConditionalRBM<Scalar>& rbm,
-                                          const Matrix<Scalar>& activations) const {
+  /// CD-PercLoss trains b to be a start by itself. Under the other trainers it has no meaning
+  /// without the hidden units' input.
+  template <Real Scalar, Bipartite<Scalar> Machine>
+  [[nodiscard]] GibbsChains<Scalar, Machine> start(const Machine& rbm,
+                                                   const Matrix<Scalar>& activations) const {
     Matrix<Scalar> field = activations.rightCols(rbm.visible());
     if (!keep_lowest) {
-      const Matrix<Scalar> h = sigmoid(activations.leftCols(rbm.hidden()).array());
-      field.noalias() += h * rbm.coupling.transpose();
+      Matrix<Scalar> h = Matrix<Scalar>::Constant(activations.rows(), rbm.hidden(), Scalar{0.5});
+      if (starts_at_zero) {
+        h = sigmoid(activations.leftCols(rbm.hidden()).array());
+      }
+      rbm.add_visible_input(h, field);
     }
     return {rbm, kind, activations, visible_means(kind, std::move(field))};
   }
 
   /// The means for inputs whose activations [a b] are given.
-  template <Real Scalar>
-  Matrix<Scalar> operator()(const ConditionalRBM<Scalar>& rbm,
-                            const Matrix<Scalar>& activations) const {
-    GibbsChains<Scalar> chains = start(rbm, activations);
+  template <Real Scalar, Bipartite<Scalar> Machine>
+  Matrix<Scalar> operator()(const Machine& rbm, const Matrix<Scalar>& activations) const {
+    GibbsChains<Scalar, Machine> chains = start(rbm, activations);
     if (keep_lowest) {
       return lowest_visited(chains, steps, [](auto& moving) { moving.mean_field_step(); });
     }
@@ -59,6 +65,32 @@ struct MeanField {
     return chains.visible();
   }
 };
+
+/// Chains at each row of `given`, which has the first visible units only. The others are latent,
+/// and stand at their means under mean field.
+template <Real Scalar>
+GibbsChains<Scalar> chains_given(const ConditionalRBM<Scalar>& rbm, Visible kind,
+                                 const Matrix<Scalar>& activations, Matrix<Scalar> given) {
+  const Index latent = rbm.visible() - given.cols();
+  if (latent == 0) {
+    return {rbm, kind, activations, std::move(given)};
+  }
+  // The given units never move, so their input to the hidden units is found once, as a bias.
+  ConditionalRBM<Scalar> rest{
+      .input_weights = {}, .bias = {}, .coupling = rbm.coupling.bottomRows(latent)};
+  Matrix<Scalar> field = activations.leftCols(rbm.hidden());
+  add_state_product<Scalar>(given, rbm.coupling.topRows(given.cols()), field);
+  Matrix<Scalar> biases(given.rows(), rbm.hidden() + latent);
+  biases << field, activations.rightCols(latent);
+  GibbsChains<Scalar> chains(rest, kind, biases,
+                             Matrix<Scalar>::Constant(given.rows(), latent, Scalar{0.5}));
+  for (int step = 0; step < MeanField::steps; ++step) {
+    chains.mean_field_step();
+  }
+  Matrix<Scalar> whole(given.rows(), rbm.visible());
+  whole << given, chains.visible();
+  return {rbm, kind, activations, std::move(whole)};
+}
 
 /// Calls `visit(first_row, activations)` for blocks of the rows of `X`, from several threads.
 template <Real Scalar, std::invocable<Index, const Matrix<Scalar>&> Visit>

@@ -133,4 +133,18 @@ LogPartition annealed_log_partition(const ConditionalRBM<Scalar>& rbm, Visible k
   return {.value = log_base + log_mean, .standard_error = std::sqrt(variance / options.chains)};
 }
 
+namespace detail {
+
+/// Enough to tell which of two models is the better, if both are measured alike.
+inline constexpr AnnealingOptions rough_annealing{.chains = 32, .temperatures = 1000, .threads = 1};
+
+/// Exact where that can be, and otherwise annealed.
+template <Real Scalar>
+LogPartition best_log_partition(const ConditionalRBM<Scalar>& rbm, Visible kind,
+                                const RowVector<Scalar>& base, const AnnealingOptions& options) {
+  return is_enumerable(rbm, kind) ? exact_log_partition(rbm, kind)
+                                  : annealed_log_partition(rbm, kind, base, options);
+}
+
+}  // namespace detail
 }  // namespace hashcrbm

@@ -31,6 +31,11 @@ struct Standardiser {
     return scale;
   }
 
+  /// Brings each column to run from 0 to 1 instead, which leaves one of 0 and 1 as it is.
+  static Standardiser to_unit_range(const Matrix<Number>& X) {
+    return {X.colwise().minCoeff(), X.colwise().maxCoeff() - X.colwise().minCoeff()};
+  }
+
   /// What `apply` divides each column by.
   [[nodiscard]] RowVector<Number> divisors() const {
     return (deviation.array() > 0).select(deviation, Number{1});

@@ -1,40 +1,58 @@
 #pragma once
 
-#include <algorithm>
-#include <hashcrbm/options/sampling_options.hpp>
-#include <hashcrbm/sampling/mean_field.hpp>
-#include <hashcrbm/training/backpropagation.hpp>
+#include <hashcrbm/sampling/partition.hpp>
+#include <hashcrbm/training/contrast.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
+/// The mean of each unit over the rows, kept off 0 and 1 if they are binary. Gaussian units are
+/// standardised.
+template <Real Scalar>
+RowVector<Scalar> unit_means(const Features<Scalar>& V, Visible kind) {
+  if (kind == Visible::gaussian) {
+    return RowVector<Scalar>::Zero(V.cols());
+  }
+  RowVector<Double<Scalar>> sums = RowVector<Double<Scalar>>::Constant(V.cols(), 0.5);
+  V.for_each_non_zero([&](Id, Id unit, Scalar value) { sums(unit) += static_cast<double>(value); });
+  const double margin = 1e-6;  // A float can tell 1 − margin from 1.
+  return (sums / static_cast<double>(V.rows() + 1)).cwiseMin(1 - margin).template cast<Scalar>();
+}
+
+/// The biases that give independent units these means.
+template <Real Scalar>
+RowVector<Scalar> biases_for(const RowVector<Scalar>& means, Visible kind) {
+  if (kind == Visible::gaussian) {
+    return means;
+  }
+  return (means.array() / (1 - means.array())).log();
+}
+
 /// The objective of CD, PCD and CD-PercLoss: F(v, u) − F(v̂, u), for a sampled v̂ that is held
 /// constant. If v̂ were an exact sample, its gradient would be that of −log p(v | u) on average.
 ///
-/// `V` holds the visible vector of each row, and must outlive it.
+/// `V` holds the visible vector of each row, and must outlive it. If the model has more visible
+/// units, those are latent, and the likelihood gives way to its mean-field bound.
 template <Real Scalar>
 class Contrastive {
  public:
-  Contrastive(const Features<Scalar>& V, Visible kind, Trainer trainer, int steps,
-              std::vector<Id> held_out, Random random)
+  Contrastive(const Features<Scalar>& V, Visible kind, const SamplingOptions& options,
+              std::vector<Id> held_out)
       : visible_(&V),
-        inference_{.kind = kind, .keep_lowest = trainer == Trainer::percloss},
-        trainer_(trainer),
-        steps_(steps),
+        contrast_(options, kind, to_size(V.rows())),
         held_out_(std::move(held_out)),
-        random_(random) {}
+        random_(options.seed, 2) {}
 
   static void shuffle(std::vector<Id>& rows, Random& random) { random.shuffle(rows); }
 
   double differentiate(const ConditionalRBM<Scalar>& rbm, Ids rows, Matrix<Scalar>& activations,
                        Matrix<Scalar>& coupling, ThreadPool& pool) {
     const Index count = std::ssize(rows);
-    if (trainer_ == Trainer::pcd) {
-      persistent_.resize(
-          std::max(persistent_.size(), rbm.inputs() > 0 ? to_size(visible_->rows()) : rows.size()));
-    }
+    // Each input has a distribution, and so a chain, of its own. With no input, any chain will do.
+    const std::vector<Id> places = first_ids(rows.size());
+    const Ids chains = rbm.inputs() > 0 ? rows : Ids(places);
     // With v̂ and −v stacked in one matrix, and the hidden means in another, one product gives Wᵛʰ's
     // gradient.
     states_.resize(2 * count, rbm.visible());
@@ -46,9 +64,10 @@ class Contrastive {
       const Ids some = rows.subspan(to_size(begin), to_size(size));
       auto delta = activations.middleRows(begin, size);
       Random random(seed, static_cast<std::uint64_t>(begin));
-      const GibbsChains<Scalar> data(rbm, inference_.kind, delta,
-                                     visible_->select(some).to_dense());
-      const GibbsChains<Scalar> model = contrast(rbm, delta, data, some, to_size(begin), random);
+      const GibbsChains<Scalar> data =
+          chains_given<Scalar>(rbm, kind(), delta, visible_->select(some).to_dense());
+      const GibbsChains<Scalar> model =
+          contrast_(rbm, delta, data, chains.subspan(to_size(begin), to_size(size)), random);
 
       losses.segment(begin, size) = data.free_energy() - model.free_energy();
       states_.middleRows(begin, size) = model.visible();
@@ -68,64 +87,41 @@ class Contrastive {
     return static_cast<double>(losses.sum());
   }
 
-  /// The mean squared error of the held-out rows' mean-field predictions.
+  /// For each unit of the held-out rows, the squared error of its mean-field prediction. With no
+  /// input there is nothing to predict from, and it is −log p(v), which costs far more.
   std::optional<double> held_out_score(const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& X,
                                        ThreadPool& pool) const {
     if (held_out_.empty()) {
       return std::nullopt;
+    }
+    if (rbm.inputs() == 0) {
+      return held_out_surprise(rbm) / static_cast<double>(rbm.visible());
     }
     Vector<Scalar> errors(std::ssize(held_out_));
     for_activations(
         rbm, X.select(held_out_), pool, [&](Index first, const Matrix<Scalar>& activations) {
           const Ids rows = Ids(held_out_).subspan(to_size(first), to_size(activations.rows()));
           const Matrix<Scalar> error =
-              inference_(rbm, activations) - visible_->select(rows).to_dense();
+              contrast_.inference()(rbm, activations) - visible_->select(rows).to_dense();
           errors.segment(first, error.rows()) = error.rowwise().squaredNorm();
         });
     return static_cast<double>(errors.mean()) / static_cast<double>(rbm.visible());
   }
 
  private:
-  /// Chains at v̂ for `rows`, which begin at position `first` of the batch.
-  GibbsChains<Scalar> contrast(const ConditionalRBM<Scalar>& rbm, const Matrix<Scalar>& activations,
-                               const GibbsChains<Scalar>& data, Ids rows, std::size_t first,
-                               Random& random) {
-    const auto step = [&](GibbsChains<Scalar>& chains) { chains.step(random); };
-    if (trainer_ == Trainer::percloss) {
-      GibbsChains<Scalar> chains = inference_.start(rbm, activations);
-      chains.move_to(lowest_visited(chains, steps_, step));
-      return chains;
-    }
-    // Each input has a distribution, and so a chain, of its own. With no input, any chain will do.
-    const auto saved = [&](Index i) -> RowVector<Scalar>& {
-      return persistent_[rbm.inputs() > 0 ? rows[to_size(i)] : first + to_size(i)];
-    };
-    GibbsChains<Scalar> chains = data;
-    if (trainer_ == Trainer::pcd) {
-      Matrix<Scalar> start = data.visible();
-      for (Index i = 0; i < start.rows(); ++i) {
-        if (saved(i).size() > 0) {
-          start.row(i) = saved(i);
-        }
-      }
-      chains.move_to(std::move(start));
-    }
-    for (int k = 0; k < steps_; ++k) {
-      step(chains);
-    }
-    for (Index i = 0; trainer_ == Trainer::pcd && i < std::ssize(rows); ++i) {
-      saved(i) = chains.visible().row(i);
-    }
-    return chains;
+  [[nodiscard]] Visible kind() const { return contrast_.inference().kind; }
+
+  [[nodiscard]] double held_out_surprise(const ConditionalRBM<Scalar>& rbm) const {
+    const GibbsChains<Scalar> chains(rbm, kind(), visible_->select(held_out_).to_dense());
+    const LogPartition log_z = annealed_log_partition(
+        rbm, kind(), biases_for(unit_means(*visible_, kind()), kind()), rough_annealing);
+    return static_cast<double>(chains.free_energy().mean()) + log_z.value;
   }
 
   const Features<Scalar>* visible_;
-  MeanField inference_;
-  Trainer trainer_;
-  int steps_;
+  Contrast<Scalar> contrast_;
   std::vector<Id> held_out_;
   Random random_;
-  std::vector<RowVector<Scalar>> persistent_;
   Matrix<Scalar> states_;
   Matrix<Scalar> hidden_;
 };

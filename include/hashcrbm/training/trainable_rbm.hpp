@@ -32,26 +32,35 @@ ConditionalRBM<Scalar> initial_rbm(Index inputs, Index hidden, std::span<const d
   return rbm;
 }
 
+/// What training may know of an RBM besides its weights. Either may be empty.
+template <Real Scalar>
+struct RBMShape {
+  RowVector<Scalar> visible_means = {};  ///< μ, to centre the visible units by.
+  Matrix<Scalar> connections = {};       ///< 1 where Wᵛʰ has a weight, and 0 where it must stay 0.
+};
+
 /// A conditional RBM in training under an `Objective`, with dropout on its inputs. `X` must outlive
 /// it.
 ///
-/// For adaptive descent its hidden units are centred: the optimiser sees the weights of the energy
-/// −vWᵛʰ(h − ½) − v·b′, where b′ = bᵛ + ½ Σⱼ Wᵛʰⱼ. Otherwise Wᵛʰ would spend its steps on being a
-/// second visible bias.
+/// For adaptive descent its units are centred (Montavon and Müller 2012): the optimiser sees the
+/// weights of the energy −(v − μ)Wᵛʰ(h − ½) − v·b′ − h·a′. Otherwise Wᵛʰ would spend its steps on
+/// being a second bias of each layer, and a sampled gradient would be mostly that.
 template <Real Number, Objective<Number> O>
 class TrainableRBM {
  public:
   using Scalar = Number;
   using Weights = ConditionalRBM<Scalar>;
 
-  TrainableRBM(const Features<Scalar>& X, O objective, Weights start, const Setting& setting)
+  TrainableRBM(const Features<Scalar>& X, O objective, Weights start, const Setting& setting,
+               RBMShape<Scalar> shape = {})
       : features_(&X),
         objective_(std::move(objective)),
         setting_(setting),
+        shape_(std::move(shape)),
         centre_(setting.descent == Descent::adaptive ? Scalar{0.5} : Scalar{0}),
         current_{.rbm = std::move(start), .centred_bias = {}},
         batch_(X.cols(), X.storage()) {
-    shift_bias(current_.rbm.bias, current_.rbm.coupling, centre_, current_.centred_bias);
+    shift_bias(current_.rbm.bias, current_.rbm.coupling, 1, current_.centred_bias);
     average_ = current_;
   }
 
@@ -67,6 +76,13 @@ class TrainableRBM {
     const double loss = backpropagate_(objective_, rbm, batch_, rows, gradient_, pool);
     for (Index unit = 0; unit < rbm.visible(); ++unit) {
       as_array(row_span(gradient_.coupling, unit)) -= centre_ * gradient_.bias(rbm.hidden() + unit);
+    }
+    for (Index unit = 0; unit < shape_.visible_means.size(); ++unit) {
+      gradient_.coupling.row(unit) -=
+          shape_.visible_means(unit) * gradient_.bias.head(rbm.hidden());
+    }
+    if (shape_.connections.size() > 0) {
+      gradient_.coupling.array() *= shape_.connections.array();
     }
     return loss;
   }
@@ -88,7 +104,7 @@ class TrainableRBM {
               .average = entries_of(average_.rbm.coupling),
               .width = to_size(current_.rbm.hidden()),
               .gradient = entries_of(gradient_.coupling),
-              .rate = setting_.descent == Descent::adaptive ? 3.0 : 1.0}}};
+              .rate = setting_.descent == Descent::adaptive ? setting_.coupling_rate : 1.0}}};
   }
 
   const Weights& result() { return uncentred(average_); }
@@ -103,17 +119,20 @@ class TrainableRBM {
     RowVector<Scalar> centred_bias;
   };
 
-  /// Writes `bias`, with `share` of each visible unit's coupling added.
-  static void shift_bias(const RowVector<Scalar>& bias, const Matrix<Scalar>& coupling,
-                         Scalar share, RowVector<Scalar>& shifted) {
+  /// Writes `bias`, with `sign` times what each layer's centre sends to the other added.
+  void shift_bias(const RowVector<Scalar>& bias, const Matrix<Scalar>& coupling, Scalar sign,
+                  RowVector<Scalar>& shifted) const {
     shifted = bias;
     for (Index unit = 0; unit < coupling.rows(); ++unit) {
-      shifted(coupling.cols() + unit) += share * as_array(row_span(coupling, unit)).sum();
+      shifted(coupling.cols() + unit) += sign * centre_ * as_array(row_span(coupling, unit)).sum();
+    }
+    for (Index unit = 0; unit < shape_.visible_means.size(); ++unit) {
+      shifted.head(coupling.cols()) += sign * shape_.visible_means(unit) * coupling.row(unit);
     }
   }
 
   const Weights& uncentred(Centred& weights) const {
-    shift_bias(weights.centred_bias, weights.rbm.coupling, -centre_, weights.rbm.bias);
+    shift_bias(weights.centred_bias, weights.rbm.coupling, -1, weights.rbm.bias);
     return weights.rbm;
   }
 
@@ -139,7 +158,8 @@ class TrainableRBM {
   const Features<Scalar>* features_;
   O objective_;
   Setting setting_;
-  Scalar centre_;
+  RBMShape<Scalar> shape_;
+  Scalar centre_;  // Of the hidden units.
   Centred current_;
   Centred average_;
   Backpropagation<Scalar> backpropagate_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <hashcrbm/options/options.hpp>
-#include <hashcrbm/options/sampling_options.hpp>
 #include <hashcrbm/tuning/folds.hpp>
 #include <hashcrbm/tuning/policy.hpp>
 #include <utility>
@@ -12,9 +11,10 @@
 namespace hashcrbm::detail {
 
 struct Plan {
-  std::size_t folds = 1;  ///< Their models are averaged.
+  std::size_t folds = 1;
   int max_epochs = 1;
   std::vector<Setting> settings = {};
+  bool stops_early = true;  ///< Otherwise held-out rows judge only the last epoch.
 };
 
 /// Rows to stop a descent by.
@@ -61,26 +61,6 @@ inline Plan make_plan(const Options& options, const Folds& folds) {
     }
   }
   plan.settings.resize(options.tune && folds.count > 0 ? plan.settings.size() : 1);
-  return plan;
-}
-
-inline int sampling_batch_size(const SamplingOptions& options, std::size_t rows) {
-  return options.batch_size.value_or(static_cast<int>(std::clamp<std::size_t>(rows / 16, 32, 128)));
-}
-
-/// For a model that is trained by sampling. Only the dropout is ever chosen.
-inline Plan make_plan(const SamplingOptions& options, const Folds& folds, bool chooses_dropout) {
-  Plan plan{.max_epochs = options.max_epochs.value_or(200)};
-  for (const double dropout : {0.0, 0.2, 0.5}) {
-    plan.settings.push_back({.learning_rate = options.learning_rate.value_or(0.002),
-                             .input_rate = options.input_rate,
-                             .dropout = options.dropout.value_or(dropout),
-                             .weight_decay = options.weight_decay.value_or(0.1),
-                             .batch_size = sampling_batch_size(options, folds.training_rows)});
-    if (!chooses_dropout || options.dropout || folds.count == 0) {
-      break;
-    }
-  }
   return plan;
 }
 

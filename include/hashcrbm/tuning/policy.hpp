@@ -16,7 +16,8 @@ struct TuningPolicy {
   std::size_t rows_for_rbm = 20'000;
   /// Stored candidates for a row. Eight times as many add about 0.1 points of subset accuracy.
   std::size_t usual_candidates = 32;
-  /// So few sets are all scored. Each has much probability, so leaving some out spoils calibration.
+  /// Up to this many stored sets are all candidates. Each then has much probability, so leaving
+  /// some out would spoil the calibration.
   std::size_t few_sets = 256;
 
   // The label tree's weight decay moves by this factor.
@@ -47,9 +48,18 @@ struct TuningPolicy {
   std::size_t max_coupled_labels = 1024;
   double min_rows_to_couple = 8;
 
-  /// To stop a descent, one of this many parts is held out, but no more rows than about the next.
+  // To stop a descent, a tenth of the rows is held out, up to about 4,000.
   std::size_t parts_to_stop = 10;
   std::size_t max_rows_to_stop = 4000;
+
+  /// A sampled model that has settings to choose takes more folds until this many rows judge them.
+  std::size_t rows_to_choose_by = 1000;
+  /// The steps of a plain RBM's fit, and the share of them in which each of its settings is tried.
+  std::size_t density_steps = 5000;
+  double share_to_try_a_density = 1.0 / 3;
+  // It holds no rows out if they are too few to judge, or if it sees each too seldom to overfit.
+  std::size_t min_rows_to_judge_a_density = 100;
+  int min_epochs_to_overfit = 30;
 
   // Small data needs several steps in an epoch. Large data needs no more than some thousand, and
   // larger batches share more of their work.

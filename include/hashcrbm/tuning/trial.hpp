@@ -19,8 +19,8 @@ class Trial {
   explicit Trial(std::vector<Learner<Model>> learners)
       : report_{.setting = learners.front().setting()}, learners_(std::move(learners)) {}
 
-  /// Does nothing once it has stopped.
-  void run_epoch(ThreadPool& pool) {
+  /// Does nothing once it has stopped. The held-out rows score the epoch only if `is_judged`.
+  void run_epoch(ThreadPool& pool, bool is_judged) {
     if (!running()) {
       return;
     }
@@ -28,7 +28,7 @@ class Trial {
     std::vector<std::optional<double>> scores(learners_.size());
     pool.for_each(learners_.size(), [&](std::size_t fold) {
       losses[fold] = learners_[fold].run_epoch(pool);
-      scores[fold] = learners_[fold].model().held_out_score(pool);
+      scores[fold] = is_judged ? learners_[fold].model().held_out_score(pool) : std::nullopt;
     });
     ++report_.epochs_run;
     loss_ = 0;

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+#include <hashcrbm/descent/learner.hpp>
+#include <hashcrbm/series/style_posterior.hpp>
+#include <hashcrbm/training/contrast.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Adds the gradient of Σ −log p(y | v, u) over the rows of `states`, and returns that sum. It is
+/// exact: Σₛ ([s = y] − p(s | v, u)) ∇F(v, u, s).
+template <Real Scalar>
+Scalar add_style_gradient(const FactoredRBM<Scalar>& factored, const Layers<Scalar>& states,
+                          const RowVector<Scalar>& log_priors, Layers<Scalar>& gradient) {
+  const Matrix<Scalar> log_p = log_style_posterior(factored, states, log_priors);
+  const Matrix<Scalar> truth = states[layer::style].leftCols(log_p.cols());
+  // The bound keeps a probability from being denormal, which is slow.
+  const Matrix<Scalar> errors = truth.array() - log_p.array().max(-20).exp();
+  for (Index style = 0; style < log_p.cols(); ++style) {
+    factored.add_gradient(sum_out_hidden(factored, in_style(states, style)).first,
+                          errors.col(style), gradient);
+  }
+  return -truth.cwiseProduct(log_p).sum();
+}
+
+/// A `FactoredRBM` in training. Its loss is the contrastive one of p(v | u, y), and for a label
+/// layer also −log p(y | v, u). `examples` has a row for each frame, and must outlive it.
+template <Real Number>
+class TrainableFactors {
+ public:
+  using Scalar = Number;
+  using Weights = FactoredRBM<Scalar>;
+
+  /// `log_priors` is empty unless the styles are a label layer.
+  TrainableFactors(const Layers<Scalar>& examples, RowVector<Scalar> log_priors,
+                   const Weights& start, const SamplingOptions& options, std::vector<Id> held_out)
+      : examples_(&examples),
+        log_priors_(std::move(log_priors)),
+        input_rate_(options.input_rate),
+        contrast_(options, Visible::gaussian, to_size(examples.front().rows())),
+        held_out_(std::move(held_out)),
+        current_(start),
+        average_(start) {}
+
+  static void shuffle(std::vector<Id>& rows, Random& random) { random.shuffle(rows); }
+
+  double differentiate(Ids rows, Random& random, ThreadPool& /*pool*/) {
+    for (std::size_t which = 0; which < layer::count; ++which) {
+      gradient_[which].setZero(current_.units(which), current_.factors());
+    }
+    Layers<Scalar> states = select(rows);
+    Scalar loss =
+        log_priors_.size() > 0 ? add_style_gradient(current_, states, log_priors_, gradient_) : 0;
+
+    using Chains = GibbsChains<Scalar, GatedRBM<Scalar>>;
+    const GatedRBM<Scalar> rbm(current_, states[layer::past], states[layer::style]);
+    const Matrix<Scalar> activations = rbm.activations();
+    const auto add = [&](const Chains& chains, Scalar sign) {
+      states[layer::visible] = chains.visible();
+      states[layer::hidden] = chains.hidden_means();
+      current_.add_gradient(states, Vector<Scalar>::Constant(std::ssize(rows), sign), gradient_);
+      loss += sign * chains.free_energy().sum();
+    };
+    const Chains data(rbm, Visible::gaussian, activations, states[layer::visible]);
+    add(data, 1);
+    add(contrast_(rbm, activations, data, rows, random), -1);
+
+    const auto count = static_cast<Scalar>(rows.size());
+    for (Matrix<Scalar>& matrix : gradient_) {
+      matrix /= count;
+    }
+    return static_cast<double>(loss / count);
+  }
+
+  std::array<ParameterBlock<Scalar>, layer::count> blocks() {
+    std::array<ParameterBlock<Scalar>, layer::count> all;
+    for (std::size_t which = 0; which < layer::count; ++which) {
+      all[which] = {.values = entries_of(current_.weights[which]),
+                    .average = entries_of(average_.weights[which]),
+                    .width = to_size(current_.factors()),
+                    .gradient = entries_of(gradient_[which]),
+                    .rate = which == layer::past ? input_rate_ : 1};
+    }
+    return all;
+  }
+
+  const Weights& result() { return average_; }
+
+  /// The mean squared error of the held-out frames' means, plus the log loss of a label layer.
+  std::optional<double> held_out_score(ThreadPool& /*pool*/) const {
+    if (held_out_.empty()) {
+      return std::nullopt;
+    }
+    const Layers<Scalar> states = select(held_out_);
+    const GatedRBM<Scalar> rbm(average_, states[layer::past], states[layer::style]);
+    const Matrix<Scalar> error =
+        contrast_.inference()(rbm, rbm.activations()) - states[layer::visible];
+    const Matrix<Scalar> log_p = log_style_posterior(average_, states, log_priors_);
+    const Scalar surprise = -states[layer::style].leftCols(log_p.cols()).cwiseProduct(log_p).sum();
+    return static_cast<double>((error.squaredNorm() + 2 * surprise) /
+                               static_cast<Scalar>(error.size()));
+  }
+
+ private:
+  [[nodiscard]] Layers<Scalar> select(Ids rows) const {
+    Layers<Scalar> states;
+    for (const std::size_t which : {layer::visible, layer::past, layer::style}) {
+      const Matrix<Scalar>& all = (*examples_)[which];
+      states[which].resize(std::ssize(rows), all.cols());
+      for (Index i = 0; const Id row : rows) {
+        states[which].row(i++) = all.row(row);
+      }
+    }
+    return states;
+  }
+
+  const Layers<Scalar>* examples_;
+  RowVector<Scalar> log_priors_;
+  double input_rate_;
+  Contrast<Scalar> contrast_;
+  std::vector<Id> held_out_;
+  Weights current_;
+  Weights average_;
+  Layers<Scalar> gradient_;
+};
+
+}  // namespace hashcrbm::detail
