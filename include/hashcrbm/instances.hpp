@@ -5,7 +5,8 @@
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/time_series_crbm.hpp>
 
-/// Compiles every model's training and prediction, and `HashCRBM`'s file, for one scalar type.
+/// Compiles the models' training and prediction, and `HashCRBM`'s file, for one scalar type.
+/// `FactoredCRBM` and `DeepBoltzmannMachine` are left to the files that use them.
 ///
 /// Define `HASHCRBM_SHARED_FLOAT` in a whole program, and no file compiles them for `float` but the
 /// one that says `HASHCRBM_INSTANCES(template, float)`. The CMake target `hashcrbm::shared_float`

@@ -80,7 +80,7 @@ Sampled<ConditionalRBM<Scalar>> train_conditional(const Features<Scalar>& X,
                                                   const ProgressCallback& on_progress,
                                                   Ids groups = {}) {
   // Dropout would hide the very pixel that a label copies, or the frame that the next continues.
-  const bool chooses = kind == Visible::binary && options.copy_weight == 0;
+  const bool chooses = kind == Visible::binary && options.copy_weight == 0 && !options.dropout;
   const auto candidates =
       std::span(conditional_settings).first(chooses ? conditional_settings.size() : 1);
   const RowVector<Scalar> means = unit_means(V, kind);
