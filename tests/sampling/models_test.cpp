@@ -273,6 +273,13 @@ TEST_CASE("every trainer of a FullCRBM learns at its default rate, as evaluate r
   CHECK_THROWS_WITH(model.fit(train.X, test.Y), contains("600 rows"));
 }
 
+TEST_CASE("a FullCRBM whose features never vary is still judged by its squared error") {
+  const support::Task task = support::sign_task(100, 4, 3, 1);
+  FullCRBM<> model({.hidden_units = 2, .max_epochs = 3});
+  model.fit(Matrix<double>::Ones(100, 2), task.Y);
+  CHECK_THAT(model.report().trials.front().held_out_score.value_or(0), WithinAbs(0.25, 0.03));
+}
+
 TEST_CASE("hidden units beat least squares on a non-linear series, and none match it") {
   const Matrix<double> train = tent_series(2000, 1);
   const Matrix<double> test = tent_series(501, 2);

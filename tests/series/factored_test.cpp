@@ -121,24 +121,27 @@ TEST_CASE(
   Weights model = tiny_model(2, 4);
   const Layers<float> rows = tiny_rows(2);
   const RowVector<double> priors{{0.5, 0.2, 0.3}};
+  const Matrix<float> offsets{{0.5F, 0}, {-0.3F, 0.2F}, {0, 1}};
   const auto posterior = [&](Index row, Index style) {
-    double sum = 0;
+    RowVector<double> joint = priors;
     for (Index other = 0; other < style_count; ++other) {
-      sum += priors(other) * weight(model, rows, row, other);
+      const Matrix<float> v =
+          rows[layer::visible].row(row) + offsets.row(row % style_count) - offsets.row(other);
+      joint(other) *= weight(model, oracle::row(v, 0), oracle::row(rows[layer::past], row), other);
     }
-    return priors(style) * weight(model, rows, row, style) / sum;
+    return joint(style) / joint.sum();
   };
   const auto loss = [&] {
     return -std::log(posterior(0, 0) * posterior(1, 1) * posterior(2, 2) * posterior(3, 0));
   };
-  const RowVector<float> log_priors = priors.array().log().cast<float>();
-  const Matrix<float> log_p = log_style_posterior(model, rows, log_priors);
+  const LabelLayer<float> labels{priors.array().log().cast<float>(), offsets};
+  const Matrix<float> log_p = labels.log_posterior(model, rows);
   for (Index i = 0; i < log_p.size(); ++i) {
     CHECK_THAT(static_cast<double>(log_p(i / 3, i % 3)),
                WithinAbs(std::log(posterior(i / 3, i % 3)), 1e-5));
   }
   Layers<float> gradient = zero_like(model);
-  CHECK_THAT(static_cast<double>(add_style_gradient(model, rows, log_priors, gradient)),
+  CHECK_THAT(static_cast<double>(labels.add_gradient(model, rows, gradient)),
              WithinAbs(loss(), 1e-4));
   check_gradient(model, gradient, loss, 1e-3);
 }
@@ -228,6 +231,36 @@ TEST_CASE(
   CHECK((four_way.forecast(test[2].frames, 5) ==
          four_way.forecast(test[2].frames, 5, test[2].style)));
   CHECK_THROWS_WITH(three_way.classify(test[0].frames), contains("four_way"));
+}
+
+TEST_CASE("by default a factored model learns what is not linear, and ignores what never varied") {
+  Matrix<double> frames = Matrix<double>::Constant(600, 2, 5);  // The logistic map, and a constant.
+  frames(0, 0) = 0.3;
+  for (Index t = 1; t < frames.rows(); ++t) {
+    frames(t, 0) = 3.9 * frames(t - 1, 0) * (1 - frames(t - 1, 0));
+  }
+  FactoredCRBM<> model({.order = 1}, {.hidden_units = 32, .seed = GENERATE(0U, 1U)});
+  model.fit({{frames.topRows(500), {70}}});
+  double square = 0;
+  for (Index t = 500; t < 600; ++t) {
+    square += (model.forecast(frames.topRows(t), 1, {70}) - frames.row(t)).squaredNorm();
+  }
+  CHECK(std::sqrt(square / 100) < 0.1);  // Least squares has 0.24.
+
+  Matrix<double> changed = frames;
+  changed.col(1).setConstant(6);
+  CHECK((model.forecast(changed, 5, {80}) == model.forecast(frames, 5, {70})));
+}
+
+TEST_CASE("styles whose means are far apart are named with confidence") {
+  Random random(16);
+  const auto around = [&](double mean) -> Matrix<double> {
+    return support::random_matrix(200, 1, random).array() + mean;
+  };
+  FactoredCRBM<> model({.factors = Factors::four_way}, {.hidden_units = 8, .max_epochs = 20});
+  model.fit({{around(0), one_style(0, 2)}, {around(100), one_style(1, 2)}});
+  CHECK(model.style_probabilities(around(0)).col(0).minCoeff() > 0.99F);
+  CHECK(model.style_probabilities(around(100)).col(1).minCoeff() > 0.99F);
 }
 
 TEST_CASE("a factored model is the same on any threads, saves, loads and survives bad input") {

@@ -66,8 +66,10 @@ Sampled<ConditionalRBM<Scalar>> train_contrastive(
     const SamplingOptions& options, const ProgressCallback& on_progress,
     const WeightsCallback<Scalar>& on_weights = {}) {
   using Model = TrainableRBM<Scalar, Contrastive<Scalar>>;
+  const HeldOutLoss loss =
+      plan.race.stops_early ? HeldOutLoss::squared_error : HeldOutLoss::surprise;
   const auto make_model = [&](const Setting& setting, std::vector<Id> held_out) {
-    return Model(X, {V, kind, options, std::move(held_out)}, start, setting, shape);
+    return Model(X, {V, kind, options, std::move(held_out), loss}, start, setting, shape);
   };
   return train_sampled<Model>(plan, {make_model, on_weights}, options, on_progress);
 }

@@ -122,6 +122,8 @@ void DeepBoltzmannMachine<Scalar>::fit(const FeatureView& V, const DeepBeliefNet
   const RBM<Scalar>& bottom = stack.layers().front();
   detail::require(bottom.kind() == Visible::binary,
                   "fit: the stack's visible units must be binary");
+  detail::require(V.cols() == bottom.feature_count(), "fit: V has ", V.cols(),
+                  " columns, but the stack was fitted on ", bottom.feature_count());
   const Features<Scalar> states = states_of(V);
   DeepBoltzmannMachine fitted(options_);
   const detail::RBMShape<Scalar> shape = fitted.start_from(stack, V);

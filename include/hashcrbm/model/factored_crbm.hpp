@@ -69,7 +69,7 @@ class FactoredCRBM {
       section("report", self.report_);
       Linear::list_sections(self.linear_, section);
       section("whitening", self.whitening_);
-      section("log_priors", self.log_priors_);
+      section("label_layer", self.labels_);
       section("weights", self.rbm_);
     });
     archive.require(self.is_consistent(), "its parts do not fit together");
@@ -81,8 +81,14 @@ class FactoredCRBM {
     return linear_.is_consistent() && factors_ <= Factors::four_way && whitening_.rows() == past &&
            whitening_.cols() == past && rbm_.units(detail::layer::visible) == feature_count() &&
            rbm_.units(detail::layer::past) == past + 1 && style_size() == linear_.style_size() &&
-           log_priors_.size() == (factors_ == Factors::four_way ? style_size() : 0) &&
-           (factors_ == Factors::three_way || style_size() > 1);
+           rbm_.factors() == factor_count() &&
+           (factors_ == Factors::three_way ? labels_.styles() == 0
+                                           : labels_.styles() == style_size() && style_size() > 1 &&
+                                                 labels_.offsets.cols() == feature_count());
+  }
+
+  [[nodiscard]] Index factor_count() const {
+    return Index{rbm_.group_size} * (factors_ == Factors::four_way ? 4 : 3);
   }
 
   /// The states of every layer but h.
@@ -105,7 +111,7 @@ class FactoredCRBM {
   SamplingOptions options_;
   FitReport report_;
   Matrix<Wide> whitening_;  // Styles differ in the small differences between neighbouring frames.
-  RowVector<Scalar> log_priors_;  // Of a frame's style. Empty in the three-way form.
+  detail::LabelLayer<Scalar> labels_;
   detail::FactoredRBM<Scalar> rbm_;
 };
 
@@ -119,14 +125,15 @@ void FactoredCRBM<Scalar>::fit(const std::vector<StyledSeries>& series,
       detail::covariance_factor(examples.past).matrixU().solve(Matrix<Wide>::Identity(past, past));
   if (factors_ == Factors::four_way) {
     check_labels(series);
-    fitted.log_priors_ = examples.styles.colwise().mean().array().log().template cast<Scalar>();
+    fitted.labels_ = {examples.styles.colwise().mean().array().log().template cast<Scalar>(),
+                      fitted.linear_.style_offsets().template cast<Scalar>()};
   }
   const detail::Layers<Scalar> states = fitted.states_of(examples);
   fitted.draw_weights(states);
 
   using Model = detail::TrainableFactors<Scalar>;
   const auto make_model = [&](const Setting& /*setting*/, std::vector<Id> held_out) {
-    return Model(states, fitted.log_priors_, fitted.rbm_, options_, std::move(held_out));
+    return Model(states, fitted.labels_, fitted.rbm_, options_, std::move(held_out));
   };
   constexpr std::array setting{Setting{.learning_rate = 0.005, .weight_decay = 0.1}};
   const detail::Grouping rows(detail::to_size(examples.past.rows()));
@@ -157,7 +164,8 @@ Index FactoredCRBM<Scalar>::classify(const FeatureView& series) const {
   // Each frame's posterior has the prior in it, which should count only once.
   const Matrix<Scalar> log_p = log_posterior(series);
   Index best = 0;
-  (log_p.colwise().sum() - static_cast<Scalar>(log_p.rows() - 1) * log_priors_).maxCoeff(&best);
+  (log_p.colwise().sum() - static_cast<Scalar>(log_p.rows() - 1) * labels_.log_priors)
+      .maxCoeff(&best);
   return best;
 }
 
@@ -166,8 +174,10 @@ Matrix<Scalar> FactoredCRBM<Scalar>::log_posterior(const FeatureView& series) co
   detail::check_prediction_data(*this, series);
   detail::require(factors_ == Factors::four_way,
                   "only a model with Factors::four_way names a style");
-  Matrix<Scalar> log_p = detail::log_style_posterior(
-      rbm_, states_of(linear_.examples(series, Style(detail::to_size(style_size())))), log_priors_);
+  detail::require(series.rows() > order(), "the series has ", series.rows(),
+                  " frames, but the model needs ", order() + 1, " to name its style");
+  Matrix<Scalar> log_p =
+      labels_.log_posterior(rbm_, states_of(linear_.examples(series, one_style(0, style_size()))));
   detail::require(log_p.allFinite(),
                   "the series' values are far beyond any that the model was fitted on");
   return log_p;
@@ -191,11 +201,11 @@ void FactoredCRBM<Scalar>::check_labels(const std::vector<StyledSeries>& all) {
   detail::require(unseen == is_seen.end(), "fit: no series has style ", unseen - is_seen.begin());
 }
 
-/// The loads of u and y start near 1 in size. Those of v and h start small, and with them the
-/// energy.
+/// The loads of v start small, and with them the energy. Those of h start large: hidden units that
+/// start out linear would find nothing that the other factors have not.
 template <Real Scalar>
 void FactoredCRBM<Scalar>::draw_weights(const detail::Layers<Scalar>& states) {
-  const std::array sizes{0.1, 0.3, 1.0, 1.0};
+  const std::array sizes{0.1, 3.0, 1.0, 1.0};
   Random random(options_.seed, 1);
   for (std::size_t which = 0; which < detail::layer::count; ++which) {
     const Index units =
@@ -203,7 +213,7 @@ void FactoredCRBM<Scalar>::draw_weights(const detail::Layers<Scalar>& states) {
     const double deviation =
         sizes[which] / std::sqrt(which == detail::layer::style ? 2 : static_cast<double>(units));
     Matrix<Scalar>& weights = rbm_.weights[which];
-    weights.resize(units, Index{rbm_.group_size} * (factors_ == Factors::four_way ? 4 : 3));
+    weights.resize(units, factor_count());
     std::generate_n(weights.data(), weights.size(),
                     [&] { return static_cast<Scalar>(deviation * random.centred()); });
     rbm_.lacking(which, weights).setZero();

@@ -21,6 +21,7 @@ struct FactoredOptions {
 
   /// Throws `InvalidInput` for the first option that is out of range.
   void validate() const {
+    detail::require_within("order", order, 1, 4096);
     detail::require(factors <= Factors::four_way, "factors must be three_way or four_way");
     detail::require_within("group_size", group_size, 1, 4096);
   }

@@ -30,8 +30,8 @@ struct MeanField {
   Visible kind = Visible::binary;
   /// Keep the step of lowest free energy, as CD-PercLoss trains for, not the last.
   bool keep_lowest = false;
-  /// Start from v = 0, which is the mean of Gaussian units. For binary ones it is a blank picture,
-  /// which ten steps do not leave behind, so the hidden units start at their centre of ½ instead.
+  /// Whether the hidden units start from their answer to v = 0, the mean of Gaussian units, or else
+  /// at their centre of ½. For binary units v = 0 is a blank picture, which ten steps do not leave.
   bool starts_at_zero = kind == Visible::gaussian;
 
   static constexpr int steps = 10;

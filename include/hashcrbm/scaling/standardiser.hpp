@@ -31,7 +31,7 @@ struct Standardiser {
     return scale;
   }
 
-  /// Brings each column to run from 0 to 1 instead, which leaves one of 0 and 1 as it is.
+  /// Brings each column to run from 0 to 1 instead. A column of 0s and 1s is unchanged.
   static Standardiser to_unit_range(const Matrix<Number>& X) {
     return {X.colwise().minCoeff(), X.colwise().maxCoeff() - X.colwise().minCoeff()};
   }

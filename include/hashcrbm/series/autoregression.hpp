@@ -41,11 +41,10 @@ class Autoregression {
   /// Fits it to `all`, and returns their examples.
   Examples fit(std::span<const StyledSeries> all);
 
-  /// The examples of one series.
+  /// The examples of one series, which has more than `order` frames.
   [[nodiscard]] Examples examples(const FeatureView& series, const Style& style) const {
-    require_frames(series, order_ + 1);
     Examples rows = unexplained(series.to_dense<Number>(), style);
-    rows.residuals = residual_scale_.apply(rows.residuals - rows.inputs() * linear_);
+    rows.residuals = apply_to_varying(residual_scale_, rows.residuals - rows.inputs() * linear_);
     return rows;
   }
 
@@ -53,10 +52,12 @@ class Autoregression {
   template <std::invocable<const Examples&> Predict>
   [[nodiscard]] Frames forecast(const FeatureView& history, const Style& style, Index count,
                                 Predict residual_of) const {
-    require_frames(history, order_);
+    require(history.rows() >= order_, "forecast: the history has ", history.rows(),
+            " frames, but the model needs ", order_);
     require_within("count", count, 0, INT32_MAX);
     Frames frames(order_ + count, channels());
-    frames.topRows(order_) = scale_.apply(history.to_dense<Number>().bottomRows(order_));
+    frames.topRows(order_) =
+        apply_to_varying(scale_, history.to_dense<Number>().bottomRows(order_));
     Examples next{.past = {}, .styles = scaled(style), .residuals = {}};
     for (Index step = 0; step < count; ++step) {
       next.past = windows(frames.middleRows(step, order_));
@@ -71,11 +72,16 @@ class Autoregression {
   [[nodiscard]] Frames scaled(const Style& style) const {
     require(std::ssize(style) == style_size(), "the style has ", style.size(),
             " numbers, but the model's styles have ", style_size());
-    Frames row = style_scale_.apply(Frames::Map(style.data(), 1, style_size()));
+    Frames row = apply_to_varying(style_scale_, Frames::Map(style.data(), 1, style_size()));
     require(
-        (row.array().abs() < 1e6).all(),
+        all_finite<double>(style) && (row.array().abs() < 1e6).all(),
         "a number of the style is not finite, or is far beyond any that the model was fitted on");
     return row;
+  }
+
+  /// What each number of a style takes from `Examples::residuals`.
+  [[nodiscard]] Frames style_offsets() const {
+    return linear_.bottomRows(style_size()).array().rowwise() / residual_scale_.divisors().array();
   }
 
   [[nodiscard]] int order() const { return order_; }
@@ -100,9 +106,9 @@ class Autoregression {
  private:
   void check(std::span<const StyledSeries> all) const;
 
-  static void require_frames(const FeatureView& series, Index count) {
-    require(series.rows() >= count, "the series has ", series.rows(),
-            " frames, but the model needs ", count);
+  /// Training says nothing of a column that never varied, so it counts as 0 whatever it becomes.
+  static Frames apply_to_varying(const Scale& scale, const Frames& X) {
+    return (scale.deviation.array() > 0).replicate(X.rows(), 1).select(scale.apply(X), Number{0});
   }
 
   /// The parts that `part_of` gives for each series, one below another.
@@ -121,7 +127,7 @@ class Autoregression {
 
   /// Examples whose residuals are the whole standardised frames.
   [[nodiscard]] Examples unexplained(const Frames& series, const Style& style) const {
-    const Frames frames = scale_.apply(series);
+    const Frames frames = apply_to_varying(scale_, series);
     const Index count = frames.rows() - order_;
     return {windows(frames.topRows(frames.rows() - 1)), scaled(style).replicate(count, 1),
             frames.bottomRows(count)};

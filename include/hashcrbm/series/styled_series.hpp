@@ -12,6 +12,7 @@ using Style = std::vector<double>;
 
 /// Style `number` of `count`: 1 in that place, and 0 in the others.
 inline Style one_style(Index number, Index count) {
+  detail::require_within("the number of styles", count, 1, 8192);
   detail::require_within("a style's number", number, 0, count - 1);
   Style style(detail::to_size(count));
   style[detail::to_size(number)] = 1;

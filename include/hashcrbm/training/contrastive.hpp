@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <hashcrbm/sampling/partition.hpp>
 #include <hashcrbm/training/contrast.hpp>
 #include <optional>
@@ -30,6 +31,12 @@ RowVector<Scalar> biases_for(const RowVector<Scalar>& means, Visible kind) {
   return (means.array() / (1 - means.array())).log();
 }
 
+/// What held-out rows measure, for each visible unit.
+enum class HeldOutLoss : std::uint8_t {
+  squared_error,  ///< Of the mean-field prediction.
+  surprise,       ///< −log p(v) of a model with no input, which costs far more.
+};
+
 /// The objective of CD, PCD and CD-PercLoss: F(v, u) − F(v̂, u), for a sampled v̂ that is held
 /// constant. If v̂ were an exact sample, its gradient would be that of −log p(v | u) on average.
 ///
@@ -39,10 +46,11 @@ template <Real Scalar>
 class Contrastive {
  public:
   Contrastive(const Features<Scalar>& V, Visible kind, const SamplingOptions& options,
-              std::vector<Id> held_out)
+              std::vector<Id> held_out, HeldOutLoss loss = HeldOutLoss::squared_error)
       : visible_(&V),
         contrast_(options, kind, to_size(V.rows())),
         held_out_(std::move(held_out)),
+        held_out_loss_(loss),
         random_(options.seed, 2) {}
 
   static void shuffle(std::vector<Id>& rows, Random& random) { random.shuffle(rows); }
@@ -87,14 +95,12 @@ class Contrastive {
     return static_cast<double>(losses.sum());
   }
 
-  /// For each unit of the held-out rows, the squared error of its mean-field prediction. With no
-  /// input there is nothing to predict from, and it is −log p(v), which costs far more.
   std::optional<double> held_out_score(const ConditionalRBM<Scalar>& rbm, const Features<Scalar>& X,
                                        ThreadPool& pool) const {
     if (held_out_.empty()) {
       return std::nullopt;
     }
-    if (rbm.inputs() == 0) {
+    if (held_out_loss_ == HeldOutLoss::surprise) {
       return held_out_surprise(rbm) / static_cast<double>(rbm.visible());
     }
     Vector<Scalar> errors(std::ssize(held_out_));
@@ -121,6 +127,7 @@ class Contrastive {
   const Features<Scalar>* visible_;
   Contrast<Scalar> contrast_;
   std::vector<Id> held_out_;
+  HeldOutLoss held_out_loss_;
   Random random_;
   Matrix<Scalar> states_;
   Matrix<Scalar> hidden_;

@@ -2,29 +2,13 @@
 
 #include <array>
 #include <hashcrbm/descent/learner.hpp>
-#include <hashcrbm/series/style_posterior.hpp>
+#include <hashcrbm/series/label_layer.hpp>
 #include <hashcrbm/training/contrast.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
-
-/// Adds the gradient of Σ −log p(y | v, u) over the rows of `states`, and returns that sum. It is
-/// exact: Σₛ ([s = y] − p(s | v, u)) ∇F(v, u, s).
-template <Real Scalar>
-Scalar add_style_gradient(const FactoredRBM<Scalar>& factored, const Layers<Scalar>& states,
-                          const RowVector<Scalar>& log_priors, Layers<Scalar>& gradient) {
-  const Matrix<Scalar> log_p = log_style_posterior(factored, states, log_priors);
-  const Matrix<Scalar> truth = states[layer::style].leftCols(log_p.cols());
-  // The bound keeps a probability from being denormal, which is slow.
-  const Matrix<Scalar> errors = truth.array() - log_p.array().max(-20).exp();
-  for (Index style = 0; style < log_p.cols(); ++style) {
-    factored.add_gradient(sum_out_hidden(factored, in_style(states, style)).first,
-                          errors.col(style), gradient);
-  }
-  return -truth.cwiseProduct(log_p).sum();
-}
 
 /// A `FactoredRBM` in training. Its loss is the contrastive one of p(v | u, y), and for a label
 /// layer also −log p(y | v, u). `examples` has a row for each frame, and must outlive it.
@@ -34,11 +18,10 @@ class TrainableFactors {
   using Scalar = Number;
   using Weights = FactoredRBM<Scalar>;
 
-  /// `log_priors` is empty unless the styles are a label layer.
-  TrainableFactors(const Layers<Scalar>& examples, RowVector<Scalar> log_priors,
-                   const Weights& start, const SamplingOptions& options, std::vector<Id> held_out)
+  TrainableFactors(const Layers<Scalar>& examples, LabelLayer<Scalar> labels, const Weights& start,
+                   const SamplingOptions& options, std::vector<Id> held_out)
       : examples_(&examples),
-        log_priors_(std::move(log_priors)),
+        labels_(std::move(labels)),
         input_rate_(options.input_rate),
         contrast_(options, Visible::gaussian, to_size(examples.front().rows())),
         held_out_(std::move(held_out)),
@@ -52,8 +35,7 @@ class TrainableFactors {
       gradient_[which].setZero(current_.units(which), current_.factors());
     }
     Layers<Scalar> states = select(rows);
-    Scalar loss =
-        log_priors_.size() > 0 ? add_style_gradient(current_, states, log_priors_, gradient_) : 0;
+    Scalar loss = labels_.add_gradient(current_, states, gradient_);
 
     using Chains = GibbsChains<Scalar, GatedRBM<Scalar>>;
     const GatedRBM<Scalar> rbm(current_, states[layer::past], states[layer::style]);
@@ -89,7 +71,8 @@ class TrainableFactors {
 
   const Weights& result() { return average_; }
 
-  /// The mean squared error of the held-out frames' means, plus the log loss of a label layer.
+  /// For each channel of the held-out frames, the squared error of its mean. A label layer's log
+  /// loss is added twice, since a Gaussian unit's log loss is half its squared error.
   std::optional<double> held_out_score(ThreadPool& /*pool*/) const {
     if (held_out_.empty()) {
       return std::nullopt;
@@ -98,7 +81,7 @@ class TrainableFactors {
     const GatedRBM<Scalar> rbm(average_, states[layer::past], states[layer::style]);
     const Matrix<Scalar> error =
         contrast_.inference()(rbm, rbm.activations()) - states[layer::visible];
-    const Matrix<Scalar> log_p = log_style_posterior(average_, states, log_priors_);
+    const Matrix<Scalar> log_p = labels_.log_posterior(average_, states);
     const Scalar surprise = -states[layer::style].leftCols(log_p.cols()).cwiseProduct(log_p).sum();
     return static_cast<double>((error.squaredNorm() + 2 * surprise) /
                                static_cast<Scalar>(error.size()));
@@ -118,7 +101,7 @@ class TrainableFactors {
   }
 
   const Layers<Scalar>* examples_;
-  RowVector<Scalar> log_priors_;
+  LabelLayer<Scalar> labels_;
   double input_rate_;
   Contrast<Scalar> contrast_;
   std::vector<Id> held_out_;
