@@ -45,13 +45,13 @@ int main() {
             << "  the deep machine        "
             << machine.log_probability_bound(test, machine.log_partition()).mean() << " or more\n";
 
-  hashcrbm::io::Svg picture(680, 190);
+  hashcrbm::io::Svg picture(700, 190);
   double y = 15;
   for (const auto& [name, images] : {std::pair("data", test),
                                      {"bottom RBM", bottom.sample(12)},
                                      {"deep machine", machine.sample(12)}}) {
     picture.text(10, y + 25, name);
-    picture.images(100, y, 40, images, 12);
+    picture.images(115, y, 40, images, 12);
     y += 60;
   }
   picture.save("deep_machine.svg");

@@ -77,8 +77,8 @@ class Svg {
           R"("/>)");
       text(x + 190 * static_cast<double>(i), y - 6, curves[i].name, colour);
     }
-    text(x - 5, y + 0.03 * height + 5, concatenate(high), "black", "end");
-    text(x - 5, y + 0.97 * height + 5, concatenate(low), "black", "end");
+    text(x - 5, y + 0.03 * height + 5, concatenate(std::setprecision(4), high), "black", "end");
+    text(x - 5, y + 0.97 * height + 5, concatenate(std::setprecision(4), low), "black", "end");
     text(x + width, y + height + 15, concatenate(x_title, ", 1 to ", count), "black", "end");
   }
 
