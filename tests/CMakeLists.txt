@@ -45,7 +45,7 @@ list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
   list(JOIN tags_${folder} , tags)
   catch_discover_tests(test_all
-    TEST_SPEC --filenames-as-tags "${tags}"
+    TEST_SPEC "${tags}"
     TEST_PREFIX "${folder}/"
     EXTRA_ARGS ${catch_arguments}
     PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED_WITHOUT_DATA)

@@ -5,4 +5,9 @@
 #include <catch2/catch_session.hpp>
 #endif
 
-int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }
+int main(int argc, char** argv) {
+  Catch::Session session;
+  // Not left to a flag, since Catch2 v3's test discovery passes on only one argument.
+  session.configData().filenamesAsTags = true;
+  return session.run(argc, argv);
+}

@@ -132,7 +132,10 @@ TEST_CASE_METHOD(Workspace, "predict --given keeps the known labels and infers t
   const auto p = numbers(succeed("predict m b.arff --given --proba").out);
   CHECK((p[0][0] > 0.5 && p[0][1] == 1));
   CHECK((p[1][0] < 0.5 && p[1][1] == 0));
-  CHECK(p[2] == numbers(succeed("predict m b.arff --proba").out)[2]);
+  // Knowing nothing changes nothing, but for the rounding of a second normalisation.
+  CHECK_THAT(p[2], Catch::Matchers::Approx(numbers(succeed("predict m b.arff --proba").out)[2])
+                       .epsilon(0)
+                       .margin(1e-6));
 
   write("bad.arff", header + "1,1\n7,1\n");
   check_failure("predict m bad.arff --given", 1, "bad.arff, line 5, column 1");
