@@ -23,7 +23,7 @@ function(hashcrbm_find_libraries component libraries missing)
   if(component STREQUAL "mpi")
     set(MPI_CXX_SKIP_MPICXX ON)  # Only the C interface is used.
     find_package(MPI QUIET COMPONENTS CXX)
-    if(NOT TARGET MPI::MPI_CXX)
+    if(NOT MPI_CXX_FOUND)  # The target is made even then.
       set(absent "MPI (Debian: libopenmpi-dev)")
     endif()
     set(${libraries} MPI::MPI_CXX PARENT_SCOPE)

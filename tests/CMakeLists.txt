@@ -87,6 +87,15 @@ foreach(route IN ITEMS archive fetched)
     -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake")
 endforeach()
 
+# The last three settings hide an MPI that is installed.
+add_test(NAME consumer/missing_mpi COMMAND "${CMAKE_COMMAND}" --fresh -G "${CMAKE_GENERATOR}"
+  -S "${PROJECT_SOURCE_DIR}" -B "${CMAKE_CURRENT_BINARY_DIR}/consumer/missing_mpi"
+  "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DEigen3_DIR=${Eigen3_DIR}"
+  "-DFETCHCONTENT_SOURCE_DIR_EIGEN3=${hashcrbm_fetched_eigen}"
+  -DHASHCRBM_MPI=ON
+  -DMPI_EXECUTABLE_SUFFIX=.none -DMPI_SKIP_GUESSING=ON -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON)
+set_tests_properties(consumer/missing_mpi PROPERTIES PASS_REGULAR_EXPRESSION "HASHCRBM_MPI needs MPI")
+
 # Never built. It gives clang-tidy the headers and the sources that belong to no other target.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/*.hpp")
 list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")
