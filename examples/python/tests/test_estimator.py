@@ -215,7 +215,10 @@ def test_progress_is_shown_only_on_request(signs, capsys):
     assert shown.endswith("Fitting: 100%\n")
 
 
-def test_ctrl_c_stops_a_fit_that_would_not_end(signs):
+def test_ctrl_c_stops_a_fit_that_would_not_end(signs, request):
+    # A job that a shell starts in the background ignores the signal, and would never end.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     endless = HashCRBM(tune=False).fit(*signs)
     before = endless.predict_proba(signs[0])
     endless.set_params(max_epochs=2**31 - 1, early_stopping=False)
