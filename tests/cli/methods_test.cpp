@@ -10,9 +10,13 @@
 
 namespace methods_test {
 
-/// A file beside the models that were saved in format version 1.
+/// A file beside the models that releases saved.
+std::filesystem::path released(const std::string& name) {
+  return std::filesystem::path(HASHCRBM_TESTS_DIR) / "model" / name;
+}
+
 std::string version_1(const std::string& name) {
-  return support::shell_word(std::filesystem::path(HASHCRBM_TESTS_DIR) / "model/version_1" / name);
+  return support::shell_word(released("version_1/" + name));
 }
 
 std::vector<double> numbers_below_header(std::string csv) {
@@ -21,20 +25,27 @@ std::vector<double> numbers_below_header(std::string csv) {
   return {std::istream_iterator<double>(fields), std::istream_iterator<double>()};
 }
 
-TEST_CASE("models of format version 1 predict as they did when they were saved") {
-  const std::string name = GENERATE("hash", "shortlist", "full");
+TEST_CASE("models that releases saved predict as they did") {
+  const auto [version, name] = GENERATE(table<int, std::string>({{1, "hash"},
+                                                                 {1, "shortlist"},
+                                                                 {1, "full"},
+                                                                 {2, "text"},
+                                                                 {2, "columns"},
+                                                                 {2, "kernel"},
+                                                                 {2, "closed"},
+                                                                 {2, "sampled"}}));
+  CAPTURE(version, name);
+  const std::filesystem::path folder = released("version_" + std::to_string(version));
+  const std::string model = support::shell_word(folder / (name + ".model"));
   const support::Program program;
-  std::filesystem::copy_file(
-      std::filesystem::path(HASHCRBM_TESTS_DIR) / "model/version_1" / (name + ".csv"),
-      program.path("then"));
+  std::filesystem::copy_file(folder / (name + ".csv"), program.path("then"));
   const auto then = numbers_below_header(program.read("then"));
   const auto now = numbers_below_header(
-      program.succeed("predict --proba " + version_1(name + ".model") + " " + version_1("rows.csv"))
+      program.succeed("predict --proba " + model + " " + support::shell_word(folder / "rows.csv"))
           .out);
-  CHECK(nlohmann::json::parse(
-            program.succeed("info --json " + version_1(name + ".model")).out)["format_version"] ==
-        1);
-  REQUIRE(then.size() == 120);
+  CHECK(nlohmann::json::parse(program.succeed("info --json " + model).out)["format_version"] ==
+        version);
+  REQUIRE(then.size() == (version == 1 ? 120 : 32));
   REQUIRE(now.size() == then.size());
   for (std::size_t i = 0; i < now.size(); ++i) {
     CHECK(std::abs(now[i] - then[i]) < 1e-4);  // Other instruction sets round differently.
@@ -44,9 +55,7 @@ TEST_CASE("models of format version 1 predict as they did when they were saved")
 // Its rows have new words, other cases, missing values, decimal commas, and tags with an escape.
 TEST_CASE("a model of format version 1 reads its columns as it did") {
   const support::Program program;
-  std::filesystem::copy_file(
-      std::filesystem::path(HASHCRBM_TESTS_DIR) / "model/version_1/columns.csv",
-      program.path("then"));
+  std::filesystem::copy_file(released("version_1/columns.csv"), program.path("then"));
   const std::string files = version_1("columns.model") + " " + version_1("columns_rows.csv");
   const auto then = numbers_below_header(program.read("then"));
   const auto now = numbers_below_header(program.succeed("predict --proba " + files).out);

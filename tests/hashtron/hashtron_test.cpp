@@ -250,7 +250,7 @@ TEST_CASE("a sharded program is saved and loaded") {
 }
 
 TEST_CASE("a ShardedHashtron of format version 1 opens whole") {
-  const auto squares = support::from_version_1<ShardedHashtron>("squares");
+  const auto squares = support::released<ShardedHashtron>("version_1/squares");
   for (std::uint32_t command = 0; command < 100; ++command) {
     CHECK(squares(command) == command * command);
   }

@@ -121,7 +121,7 @@ TEST_CASE("the checksum is CRC-32") {
 }
 
 TEST_CASE("every cut and every changed byte of a model is refused") {
-  const std::string old = support::version_1_bytes("hash");
+  const std::string old = support::released_bytes("version_1/hash");
   const std::string bytes = GENERATE(true, false) ? old : saved_bytes(from_bytes<Flexible>(old));
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     CAPTURE(at);

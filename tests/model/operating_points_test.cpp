@@ -75,7 +75,7 @@ TEST_CASE("a decision that a model lacks is refused") {
   CHECK_THROWS_WITH(model.predict(X, Threshold{0}), contains("above 0"));
   CHECK_THROWS_WITH(HashCRBM<float>({.precision = 1}), contains("between 0 and 1"));
 
-  const auto old = support::from_version_1<HashCRBM<float>>("hash");
+  const auto old = support::released<HashCRBM<float>>("version_1/hash");
   CHECK_THROWS_WITH(old.predict(Matrix<double>::Zero(1, old.feature_count()), Decision::macro_f1),
                     contains("train it again"));
   FullCRBM<float> full({.max_epochs = 1});

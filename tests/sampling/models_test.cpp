@@ -89,14 +89,14 @@ TEST_CASE("a time-series model is the same on any threads, saves, loads and surv
 TEST_CASE("models of format version 1 open whole, and still know what they learned") {
   // The first two learned the vectors 1100 and 0011, and the third the series 0, 1, 2, ...
   const Matrix<double> V{{1, 1, 0, 0}, {0, 0, 1, 1}};
-  const auto rbm = support::from_version_1<RBM<>>("rbm");
+  const auto rbm = support::released<RBM<>>("version_1/rbm");
   CHECK(rbm.log_probability(V, rbm.log_partition()).array().exp().sum() > 0.9);
   CHECK(rbm.report().trials.size() == 1);
 
-  const Matrix<float> top = support::from_version_1<DeepBeliefNetwork<>>("network").hidden(V);
+  const Matrix<float> top = support::released<DeepBeliefNetwork<>>("version_1/network").hidden(V);
   CHECK((top.row(0) - top.row(1)).cwiseAbs().maxCoeff() > 0.5F);
 
-  const auto series = support::from_version_1<TimeSeriesCRBM<>>("series");
+  const auto series = support::released<TimeSeriesCRBM<>>("version_1/series");
   CHECK_THAT(series.forecast(Matrix<double>{{7}, {8}}, 2)(1, 0), WithinAbs(10, 0.01));
 }
 

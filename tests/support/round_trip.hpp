@@ -34,20 +34,20 @@ bool same_bytes(const A& a, const B& b) {
   return saved_bytes(a) == saved_bytes(b);
 }
 
-/// The file of a model that was saved in format version 1.
-inline std::string version_1_bytes(const std::string& name) {
+/// The file of a model that a release saved. `name` is such as `version_1/hash`.
+inline std::string released_bytes(const std::string& name) {
   std::ostringstream bytes;
-  bytes << std::ifstream(HASHCRBM_TESTS_DIR "/model/version_1/" + name + ".model", std::ios::binary)
-               .rdbuf();
+  bytes << std::ifstream(HASHCRBM_TESTS_DIR "/model/" + name + ".model", std::ios::binary).rdbuf();
   return bytes.str();
 }
 
-/// That model, which must also survive being saved in today's version.
+/// That model, after it has been saved again in today's format and loaded from there.
 template <hashcrbm::SavedModel Model>
-Model from_version_1(const std::string& name) {
-  auto model = from_bytes<Model>(version_1_bytes(name));
-  CHECK(same_bytes(round_trip<Model>(model), model));
-  return model;
+Model released(const std::string& name) {
+  const auto model = from_bytes<Model>(released_bytes(name));
+  auto again = round_trip<Model>(model);
+  CHECK(same_bytes(again, model));
+  return again;
 }
 
 }  // namespace support
