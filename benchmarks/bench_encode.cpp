@@ -1,8 +1,8 @@
 // One row of three categories to features, for a number of values in each.
 #include <benchmark/benchmark.h>
 
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/data/row_encoder.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
 #include <string>
 #include <vector>
 

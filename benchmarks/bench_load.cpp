@@ -1,9 +1,9 @@
 // Reading generated files of two sizes into a data set, from memory.
 #include <benchmark/benchmark.h>
 
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/formats/arff.hpp>
-#include <hashcrbm/formats/libsvm.hpp>
+#include <hashcrbm/tables/formats/arff.hpp>
+#include <hashcrbm/tables/formats/libsvm.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
 #include <sstream>
 
 #include "generated.hpp"

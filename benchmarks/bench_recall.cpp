@@ -5,9 +5,9 @@
 #include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
-#include <hashcrbm/retrieval/hash_retriever.hpp>
-#include <hashcrbm/retrieval/shortlist_retriever.hpp>
-#include <hashcrbm/scaling/feature_scaler.hpp>
+#include <hashcrbm/store/hash_retriever.hpp>
+#include <hashcrbm/store/shortlist_retriever.hpp>
+#include <hashcrbm/tables/scaling/feature_scaler.hpp>
 
 #include "generated.hpp"
 #include "real_data.hpp"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <hashcrbm/core/random.hpp>
-#include <hashcrbm/scoring/product_scorer.hpp>
-#include <hashcrbm/scoring/softplus_scorer.hpp>
+#include <hashcrbm/crbm/product_scorer.hpp>
+#include <hashcrbm/crbm/softplus_scorer.hpp>
 #include <vector>
 
 namespace {

@@ -3,9 +3,9 @@
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
+#include <hashcrbm/crbm/softplus_scorer.hpp>
 #include <hashcrbm/instances.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
-#include <hashcrbm/scoring/softplus_scorer.hpp>
 
 #include "generated.hpp"
 

@@ -3,8 +3,8 @@
 #include <benchmark/benchmark.h>
 
 #include <cstdlib>
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/tables/formats/arff.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
 
 // The data sets in HASHCRBM_DATA_DIR.
 namespace bench {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hashcrbm/data/encode_labels.hpp>
-#include <hashcrbm/data/input_encoder.hpp>
+#include <hashcrbm/tables/columns/encode_labels.hpp>
+#include <hashcrbm/tables/columns/input_encoder.hpp>
 #include <span>
 #include <string>
 #include <utility>

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <hashcrbm/core/cluster.hpp>
-#include <hashcrbm/data/column_options.hpp>
+#include <hashcrbm/tables/columns/column_options.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>

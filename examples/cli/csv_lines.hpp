@@ -3,7 +3,7 @@
 #include <array>
 #include <charconv>
 #include <hashcrbm/core/types.hpp>
-#include <hashcrbm/values/parse_number.hpp>
+#include <hashcrbm/tables/values/parse_number.hpp>
 #include <span>
 #include <string>
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <hashcrbm/data/dataset.hpp>
-#include <hashcrbm/data/encode_labels.hpp>
-#include <hashcrbm/data/label_selection.hpp>
-#include <hashcrbm/formats/input_file.hpp>
+#include <hashcrbm/tables/columns/encode_labels.hpp>
+#include <hashcrbm/tables/columns/label_selection.hpp>
+#include <hashcrbm/tables/dataset.hpp>
+#include <hashcrbm/tables/formats/input_file.hpp>
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hashcrbm/data/encode_labels.hpp>
 #include <hashcrbm/evaluation/evaluation.hpp>
+#include <hashcrbm/tables/columns/encode_labels.hpp>
 #include <span>
 #include <string>
 

@@ -1,6 +1,6 @@
-#include <hashcrbm/data/row_encoder.hpp>
 #include <hashcrbm/files.hpp>
 #include <hashcrbm/model/explain.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
 #include <iostream>
 
 #include "column_report.hpp"

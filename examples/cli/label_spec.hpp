@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <hashcrbm/data/label_selection.hpp>
+#include <hashcrbm/tables/columns/label_selection.hpp>
 #include <optional>
 #include <string_view>
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <hashcrbm/boltzmann/full_crbm.hpp>
 #include <hashcrbm/evaluation/cross_validate.hpp>
-#include <hashcrbm/formats/input_file.hpp>
-#include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
+#include <hashcrbm/tables/formats/input_file.hpp>
 #include <variant>
 
 // What the commands do alike with either kind of model.

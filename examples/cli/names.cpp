@@ -1,7 +1,7 @@
 #include "names.hpp"
 
-#include <hashcrbm/decision/decision.hpp>
-#include <hashcrbm/options/options.hpp>
+#include <hashcrbm/model/options.hpp>
+#include <hashcrbm/posterior/decisions/decision.hpp>
 
 #include "commands.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <hashcrbm/data/row_encoder.hpp>
 #include <hashcrbm/files.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
 #include <iostream>
 #include <iterator>
 #include <optional>

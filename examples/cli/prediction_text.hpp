@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hashcrbm/data/column_finder.hpp>
-#include <hashcrbm/decision/decision.hpp>
-#include <hashcrbm/values/words.hpp>
+#include <hashcrbm/posterior/decisions/decision.hpp>
+#include <hashcrbm/tables/columns/column_finder.hpp>
+#include <hashcrbm/tables/values/words.hpp>
 #include <span>
 #include <string>
 

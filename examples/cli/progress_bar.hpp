@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <hashcrbm/report/progress.hpp>
+#include <hashcrbm/fitting/progress.hpp>
 #include <iostream>
 #include <string>
 

@@ -1,7 +1,7 @@
 #include "training_files.hpp"
 
-#include <hashcrbm/data/join_tables.hpp>
 #include <hashcrbm/files.hpp>
+#include <hashcrbm/tables/join_tables.hpp>
 #include <iostream>
 #include <set>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <hashcrbm/data/label_selection.hpp>
 #include <hashcrbm/evaluation/evaluation.hpp>
+#include <hashcrbm/tables/columns/label_selection.hpp>
 #include <optional>
 #include <vector>
 

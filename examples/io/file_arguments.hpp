@@ -2,8 +2,8 @@
 
 #include <cerrno>
 #include <filesystem>
-#include <hashcrbm/files/output_file.hpp>
-#include <hashcrbm/formats/input_file.hpp>
+#include <hashcrbm/core/files/output_file.hpp>
+#include <hashcrbm/tables/formats/input_file.hpp>
 #include <iostream>
 #include <optional>
 #include <string>

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <hashcrbm/core/types.hpp>
-#include <hashcrbm/formats/input_file.hpp>
+#include <hashcrbm/tables/formats/input_file.hpp>
 #include <iterator>
 #include <string>
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <hashcrbm/core/files/output_file.hpp>
 #include <hashcrbm/core/types.hpp>
-#include <hashcrbm/files/output_file.hpp>
 #include <iomanip>
 #include <string>
 #include <vector>

@@ -1,9 +1,9 @@
 // Learns a Hashtron from a table, or runs one. docs/hashtron.md is its manual.
 #include <CLI/CLI.hpp>
 #include <bit>
-#include <hashcrbm/formats/csv_rows.hpp>
 #include <hashcrbm/hashtron/learn_hashtron.hpp>
-#include <hashcrbm/values/words.hpp>
+#include <hashcrbm/tables/formats/csv_rows.hpp>
+#include <hashcrbm/tables/values/words.hpp>
 #include <iostream>
 
 #include "io/file_arguments.hpp"

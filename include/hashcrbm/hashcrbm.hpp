@@ -6,13 +6,13 @@
 #undef min
 #undef max
 
-#include <hashcrbm/data/join_tables.hpp>
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/data/make_table.hpp>
-#include <hashcrbm/data/row_encoder.hpp>
+#include <hashcrbm/boltzmann/deep_belief_network.hpp>
+#include <hashcrbm/boltzmann/deep_boltzmann_machine.hpp>
+#include <hashcrbm/boltzmann/factored_crbm.hpp>
+#include <hashcrbm/boltzmann/full_crbm.hpp>
+#include <hashcrbm/boltzmann/time_series_crbm.hpp>
+#include <hashcrbm/crbm/softplus_scorer.hpp>
 #include <hashcrbm/evaluation/cross_validate.hpp>
-#include <hashcrbm/formats/arff.hpp>
-#include <hashcrbm/formats/libsvm.hpp>
 #include <hashcrbm/hashtron/binary_classifier.hpp>
 #include <hashcrbm/hashtron/encoding.hpp>
 #include <hashcrbm/hashtron/hashtron_directory.hpp>
@@ -20,17 +20,17 @@
 #include <hashcrbm/hashtron/perceptron.hpp>
 #include <hashcrbm/hashtron/sharded_hashtron.hpp>
 #include <hashcrbm/instances.hpp>
-#include <hashcrbm/model/deep_belief_network.hpp>
-#include <hashcrbm/model/deep_boltzmann_machine.hpp>
 #include <hashcrbm/model/explain.hpp>
-#include <hashcrbm/model/factored_crbm.hpp>
-#include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
 #include <hashcrbm/model/tagger.hpp>
-#include <hashcrbm/model/time_series_crbm.hpp>
-#include <hashcrbm/retrieval/shortlist_retriever.hpp>
-#include <hashcrbm/scoring/softplus_scorer.hpp>
+#include <hashcrbm/store/shortlist_retriever.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
+#include <hashcrbm/tables/formats/arff.hpp>
+#include <hashcrbm/tables/formats/libsvm.hpp>
+#include <hashcrbm/tables/join_tables.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
+#include <hashcrbm/tables/make_table.hpp>
 #include <hashcrbm/version.hpp>
 
 #pragma pop_macro("max")

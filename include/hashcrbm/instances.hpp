@@ -1,9 +1,9 @@
 #pragma once
 
-#include <hashcrbm/model/deep_belief_network.hpp>
-#include <hashcrbm/model/full_crbm.hpp>
+#include <hashcrbm/boltzmann/deep_belief_network.hpp>
+#include <hashcrbm/boltzmann/full_crbm.hpp>
+#include <hashcrbm/boltzmann/time_series_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
-#include <hashcrbm/model/time_series_crbm.hpp>
 
 /// Compiles the models' training and prediction, and `HashCRBM`'s file, for one scalar type.
 /// `FactoredCRBM` and `DeepBoltzmannMachine` are left to the files that use them.

@@ -4,10 +4,10 @@
 // It is enough that one file of a program includes it. It needs utf8proc, which the CMake target
 // hashcrbm::text links.
 
-#include <hashcrbm/text/learn_vocabulary.hpp>
-#include <hashcrbm/text/weigh_terms.hpp>
-#include <hashcrbm/text/words_of.hpp>
-#include <hashcrbm/values/unicode_rules.hpp>
+#include <hashcrbm/tables/text/learn_vocabulary.hpp>
+#include <hashcrbm/tables/text/weigh_terms.hpp>
+#include <hashcrbm/tables/text/words_of.hpp>
+#include <hashcrbm/tables/values/unicode_rules.hpp>
 
 namespace hashcrbm::detail {
 

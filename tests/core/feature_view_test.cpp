@@ -1,7 +1,7 @@
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/lanes.hpp>
 #include <hashcrbm/core/lists.hpp>
-#include <hashcrbm/scaling/columns.hpp>
+#include <hashcrbm/tables/scaling/columns.hpp>
 #include <limits>
 #include <vector>
 

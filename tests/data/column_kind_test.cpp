@@ -1,4 +1,4 @@
-#include <hashcrbm/data/row_encoder.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
 #include <string>
 
 #include "support/arff_text.hpp"

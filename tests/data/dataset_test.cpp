@@ -1,5 +1,5 @@
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/data/make_table.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
+#include <hashcrbm/tables/make_table.hpp>
 #include <string>
 #include <vector>
 

@@ -1,5 +1,5 @@
-#include <hashcrbm/data/join_tables.hpp>
-#include <hashcrbm/formats/libsvm.hpp>
+#include <hashcrbm/tables/formats/libsvm.hpp>
+#include <hashcrbm/tables/join_tables.hpp>
 #include <sstream>
 
 #include "support/arff_text.hpp"

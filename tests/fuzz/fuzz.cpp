@@ -1,14 +1,14 @@
 // libFuzzer targets. HASHCRBM_FUZZ names one: arff, libsvm, csv, text, tags or model. Any bytes
 // must give a result that is safe to use, or a hashcrbm::Error.
 #include <cstdlib>
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/data/make_table.hpp>
-#include <hashcrbm/formats/arff.hpp>
-#include <hashcrbm/formats/csv.hpp>
-#include <hashcrbm/formats/fasttext.hpp>
-#include <hashcrbm/formats/libsvm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <hashcrbm/model/model_file.hpp>
+#include <hashcrbm/tables/formats/arff.hpp>
+#include <hashcrbm/tables/formats/csv.hpp>
+#include <hashcrbm/tables/formats/fasttext.hpp>
+#include <hashcrbm/tables/formats/libsvm.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
+#include <hashcrbm/tables/make_table.hpp>
 #include <hashcrbm/text.hpp>
 #include <map>
 #include <sstream>

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/formats/arff.hpp>
 #include <hashcrbm/hashing/spectral_hash.hpp>
 #include <hashcrbm/instances.hpp>
+#include <hashcrbm/tables/formats/arff.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string>

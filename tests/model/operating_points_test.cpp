@@ -1,5 +1,5 @@
+#include <hashcrbm/boltzmann/full_crbm.hpp>
 #include <hashcrbm/evaluation/evaluate.hpp>
-#include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 
 #include "support/catch.hpp"

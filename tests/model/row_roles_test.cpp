@@ -1,6 +1,6 @@
 // Weights, groups and validation rows.
+#include <hashcrbm/boltzmann/full_crbm.hpp>
 #include <hashcrbm/evaluation/cross_validate.hpp>
-#include <hashcrbm/model/full_crbm.hpp>
 #include <hashcrbm/model/hash_crbm.hpp>
 #include <vector>
 

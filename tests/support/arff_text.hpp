@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hashcrbm/formats/arff.hpp>
+#include <hashcrbm/tables/formats/arff.hpp>
 #include <sstream>
 #include <string>
 #include <vector>

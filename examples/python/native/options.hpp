@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <hashcrbm/decision/decision_rule.hpp>
-#include <hashcrbm/options/options.hpp>
+#include <hashcrbm/model/options.hpp>
+#include <hashcrbm/posterior/decisions/decision_rule.hpp>
 #include <optional>
 #include <string>
 #include <type_traits>

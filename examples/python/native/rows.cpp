@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/labels.hpp>
-#include <hashcrbm/data/table.hpp>
+#include <hashcrbm/tables/table.hpp>
 #include <optional>
 #include <span>
 #include <string>

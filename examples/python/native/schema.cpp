@@ -1,8 +1,8 @@
 // How the columns are read.
 #include <algorithm>
-#include <hashcrbm/data/make_dataset.hpp>
-#include <hashcrbm/data/row_encoder.hpp>
-#include <hashcrbm/formats/libsvm.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
+#include <hashcrbm/tables/formats/libsvm.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
 #include <optional>
 #include <string>
 #include <utility>

@@ -8,7 +8,7 @@
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/serializable.hpp>
 #include <hashcrbm/core/types.hpp>
-#include <hashcrbm/core/version_1.hpp>
+#include <hashcrbm/model/older_files/version_1_layout.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

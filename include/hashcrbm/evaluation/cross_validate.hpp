@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <concepts>
-#include <hashcrbm/core/grouping.hpp>
-#include <hashcrbm/data/make_dataset.hpp>
 #include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/evaluation/stratified_folds.hpp>
+#include <hashcrbm/fitting/grouping.hpp>
+#include <hashcrbm/tables/make_dataset.hpp>
 #include <vector>
 
 namespace hashcrbm {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/labels.hpp>
-#include <hashcrbm/decision/decision.hpp>
 #include <hashcrbm/evaluation/evaluation.hpp>
+#include <hashcrbm/posterior/decisions/decision.hpp>
 #include <mutex>
 #include <vector>
 

@@ -3,11 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <hashcrbm/decision/decision_rule.hpp>
 #include <hashcrbm/evaluation/label_curves.hpp>
 #include <hashcrbm/evaluation/probability_measures.hpp>
 #include <hashcrbm/evaluation/ranking_measures.hpp>
 #include <hashcrbm/evaluation/set_measures.hpp>
+#include <hashcrbm/posterior/decisions/decision_rule.hpp>
 #include <span>
 #include <vector>
 

@@ -5,8 +5,8 @@
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
-#include <hashcrbm/data/table.hpp>
 #include <hashcrbm/evaluation/evaluation.hpp>
+#include <hashcrbm/tables/table.hpp>
 #include <limits>
 #include <set>
 #include <utility>

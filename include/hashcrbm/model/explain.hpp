@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
-#include <hashcrbm/data/row_variants.hpp>
-#include <hashcrbm/decision/decision_rule.hpp>
-#include <hashcrbm/engine/checks.hpp>
+#include <hashcrbm/fitting/checks.hpp>
+#include <hashcrbm/posterior/decisions/decision_rule.hpp>
+#include <hashcrbm/tables/columns/row_variants.hpp>
 #include <string>
 #include <utility>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <hashcrbm/engine/engine.hpp>
+#include <hashcrbm/model/engine.hpp>
 #include <hashcrbm/model/parts.hpp>
 #include <hashcrbm/model/row_predictor.hpp>
 #include <limits>

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <hashcrbm/core/archive.hpp>
-#include <hashcrbm/files/output_file.hpp>
+#include <hashcrbm/core/files/output_file.hpp>
 #include <istream>
 #include <string>
 #include <string_view>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <hashcrbm/label_model/label_tree.hpp>
-#include <hashcrbm/retrieval/hash_retriever.hpp>
-#include <hashcrbm/retrieval/shortlist_retriever.hpp>
-#include <hashcrbm/scoring/product_scorer.hpp>
+#include <hashcrbm/crbm/product_scorer.hpp>
+#include <hashcrbm/label_models/tree/label_tree.hpp>
+#include <hashcrbm/store/hash_retriever.hpp>
+#include <hashcrbm/store/shortlist_retriever.hpp>
 #include <optional>
 #include <type_traits>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <concepts>
-#include <hashcrbm/engine/engine.hpp>
+#include <hashcrbm/model/engine.hpp>
 #include <span>
 
 namespace hashcrbm {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <concepts>
-#include <hashcrbm/data/row_encoder.hpp>
 #include <hashcrbm/model/row_predictor.hpp>
+#include <hashcrbm/tables/columns/row_encoder.hpp>
 #include <optional>
 #include <string>
 #include <utility>

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <hashcrbm/core/archive.hpp>
+#include <hashcrbm/fitting/held_out_scores.hpp>
+#include <hashcrbm/fitting/setting.hpp>
+#include <optional>
+#include <vector>
+
+namespace hashcrbm {
+
+/// How one setting fared. In the open model, its inputs, dropout, decay and selection are the label
+/// tree's, and the rest, with the epochs, is the RBM's.
+struct TrialReport {
+  Setting setting;
+  std::int32_t epochs_run = 0;
+  /// The stopping point. 0 if the open model is better without its RBM.
+  std::int32_t best_epoch = 0;
+  /// The held-out rows' loss for a label, on average: the log loss in the open model, and otherwise
+  /// the Brier score. Empty if the setting was not judged.
+  std::optional<double> held_out_score = std::nullopt;
+  /// The share of the tree's classifiers, or of the posterior, that it was chosen for.
+  double weight = 0;
+
+  void add_descent(const TrialReport& other) {
+    setting.descent = other.setting.descent;
+    setting.learning_rate = other.setting.learning_rate;
+    setting.batch_size = other.setting.batch_size;
+    epochs_run = other.epochs_run;
+    best_epoch = other.best_epoch;
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive.key_values("TrialReport", [&](auto entry) {
+      entry("setting", self.setting);
+      entry("epochs_run", self.epochs_run);
+      entry("best_epoch", self.best_epoch);
+      entry("held_out_score", self.held_out_score);
+      entry("weight", self.weight);
+    });
+  }
+};
+
+/// What `fit` tried, and what it chose.
+struct FitReport {
+  /// Every setting tried, by falling weight and then by score. There is at least one.
+  std::vector<TrialReport> trials;
+  /// In a model of format version 1, the share of the posterior that goes to the nearest rows'
+  /// sets.
+  double vote_share = 0;
+  std::uint64_t folds = 0;          ///< Each held out one part of the rows.
+  std::uint64_t held_out_rows = 0;  ///< How many rows the choices rest on, repeats aside.
+  /// Of those rows, each scored by a model that did not train on it. The choices flatter these a
+  /// little, and training on all the rows usually gains more than that.
+  std::optional<HeldOutScores> held_out;
+  /// Of all labels together on those rows, under `Decision::precision`.
+  std::optional<double> held_out_precision = std::nullopt;
+  std::optional<double> held_out_recall = std::nullopt;
+  std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
+  /// The validation rows whose inputs a training row has too. Copies flatter the model.
+  std::uint64_t validation_rows_in_training = 0;
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive.key_values("FitReport", [&](auto entry) {
+      entry("trials", self.trials);
+      entry("vote_share", self.vote_share);
+      entry("folds", self.folds);
+      entry("held_out_rows", self.held_out_rows);
+      entry("held_out", self.held_out);
+      entry("held_out_precision", self.held_out_precision);
+      entry("held_out_recall", self.held_out_recall);
+      entry("training_rows", self.training_rows);
+      entry("validation_rows_in_training", self.validation_rows_in_training);
+    });
+  }
+};
+
+namespace detail {
+
+HASHCRBM_COLD inline void put_best_first(std::vector<TrialReport>& trials) {
+  const auto ranks_before = [](const TrialReport& a, const TrialReport& b) {
+    return a.weight != b.weight
+               ? a.weight > b.weight
+               : a.held_out_score.value_or(HUGE_VAL) < b.held_out_score.value_or(HUGE_VAL);
+  };
+  for (auto next = trials.begin(); next != trials.end(); ++next) {
+    std::iter_swap(next, std::min_element(next, trials.end(), ranks_before));
+  }
+}
+
+}  // namespace detail
+}  // namespace hashcrbm

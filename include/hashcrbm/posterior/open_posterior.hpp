@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/posterior/open_model.hpp>
+#include <hashcrbm/posterior/posterior.hpp>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// The open posterior: the paper's softmax over stored sets, with one more candidate, "a new set",
+/// which spreads its probability π by the independent labels q.
+///
+///     p(v | u) = π·q(v | u) + [v ∈ V(u)]·e^s(v) / Z,   Z = 1 + Σ_{z ∈ V(u)} e^s(z),   π = 1 / Z
+///
+/// It is one thread's scratch space. Training takes a held-out row through the same steps.
+template <Real Scalar>
+class OpenPosterior {
+ public:
+  /// Both must outlive it.
+  OpenPosterior(const OpenModel<Scalar>& model, const LabelSets& sets)
+      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {
+    shortlist_.length = model.shortlist_length;
+  }
+
+  /// All the steps, for the input `x`, which is `u` once scaled.
+  void infer(FeatureRow<double> x, FeatureRow<Scalar> u, const AnyRetriever<Scalar>& retriever) {
+    model_->label_model.score(u, model_->base.rates.size(), shortlist_);
+    const auto neighbours = find_neighbours(*model_, u, retriever, {}, near_);
+    calibrate(shortlist_.labels, neighbours, model_->log_frequencies);
+    found_.clear();
+    if (model_->has_users_retriever) {
+      retriever.retrieve(u, found_);
+      checked_support(found_, *sets_);
+    }
+    seen_ = model_->repeated.find(x);
+    found_.insert(seen_.sets);
+    find_support(neighbours, {});
+    score();
+  }
+
+  static std::span<const Neighbour> find_neighbours(
+      const OpenModel<Scalar>& model, FeatureRow<Scalar> u, const AnyRetriever<Scalar>& ball,
+      Ids excluded, typename NearestRows<Scalar>::Scratch& scratch) {
+    const std::size_t count = std::max<std::size_t>(
+        BallVotes<Scalar>::voters,
+        model.retrieval == Retrieval::hash ? 2 * std::size_t{model.wanted_candidates} : 0);
+    return model.nearest ? model.nearest->find(u, ball, count, excluded, scratch)
+                         : std::span<const Neighbour>();
+  }
+
+  /// Step 1: the log-odds b of the shortlist, and so q.
+  void calibrate(std::span<const LabelScore<Scalar>> shortlist,
+                 std::span<const Neighbour> neighbours, std::span<const Scalar> log_frequencies) {
+    votes_.count(neighbours.first(model_->uses_votes ? neighbours.size() : 0), *sets_);
+    model_->calibration.find_terms({shortlist, votes_, log_frequencies}, terms_);
+    q_.list(shortlist.size(), [&](std::size_t rank) {
+      return std::pair(shortlist[rank].label,
+                       model_->calibration.log_odds(terms_, rank, shortlist[rank].score));
+    });
+  }
+
+  /// Replaces the sets that step 2 starts from: those that a user's retriever found.
+  void start_support(Ids sets) {
+    found_.clear();
+    found_.insert(sets);
+  }
+
+  /// Step 2: the support V(u). See `StoredSets` for `withheld`.
+  void find_support(std::span<const Neighbour> neighbours, Ids withheld) {
+    withheld_ = withheld;
+    for (const Neighbour& neighbour : neighbours) {
+      found_.insert(neighbour.set);
+    }
+    if (!model_->has_users_retriever && model_->retrieval == Retrieval::all) {
+      found_.insert(model_->stored.all());
+    } else if (!model_->has_users_retriever && model_->retrieval != Retrieval::hash) {
+      model_->stored.add_best(q_, model_->wanted_candidates, withheld, ranks_, found_);
+    }
+    keep_stored();
+  }
+
+  /// Step 3: the softmax.
+  void score() {
+    const double log_z = normalise(0);
+    if (!seen_.sets.empty()) {
+      // Against the new set's 1, the model's posterior weighs Z, and stands for κ rows.
+      seen_weight_ = log_z - std::log(model_->repeated.strength);
+      normalise(0, seen_);
+    }
+  }
+
+  /// Keeps what agrees with a row's known labels, and normalises again. If no stored candidate
+  /// agrees, the best stored sets that do take their place.
+  void condition(const Labels& known, Index row) {
+    std::erase_if(candidates_, [&](Id set) { return !known.agrees(row, (*sets_)[set]); });
+    if (candidates_.empty()) {
+      found_.clear();
+      model_->stored.add_agreeing(q_, model_->wanted_candidates, known, row, ranks_, found_);
+      keep_stored();
+    }
+    normalise(q_.log_probability(known, row), seen_);
+    q_.condition(known, row);
+  }
+
+  /// Valid until the next step.
+  Posterior<Scalar> view(const Smoothing* smoothing) {
+    shares_.clear();
+    for (const Id set : candidates_) {
+      shares_.push_back(
+          static_cast<Scalar>(std::max(q_.log_probability((*sets_)[set]) - log_evidence_, -80.0)));
+    }
+    map_lanes<Scalar>(shares_, [](Lanes<Scalar> x) { return x.exp(); }, shares_.data());
+    return {sets_, candidates_, std::span(p_).first(candidates_.size()), smoothing,
+            q_.as_new_set(p_.back(), shares_)};
+  }
+
+  [[nodiscard]] const IndependentLabels<Scalar>& independent() const { return q_; }
+  [[nodiscard]] Ids candidates() const { return candidates_; }
+
+  [[nodiscard]] typename SetModel<Scalar>::Terms terms(Id set) const {
+    return SetModel<Scalar>::terms({q_, votes_, model_->log_frequencies}, set, (*sets_)[set],
+                                   model_->stored.log_count(set, withheld_));
+  }
+
+ private:
+  void keep_stored() {
+    candidates_.clear();
+    for (const Id set : found_.sorted()) {
+      if (model_->stored.count(set, withheld_) > 0) {
+        candidates_.push_back(set);
+      }
+    }
+  }
+
+  /// Sets the probabilities, and returns the log of their normaliser.
+  double normalise(double new_set_score, RepeatedInputs::Seen seen = {}) {
+    log_evidence_ = new_set_score;
+    p_.clear();
+    for (const Id set : candidates_) {
+      double s = SetModel<Scalar>::linear_score(terms(set), model_->set_model.weights) +
+                 static_cast<double>(model_->rbm_shares[set]);
+      if (const double rows = seen.weight(set); rows > 0) {
+        s = seen_weight_ + std::log(rows + std::exp(s - seen_weight_));
+      }
+      p_.push_back(static_cast<Scalar>(s - new_set_score));
+    }
+    p_.push_back(0);
+    const auto log_normaliser = static_cast<double>(softmax<Scalar>(p_));
+    require_scorable(std::isfinite(log_normaliser));
+    return log_normaliser;
+  }
+
+  const OpenModel<Scalar>* model_;
+  const LabelSets* sets_;
+  Shortlist<Scalar> shortlist_;
+  typename NearestRows<Scalar>::Scratch near_;
+  BallVotes<Scalar> votes_;
+  typename Calibration<Scalar>::Terms terms_;
+  IndependentLabels<Scalar> q_;
+  typename StoredSets<Scalar>::Ranks ranks_;
+  IdSet found_;
+  Ids withheld_;
+  RepeatedInputs::Seen seen_;
+  std::vector<Id> candidates_;
+  Buffer<Scalar> p_;         // Of each candidate, and last of a new set.
+  Buffer<Scalar> shares_;    // q of each candidate.
+  double seen_weight_ = 0;   // The score that one earlier row of this very input is worth.
+  double log_evidence_ = 0;  // log q of the known labels.
+};
+
+}  // namespace hashcrbm::detail

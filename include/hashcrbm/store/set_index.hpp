@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <hashcrbm/core/id_set.hpp>
+#include <hashcrbm/core/select.hpp>
+#include <hashcrbm/posterior/independent_labels.hpp>
+#include <utility>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// How often each label set was stored, and an inverted index from label to set.
+///
+/// A set is listed under its rarest label alone. It is improbable unless that label is on the
+/// shortlist, and the lists of common labels stay short.
+template <Real Scalar>
+class StoredSets {
+ public:
+  /// Scratch space: the sets that were ranked.
+  using Ranks = std::vector<Ranked>;
+
+  StoredSets() = default;
+
+  StoredSets(const LabelSets& sets, std::vector<Id> counts, std::span<const Scalar> log_frequencies)
+      : counts_(std::move(counts)) {
+    log_counts_.resize(counts_.size());
+    std::vector<Ranked> commonest_first;
+    std::vector<Id> keys(counts_.size(), static_cast<Id>(log_frequencies.size()));
+    const auto is_rarer = [&](Id a, Id b) { return log_frequencies[a] < log_frequencies[b]; };
+    for (Id set = 0; set < sets.size(); ++set) {
+      if (counts_[set] > 1) {
+        log_counts_[set] = std::log(static_cast<Scalar>(counts_[set]));
+        commonest_first.push_back(by_count(counts_[set], set));
+      }
+      if (const Ids labels = sets[set]; !labels.empty()) {
+        keys[set] = *std::min_element(labels.begin(), labels.end(), is_rarer);
+      }
+    }
+    keep_lowest(commonest_first, SIZE_MAX);
+    for (Id set = 0; set < sets.size(); ++set) {
+      if (counts_[set] == 1) {
+        commonest_first.push_back(by_count(1, set));
+      }
+    }
+    index_ = Lists<Id>::grouped(log_frequencies.size() + 1, [&](auto put) {
+      for (const Ranked entry : commonest_first) {
+        put(keys[static_cast<Id>(entry)], static_cast<Id>(entry));
+      }
+    });
+    listed_labels_.reserve(sets.joined().size());
+    for (const Id set : all()) {
+      listed_labels_.push_back(sets[set]);
+      listed_log_counts_.push_back(log_counts_[set]);
+    }
+  }
+
+  /// Every set that has a count.
+  [[nodiscard]] Ids all() const { return index_.joined(); }
+
+  // In training, a row must not count for itself. `withheld` has the sets of the rows to leave out,
+  // ascending and with repeats.
+
+  [[nodiscard]] Id count(Id set, Ids withheld) const {
+    if (!spans_id(withheld, set)) {
+      return counts_[set];
+    }
+    const auto [first, last] = std::equal_range(withheld.begin(), withheld.end(), set);
+    return counts_[set] - static_cast<Id>(last - first);
+  }
+
+  /// −∞ for a set that nobody else has.
+  [[nodiscard]] Scalar log_count(Id set, Ids withheld) const {
+    const Id rows = count(set, withheld);
+    return rows == counts_[set] && rows > 0 ? log_counts_[set]
+                                            : std::log(static_cast<Scalar>(rows));
+  }
+
+  /// Adds to `found` the `wanted` sets that the index ranks first.
+  void add_best(const IndependentLabels<Scalar>& q, std::size_t wanted, Ids withheld, Ranks& ranks,
+                IdSet& found) const {
+    if (all().size() <= wanted) {
+      found.insert(all());
+      return;
+    }
+    ranks.clear();
+    const std::size_t enough = 4 * wanted;
+    const auto rank_list = [&](std::size_t list) {
+      const std::size_t begin = index_.start(list);
+      const std::size_t end = begin + std::min(index_[list].size(), wanted);
+      for (std::size_t at = begin; at < end; ++at) {
+        // A set may be this early only thanks to the withheld rows.
+        if (const Id set = all()[at];
+            !spans_id(withheld, set) || end == index_.start(list + 1) ||
+            by_count(count(set, withheld), set) < by_count(counts_[all()[end]], all()[end])) {
+          ranks.push_back(rank(at, q, withheld));
+        }
+      }
+    };
+    if (all().size() <= enough) {
+      for (std::size_t at = 0; at < all().size(); ++at) {
+        ranks.push_back(rank(at, q, withheld));
+      }
+    } else {
+      rank_list(index_.size() - 1);  // The empty set.
+      for (std::size_t i = 0; i < q.labels().size() && ranks.size() < enough; ++i) {
+        rank_list(q.labels()[i]);
+      }
+    }
+    add_first(ranks, wanted, found);
+  }
+
+  /// The same among all the sets that agree with a row's known labels.
+  void add_agreeing(const IndependentLabels<Scalar>& q, std::size_t wanted, const Labels& known,
+                    Index row, Ranks& ranks, IdSet& found) const {
+    ranks.clear();
+    for (std::size_t at = 0; at < all().size(); ++at) {
+      if (known.agrees(row, listed_labels_[at])) {
+        ranks.push_back(rank(at, q, {}));
+      }
+    }
+    add_first(ranks, wanted, found);
+  }
+
+ private:
+  static Ranked by_count(Id count, Id set) { return Ranked{~count} << 32U | set; }
+
+  /// A cheap guess at the score of the set `all()[at]`. It is kinder than q to long sets, and to
+  /// one unlikely label, since labels that were seen together support each other.
+  [[nodiscard]] Ranked rank(std::size_t at, const IndependentLabels<Scalar>& q,
+                            Ids withheld) const {
+    const Id set = all()[at];
+    Scalar total = spans_id(withheld, set) ? log_count(set, withheld) : listed_log_counts_[at];
+    for (const Id label : listed_labels_[at]) {
+      // max(b, −6) + 1, with no branch.
+      total += (q.log_odds(label) + std::abs(q.log_odds(label) + 6)) / 2 - 2;
+    }
+    return by_score(static_cast<float>(total), set);
+  }
+
+  static void add_first(Ranks& ranks, std::size_t wanted, IdSet& found) {
+    keep_lowest(ranks, wanted, false);
+    for (const Ranked key : ranks) {
+      found.insert(static_cast<Id>(key));
+    }
+  }
+
+  std::vector<Id> counts_;
+  std::vector<Scalar> log_counts_;
+  // By label, and last the empty set. In each list the commonest sets come first.
+  Lists<Id> index_;
+  // Copies in the order of the index, so that a query reads memory in sequence.
+  IdLists listed_labels_;
+  std::vector<Scalar> listed_log_counts_;
+};
+
+}  // namespace hashcrbm::detail

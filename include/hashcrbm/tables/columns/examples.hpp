@@ -1,0 +1,97 @@
+#pragma once
+
+#include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/tables/columns/column_finder.hpp>
+#include <hashcrbm/tables/columns/column_options.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// The rows of a table to learn from or to be judged on, with their weights and groups. Those that
+/// are empty, or weigh nothing, are not among them.
+class Examples {
+ public:
+  /// `table` must outlive it.
+  Examples(const Table& table, const ColumnOptions& options) : whole_(&table) {
+    const auto column = [&](const std::optional<std::string>& name, const char* role) {
+      return name ? std::optional(find_columns(table, {*name}, role).front()) : std::nullopt;
+    };
+    const std::optional<Id> weights = column(options.weights, "--weights name");
+    const std::optional<Id> groups = column(options.groups, "--groups name");
+    for (Id row = 0; row < table.rows(); ++row) {
+      const double weight = table.is_empty(row) ? 0 : weights ? weight_at(row, *weights) : 1;
+      if (weight == 0) {
+        continue;
+      }
+      rows_.push_back(row);
+      if (weights) {
+        weights_.push_back(weight);
+      }
+      if (groups) {
+        groups_.push_back(group_at(row, *groups));
+      }
+    }
+    if (weights && rows_.empty() && table.rows() > 0) {
+      table.fail("every weight in it is 0");
+    }
+    if (rows_.size() < table.rows()) {
+      selected_ = table.select(rows_);
+    }
+  }
+
+  [[nodiscard]] const Table& table() const { return selected_ ? *selected_ : *whole_; }
+
+  /// Where some rows of `table()` stand in the table that it was made from.
+  [[nodiscard]] std::vector<Id> in_whole_table(Ids rows) const {
+    std::vector<Id> places(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      places[i] = rows_[rows[i]];
+    }
+    return places;
+  }
+
+  /// Gives the labels of `table()` their weights and groups.
+  [[nodiscard]] Labels annotated(Labels Y) const {
+    if (!weights_.empty()) {
+      Y.set_weights(weights_);
+    }
+    if (!groups_.empty()) {
+      Y.set_groups(groups_);
+    }
+    return Y;
+  }
+
+ private:
+  [[nodiscard]] double weight_at(Id row, Id column) const {
+    const Cell cell{column, whole_->at(row, column)};
+    if (Cell::is_missing(cell.value) && whole_->file_count() > 1) {
+      return 1;  // Its file has no weights.
+    }
+    const Entry entry = whole_->entry(cell);
+    const double weight = entry.as_number().value_or(-1);
+    if (weight < 0 || weight > max_weight ||
+        (could_be_thousands(entry.text, ',') && !whole_->has_semicolons())) {
+      whole_->fail_at_cell(whole_->line(row), column, "a weight must be a plain number from 0 to ",
+                           max_weight, ", but this is ", entry.shown());
+    }
+    return weight;
+  }
+
+  /// Spellings that would be one category are one group.
+  Id group_at(Id row, Id column) {
+    const std::string name = whole_->text(row, column);
+    return is_missing_word(name) ? Labels::no_group
+                                 : names_.insert(folded(without_zero_fraction(name)));
+  }
+
+  const Table* whole_;
+  std::optional<Table> selected_;
+  std::vector<Id> rows_;
+  std::vector<double> weights_;
+  std::vector<Id> groups_;
+  NameIndex names_;  // Of the groups.
+};
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <hashcrbm/core/features.hpp>
+#include <hashcrbm/tables/values/vocabulary.hpp>
+#include <hashcrbm/tables/values/words.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// A word of a text, folded, with the features of every term that it is part of.
+struct Word {
+  std::string spelling;
+  std::vector<Id> features;
+};
+
+/// What needs the Unicode tables. The library itself has none: `<hashcrbm/text.hpp>` brings them.
+struct UnicodeRules {
+  /// In the normal form NFKC, and if `fold` is set also without case. Nothing if the text
+  /// is not UTF-8.
+  std::optional<std::string> (*normalize)(std::string_view text, bool fold);
+
+  /// The terms of a column's training texts.
+  Vocabulary (*learn)(std::span<const std::string_view> texts);
+
+  /// A text's features, valid until the thread's next call. Nothing if the text is not UTF-8.
+  std::optional<FeatureRow<double>> (*weigh)(std::string_view text, const Vocabulary& vocabulary);
+
+  /// A text's distinct words.
+  std::vector<Word> (*words)(std::string_view text, const Vocabulary& vocabulary);
+};
+
+/// Null unless some file of the program includes `<hashcrbm/text.hpp>`, which sets it before
+/// `main`.
+inline const UnicodeRules* unicode_rules = nullptr;
+
+/// One spelling for all the ways to encode the same letters, such as é in one or two code points.
+inline std::string composed(std::string_view text) {
+  const auto normal =
+      unicode_rules != nullptr ? unicode_rules->normalize(text, false) : std::nullopt;
+  return normal ? *normal : std::string(text);
+}
+
+/// The same, and for every case. Without the tables, or outside UTF-8, only A to Z change.
+inline std::string folded(std::string_view text) {
+  const auto normal =
+      unicode_rules != nullptr ? unicode_rules->normalize(text, true) : std::nullopt;
+  return normal ? *normal : lower_case(text);
+}
+
+/// False only if the tables are there to tell.
+inline bool may_be_utf8(std::string_view text) {
+  return unicode_rules == nullptr || unicode_rules->normalize(text, false).has_value();
+}
+
+}  // namespace hashcrbm::detail
