@@ -140,7 +140,7 @@ void DeepBoltzmannMachine<Scalar>::fit(const FeatureView& V, const DeepBeliefNet
   // harm.
   std::vector<Id> rows = detail::first_ids(detail::to_size(V.rows()));
   Random(options.seed).shuffle(rows);
-  rows.resize(std::min(rows.size(), detail::tuning_policy.rows_to_choose_by));
+  rows.resize(std::min(rows.size(), detail::rows_to_choose_by));
   const Matrix<Scalar> judges = states.select(rows).to_dense();
   const auto bound = [&] {
     return fitted.log_probability_bound(judges, fitted.log_partition(detail::rough_annealing))

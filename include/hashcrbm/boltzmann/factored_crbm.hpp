@@ -136,7 +136,7 @@ void FactoredCRBM<Scalar>::fit(const std::vector<StyledSeries>& series,
     return Model(states, fitted.labels_, fitted.rbm_, options_, std::move(held_out));
   };
   constexpr std::array setting{Setting{.learning_rate = 0.005, .weight_decay = 0.1}};
-  const detail::Grouping rows(detail::to_size(examples.past.rows()));
+  const detail::RowGroups rows(detail::to_size(examples.past.rows()));
   auto [rbm, report] = detail::train_sampled<Model>(
       detail::plan_to_predict(setting, options_, rows), {make_model}, options_, on_progress);
   fitted.rbm_ = std::move(rbm);

@@ -4,6 +4,7 @@
 #include <hashcrbm/fitting/checks.hpp>
 #include <hashcrbm/posterior/decisions/decision.hpp>
 #include <hashcrbm/tables/scaling/feature_scaler.hpp>
+#include <hashcrbm/tables/scaling/known_blocks.hpp>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -36,7 +37,9 @@ class FullCRBM {
   /// `p(row, label)` is the label's mean-field probability. CD-PercLoss does not calibrate it.
   [[nodiscard]] Matrix<Scalar> predict_proba(const FeatureView& X) const;
 
-  [[nodiscard]] Decision decision() const { return detail::usual_decision(schema_); }
+  [[nodiscard]] Decision decision() const {
+    return detail::usual_decision(schema_ && schema_->lists_tags());
+  }
   [[nodiscard]] bool fitted() const { return label_count() > 0; }
   [[nodiscard]] Index feature_count() const { return scaler_.inputs(); }
   [[nodiscard]] Index label_count() const { return rbm_.visible(); }
@@ -111,8 +114,8 @@ void FullCRBM<Scalar>::train(const FeatureView& X, const Labels& Y, std::optiona
   detail::check_training_data(X, Y, schema ? &*schema : nullptr);
   detail::require(Y.unknown_count() == 0, "fit: only HashCRBM trains on unknown labels");
   detail::require(!Y.is_weighted(), "fit: only HashCRBM trains on weights");
-  auto scaler =
-      options_.scale_features ? detail::FeatureScaler(X) : detail::FeatureScaler::identity(X);
+  detail::FeatureScaler scaler(X, detail::known_blocks(schema ? &*schema : nullptr),
+                               options_.scale_features);
   Features<Scalar> V(Y.cols());
   for (Index row = 0; row < Y.rows(); ++row) {
     for (const Id label : Y.on(row)) {

@@ -8,7 +8,6 @@
 #include <hashcrbm/core/error.hpp>
 #include <hashcrbm/core/serializable.hpp>
 #include <hashcrbm/core/types.hpp>
-#include <hashcrbm/model/older_files/version_1_layout.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -141,8 +140,12 @@ class ArchiveReader {
  public:
   static constexpr bool loading = true;
 
-  explicit ArchiveReader(std::string_view bytes, std::uint32_t version = model_format_version)
-      : bytes_(bytes), version_(version) {}
+  /// For a file that does not name its entries: the names of a type's, with blanks between.
+  using Layout = std::string_view (*)(std::string_view type);
+
+  explicit ArchiveReader(std::string_view bytes, std::uint32_t version = model_format_version,
+                         Layout layout = nullptr)
+      : bytes_(bytes), version_(version), layout_(layout) {}
 
   template <detail::Field... Fields>
   void operator()(Fields&... fields) {
@@ -191,13 +194,13 @@ class ArchiveReader {
 
   template <class List>
   HASHCRBM_COLD void read_entries(std::string_view type, List list, UnknownEntries unknown) {
-    // In version 1 the names come from the migration, and an entry ends where its reading does.
-    const bool is_named = version_ > 1;
-    std::string_view names = is_named ? "" : detail::version_1_entries(type);
+    // An entry with no name has no length either, and ends where its reading does.
+    const bool is_named = layout_ == nullptr;
+    std::string_view names = is_named ? "" : layout_(type);
     for (auto left = is_named ? next<std::uint64_t>() : 0;
          is_named ? left-- > 0 : !names.empty();) {
       const std::string_view name = is_named ? take_counted() : take_word(names);
-      ArchiveReader entry(is_named ? take_counted() : bytes_, version_);
+      ArchiveReader entry(is_named ? take_counted() : bytes_, version_, layout_);
       bool is_known = false;
       list([&](std::string_view key, auto& field) {
         if (key == name) {
@@ -304,6 +307,7 @@ class ArchiveReader {
 
   std::string_view bytes_;
   std::uint32_t version_;
+  Layout layout_;
 };
 
 namespace detail {

@@ -10,15 +10,18 @@
 #include <utility>
 #include <vector>
 
-namespace hashcrbm::detail {
+namespace hashcrbm {
 
 /// The threads of this process, and the other processes if there is a `Cluster`. Every process runs
-/// the whole of a `for_each`, and its share of a `map`.
-class Workers : public ThreadPool {
+/// the whole of a `for_each(count, step)`, which calls `step(0)` to `step(count - 1)` on its
+/// threads, and its share of a `map`.
+class Workers : public detail::ThreadPool {
  public:
   /// `cluster` may be null, and otherwise must outlive it.
   explicit Workers(int threads = 1, Cluster* cluster = nullptr)
       : ThreadPool(threads), cluster_(cluster) {}
+
+  [[nodiscard]] bool has_cluster() const { return cluster_ != nullptr; }
 
   /// The results of `task(0)`, `task(1)`, ..., one for each of the `costs`, of which only the
   /// ratios matter. A task changes nothing else, and does not call `map`.
@@ -65,10 +68,10 @@ class Workers : public ThreadPool {
       std::span<const double> costs) const {
     std::vector<std::vector<Id>> shares(cluster_ != nullptr ? cluster_->size() : 1);
     std::vector<double> loads(shares.size());
-    for (const Id task : largest_first(costs)) {
+    for (const Id task : detail::largest_first(costs)) {
       const auto idlest = std::min_element(loads.begin(), loads.end());
       *idlest += costs[task];
-      shares[to_size(idlest - loads.begin())].push_back(task);
+      shares[detail::to_size(idlest - loads.begin())].push_back(task);
     }
     return shares;
   }
@@ -76,4 +79,4 @@ class Workers : public ThreadPool {
   Cluster* cluster_;
 };
 
-}  // namespace hashcrbm::detail
+}  // namespace hashcrbm

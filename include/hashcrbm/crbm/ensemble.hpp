@@ -6,8 +6,6 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/crbm/any_scorer.hpp>
 #include <hashcrbm/fitting/setting.hpp>
-#include <hashcrbm/label_models/kernel/kernel_map.hpp>
-#include <hashcrbm/model/older_files/neighbour_vote.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -30,25 +28,8 @@ struct Ensemble {
   };
 
   std::vector<Member> members;
-  /// Empty, as the vote is, except in a model of format version 1.
-  detail::KernelMap<Scalar> kernel;
-  detail::NeighbourVote vote;
 
-  /// Whether it can score inputs and label sets of these widths.
-  [[nodiscard]] bool accepts(Index features, Index labels) const {
-    const auto fits = [&](const Member& member) {
-      return member.rbm.visible() == labels &&
-             member.rbm.inputs() == (member.inputs == Inputs::kernel ? kernel.size() : features);
-    };
-    return !members.empty() && std::all_of(members.begin(), members.end(), fits) &&
-           (kernel.size() == 0 || kernel.inputs() == features) &&
-           (vote.share == 0 ||
-            (kernel.size() > 0 && std::ssize(vote.set_of_landmark) == kernel.size()));
-  }
-
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.members, self.kernel, self.vote);
-  }
+  static void fields(auto& self, Archive auto& archive) { archive(self.members); }
 };
 
 namespace detail {
@@ -59,8 +40,6 @@ class EnsembleScorer {
  public:
   /// Scratch space for one thread.
   struct Workspace {
-    std::vector<Id> landmarks;
-    Buffer<Scalar> similarities;
     Buffer<Scalar> activations;
     Scoring<Scalar, AnyScorer<Scalar>> scoring;
     Buffer<Scalar> probabilities;
@@ -81,23 +60,17 @@ class EnsembleScorer {
   }
 
   /// The members' p(z | u) for each candidate z, valid until `workspace` is used again. `ensemble`
-  /// and `sets` are those that the tables were made from.
+  /// and `sets` are those that the tables were made from. A member of `Inputs::kernel` reads
+  /// `similarities` in place of `u`.
   std::span<Scalar> posterior(const Ensemble<Scalar>& ensemble, const LabelSets& sets,
-                              FeatureRow<Scalar> u, Ids candidates, Workspace& workspace) const {
-    auto& [landmarks, similarities, activations, scoring, probabilities] = workspace;
-    if (std::ssize(landmarks) != ensemble.kernel.size()) {
-      landmarks = first_ids(to_size(ensemble.kernel.size()));
-      similarities.resize(landmarks.size());
-    }
-    if (!landmarks.empty()) {
-      ensemble.kernel.similarities(u, similarities);
-    }
+                              FeatureRow<Scalar> u, FeatureRow<Scalar> similarities, Ids candidates,
+                              Workspace& workspace) const {
+    auto& [activations, scoring, probabilities] = workspace;
     probabilities.assign(candidates.size(), 0);
     for (std::size_t i = 0; i < scorers_.size(); ++i) {
       const auto& [rbm, inputs, weight] = ensemble.members[i];
       activations.resize(to_size(rbm.bias.size()));
-      rbm.activate(inputs == Inputs::kernel ? FeatureRow<Scalar>{landmarks, similarities} : u,
-                   activations);
+      rbm.activate(inputs == Inputs::kernel ? similarities : u, activations);
       scoring.candidates = candidates;
       scoring.activations = activations;
       score(scorers_[i], sets, rbm.hidden(), std::span(&scoring, 1));

@@ -1,69 +1,70 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <hashcrbm/crbm/ensemble.hpp>
 #include <hashcrbm/crbm/restricted_likelihood.hpp>
 #include <hashcrbm/crbm/trainable_rbm.hpp>
 #include <hashcrbm/fitting/checks.hpp>
 #include <hashcrbm/fitting/descent/tuner.hpp>
-#include <hashcrbm/model/fitted_model.hpp>
-#include <hashcrbm/posterior/decisions/fit_thresholds.hpp>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// The strength of `smoothing` that gives the lowest log loss on held-out `rows`, whose marginals
-/// are `p`, and the scores then. `fixed` is the only strength to try, if there is one.
-template <Real Scalar>
-std::pair<double, HeldOutScores> best_smoothing(const std::vector<Scalar>& p, const Labels& Y,
-                                                Ids rows, Smoothing smoothing,
-                                                std::optional<double> fixed) {
-  std::pair<double, HeldOutScores> best{0, {.log_loss = HUGE_VAL}};
-  for (const double strength :
-       fixed ? std::vector{*fixed} : std::vector{0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5}) {
-    smoothing.strength = strength;
-    HeldOutTally tally;
-    for (std::size_t next = 0; const Id row : rows) {
-      for (Id label = 0; label < to_size(Y.cols()); ++label) {
-        tally.add(Y, row, label, static_cast<double>(smoothing.of(label, p[next++])));
+/// The settings that the closed model tries. No one regulariser serves: dropout helps redundant
+/// features and ruins decisive ones. The first setting is the compromise for when none are tried.
+inline std::vector<Setting> closed_settings(const DescentOptions& options,
+                                            std::optional<double> dropout,
+                                            std::optional<double> weight_decay, std::size_t rows) {
+  const std::vector<double> rates = options.descent == Descent::sgd
+                                        ? std::vector{0x1p-4, 0x1p-6, 0x1p-8, 0x1p-10}
+                                        : std::vector{Setting{}.learning_rate};
+  std::vector<Setting> settings;
+  for (const auto& [share, decay] : {std::pair(0.2, 0.3), {0.0, 0.03}, {0.5, 1.0}}) {
+    for (const double rate : rates) {
+      const Setting setting = options.applied_to({.learning_rate = rate,
+                                                  .dropout = dropout.value_or(share),
+                                                  .weight_decay = weight_decay.value_or(decay)},
+                                                 rows);
+      if (std::count(settings.begin(), settings.end(), setting) == 0) {
+        settings.push_back(setting);
       }
-      tally.end_row(Y, row);
-    }
-    if (tally.scores().log_loss < best.second.log_loss) {
-      best = {strength, tally.scores()};
     }
   }
-  return best;
+  return settings;
 }
 
-/// The paper's steps, in order. It sets the retriever, the ensemble, the smoothing and the
-/// operating points of `model`.
 template <Real Scalar>
-FitReport train_restricted(const TrainingData<Scalar>& data, const Grouping& grouping,
-                           const Options& options, const RetrievalOptions& retrieval,
-                           const ScorerType<Scalar>* scorer, ThreadPool& pool,
-                           ProgressTracker& progress, FittedModel<Scalar>& model) {
-  require(options.inputs != Inputs::kernel, "inputs = kernel is for the open model");
-  const Folds split = folds_to_stop(grouping, to_size(options.folds.value_or(1)),
-                                    options.early_stopping, options.seed);
-  const Plan plan = make_plan(options, split);
+struct FittedEnsemble {
+  Ensemble<Scalar> ensemble;
+  std::vector<TrialReport> trials;
+  std::vector<Id> held_out;       ///< The rows of all folds.
+  std::vector<Scalar> marginals;  ///< The label probabilities of one of those after another.
+};
+
+/// The paper's steps, in order: an RBM for each fold, under the best of the `settings`.
+template <Real Scalar, Retriever<Scalar> R>
+FittedEnsemble<Scalar> fit_ensemble(const TrainingData<Scalar>& data, const Split& split,
+                                    const R& retriever, const RetrievalOptions& retrieval,
+                                    const std::vector<Setting>& settings,
+                                    const DescentOptions& options, const ScorerType<Scalar>* scorer,
+                                    ThreadPool& pool, ProgressTracker& progress) {
+  std::vector<FoldSupports> folds(std::max<std::size_t>(split.folds.size(), 1));
   const double weights = static_cast<double>(data.X.cols()) *
                          static_cast<double>(data.Y.cols() + options.hidden_units);
   require_memory(
-      3 * weights * sizeof(Scalar) * static_cast<double>(plan.settings.size() * plan.folds),
+      3 * weights * sizeof(Scalar) * static_cast<double>(settings.size() * folds.size()),
       "the paper's model has a weight for each feature and label; the open model, the default, has "
       "not");
 
-  // Hash the inputs, and store each row's label set under its code. Each fold does the same for its
-  // own training rows.
-  std::vector<Fold> folds(plan.folds);
+  // Hash the inputs, and store each training row's label set under its code.
   pool.for_each(folds.size(), [&](std::size_t i) {
     folds[i] =
-        make_fold(data, split.training(i), split.held_out(i), model.retriever, retrieval, pool);
+        find_supports(data, split.folds.empty() ? Split::Fold{split.all, {}} : split.folds[i],
+                      retriever, retrieval, pool);
   });
-  model.retriever = fitted_on(data, first_ids(grouping.training_rows), model.retriever, retrieval);
 
   // Maximise each row's likelihood among the label sets stored near its code.
   using Loss = RestrictedLikelihood<Scalar>;
@@ -79,34 +80,20 @@ FitReport train_restricted(const TrainingData<Scalar>& data, const Grouping& gro
         setting, random);
   };
   progress.stage(1);
-  auto [rbms, trials] = tune<Model>(plan, {make_learner}, pool, progress);
+  auto [rbms, trials] =
+      tune<Model>({folds.size(), options.max_epochs, settings}, {make_learner}, pool, progress);
 
-  FitReport report{.trials = std::move(trials), .folds = plan.folds, .held_out = std::nullopt};
-  std::vector<Id> rows;
-  std::vector<Scalar> p;
+  FittedEnsemble<Scalar> fitted{{}, std::move(trials), {}, {}};
   for (std::size_t i = 0; i < rbms.size(); ++i) {
-    const Matrix<Scalar> part =
+    const Matrix<Scalar> p =
         Loss(data, folds[i], 0, scorer).held_out_marginals(rbms[i], data.X, pool);
-    p.insert(p.end(), part.data(), part.data() + part.size());
-    rows.insert(rows.end(), folds[i].held_out.begin(), folds[i].held_out.end());
-    model.ensemble.members.push_back(
+    fitted.marginals.insert(fitted.marginals.end(), p.data(), p.data() + p.size());
+    fitted.held_out.insert(fitted.held_out.end(), folds[i].held_out.begin(),
+                           folds[i].held_out.end());
+    fitted.ensemble.members.push_back(
         {std::move(rbms[i]), Inputs::features, 1 / static_cast<Scalar>(rbms.size())});
   }
-  // Without held-out rows, Laplace's rule gives the chance that a new row has an unseen set.
-  model.smoothing.strength = options.smoothing.value_or(1 / static_cast<double>(data.Y.rows() + 1));
-  if (!rows.empty()) {
-    std::tie(model.smoothing.strength, report.held_out) =
-        best_smoothing(p, data.Y, rows, model.smoothing, options.smoothing);
-  }
-  ThresholdFit thresholds;
-  for (std::size_t next = 0; const Id row : rows) {
-    for (Id label = 0; label < to_size(data.Y.cols()); ++label) {
-      thresholds.add(data.Y, row, label, static_cast<double>(model.smoothing.of(label, p[next++])));
-    }
-  }
-  model.points = std::move(thresholds).run(to_size(data.Y.cols()), options.precision, report);
-  report.held_out_rows = rows.size();
-  return report;
+  return fitted;
 }
 
 }  // namespace hashcrbm::detail

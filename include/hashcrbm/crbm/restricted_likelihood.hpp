@@ -8,7 +8,6 @@
 #include <hashcrbm/crbm/supports.hpp>
 #include <hashcrbm/crbm/thinning.hpp>
 #include <hashcrbm/fitting/held_out_scores.hpp>
-#include <hashcrbm/posterior/posterior.hpp>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -36,7 +35,7 @@ class RestrictedLikelihood {
   /// The noise that this adds to a row's gradient is a small part of that between rows.
   static constexpr Scalar usual_thinning_threshold = Scalar{1} / 32;
 
-  RestrictedLikelihood(const TrainingData<Scalar>& data, const Fold& fold,
+  RestrictedLikelihood(const TrainingData<Scalar>& data, const FoldSupports& fold,
                        Scalar thinning_threshold = 0, const ScorerType<Scalar>* scorer = nullptr)
       : data_(&data),
         fold_(&fold),
@@ -95,7 +94,7 @@ class RestrictedLikelihood {
                                     ThreadPool& pool) {
     const Ids rows = fold_->held_out;
     cache_candidates(rbm, rows, pool);
-    Matrix<Scalar> p(std::ssize(rows), rbm.visible());
+    Matrix<Scalar> p = Matrix<Scalar>::Zero(std::ssize(rows), rbm.visible());
     pool.for_ranges(p.rows(), 2 * part_rows, [&](Index begin, Index end) {
       const Ids some(rows.begin() + begin, rows.begin() + end);
       Matrix<Scalar> activations = rbm.bias.replicate(end - begin, 1);
@@ -104,7 +103,12 @@ class RestrictedLikelihood {
       score_rows(some, activations, 0, rbm.hidden(), scored);
       for (Index i = begin; Scored & row : scored) {
         softmax<Scalar>(row.scores);
-        Posterior<Scalar>{&data_->sets, row.candidates, row.scores}.marginals(row_span(p, i++));
+        for (std::size_t c = 0; c < row.candidates.size(); ++c) {
+          for (const Id label : data_->sets[row.candidates[c]]) {
+            p(i, label) = std::min(p(i, label) + row.scores[c], Scalar{1});
+          }
+        }
+        ++i;
       }
     });
     return p;
@@ -213,7 +217,7 @@ class RestrictedLikelihood {
   }
 
   const TrainingData<Scalar>* data_;
-  const Fold* fold_;
+  const FoldSupports* fold_;
   AnyScorer<Scalar> scorer_;
   Scalar thinning_threshold_;
   std::uint64_t batches_ = 0;

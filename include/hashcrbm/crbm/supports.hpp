@@ -4,25 +4,16 @@
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
+#include <hashcrbm/fitting/split.hpp>
+#include <hashcrbm/fitting/training_data.hpp>
 #include <hashcrbm/store/retriever.hpp>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// The scaled inputs, their labels and the distinct label sets.
-template <Real Scalar>
-struct TrainingData {
-  Features<Scalar> X;
-  Labels Y;
-  LabelSets sets;
-  std::vector<Id> set_of_row;
-};
-
-/// The rows that one model trains on, those held out from it, and the candidates of both.
-struct Fold {
-  std::vector<Id> training;
-  std::vector<Id> held_out;
+/// A fold with the support of each of its rows.
+struct FoldSupports : Split::Fold {
   IdLists supports;  ///< Each distinct support once: rows with one code share theirs.
   std::vector<Id> support_of_row;
 
@@ -59,9 +50,9 @@ R fitted_on(const TrainingData<Scalar>& data, Ids training, R retriever,
 }
 
 template <Real Scalar, Retriever<Scalar> R>
-Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::vector<Id> held_out,
-               const R& unfitted, const RetrievalOptions& options, ThreadPool& pool) {
-  const R retriever = fitted_on(data, training, unfitted, options);
+FoldSupports find_supports(const TrainingData<Scalar>& data, Split::Fold fold, const R& unfitted,
+                           const RetrievalOptions& options, ThreadPool& pool) {
+  const R retriever = fitted_on(data, fold.training, unfitted, options);
   DistinctLists supports;
   std::vector<Id> support_of_row(data.set_of_row.size());
   std::vector<IdSet> found(256);
@@ -79,12 +70,9 @@ Fold make_fold(const TrainingData<Scalar>& data, std::vector<Id> training, std::
       }
     }
   };
-  retrieve(training, true);
-  retrieve(held_out, false);
-  return {.training = std::move(training),
-          .held_out = std::move(held_out),
-          .supports = std::move(supports).lists(),
-          .support_of_row = std::move(support_of_row)};
+  retrieve(fold.training, true);
+  retrieve(fold.held_out, false);
+  return {std::move(fold), std::move(supports).lists(), std::move(support_of_row)};
 }
 
 }  // namespace hashcrbm::detail

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <hashcrbm/evaluation/evaluate.hpp>
 #include <hashcrbm/evaluation/stratified_folds.hpp>
-#include <hashcrbm/fitting/grouping.hpp>
+#include <hashcrbm/fitting/row_groups.hpp>
 #include <hashcrbm/tables/make_dataset.hpp>
 #include <vector>
 
@@ -18,45 +18,60 @@ concept TrainableModel =
 
 namespace detail {
 
-/// Stratifies the units by the labels of one row of each.
-inline std::vector<Id> grouped_folds(const Grouping& grouping, const Labels& Y,
-                                     const FoldOptions& options) {
-  const Groups units = grouping.units_or_single_rows();
-  require(std::cmp_less_equal(options.folds, units.size()) || options.folds > Y.rows(),
-          options.folds,
-          grouping.are_given ? " folds need as many groups, but there "
-                             : " folds need as many distinct inputs, since rows with the same "
-                               "inputs stay together, but there ",
-          units.size() == 1 ? "is " : "are ", units.size());
-  const std::vector<Id> fold_of_unit = stratified_folds(Y.select(units.representatives()), options);
-  std::vector<Id> fold_of_row = units.of_row;
-  for (Id& entry : fold_of_row) {
-    entry = fold_of_unit[entry];
+/// The rows of each fold. Groups are stratified by the labels of one row of each.
+inline Lists<Id> grouped_folds(const RowGroups& groups, const Labels& Y,
+                               const FoldOptions& options) {
+  std::vector<Id> firsts(groups.groups().size());
+  require(
+      std::cmp_less_equal(options.folds, firsts.size()) || options.folds > Y.rows(), options.folds,
+      groups.has_given_groups() ? " folds need as many groups, but there "
+                                : " folds need as many distinct inputs, since rows with the same "
+                                  "inputs stay together, but there ",
+      firsts.size() == 1 ? "is " : "are ", firsts.size());
+  for (std::size_t group = 0; group < firsts.size(); ++group) {
+    firsts[group] = RowGroups::representative(groups.groups(), group);
   }
-  return fold_of_row;
+  const std::vector<Id> fold_of_group = stratified_folds(Y.select(firsts), options);
+  return Lists<Id>::grouped(to_size(options.folds), [&](auto put) {
+    for (Id row = 0; row < groups.rows(); ++row) {
+      put(fold_of_group[groups.group(row)], row);
+    }
+  });
 }
 
-/// Calls `run(training, test, evaluator)` with the rows of each fold. A row of no weight is in
-/// none.
+/// Calls `run(training, test, evaluator)` until every row that has a weight has been tested once.
+/// No training row shares a group or its inputs with a test row.
 template <std::invocable<Ids, Ids, Evaluator&> Run>
 Evaluation evaluate_folds(const FeatureView& X, const Labels& Y, const FoldOptions& options,
                           Run run) {
   std::vector<Id> rows = first_ids(to_size(Y.rows()));
   std::erase_if(rows, [&](Id row) { return Y.weight(row) == 0; });
   const Labels labels = Y.select(rows);
-  const std::vector<Id> folds =
-      grouped_folds(Grouping(X.select(rows), labels.groups()), labels, options);
+  RowGroups groups(X.select(rows), labels.groups());
+  groups.ignore_inputs_if_few();
+  const Lists<Id> folds = grouped_folds(groups, labels, options);
+  const auto in_whole = [&](std::vector<Id> some) {
+    std::transform(some.begin(), some.end(), some.begin(), [&](Id i) { return rows[i]; });
+    return some;
+  };
   Evaluator evaluator(Y.cols(), options.evaluation, labels.rows());
-  for (Id fold = 0; fold < to_size(options.folds); ++fold) {
-    std::vector<Id> training;
-    std::vector<Id> test;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      (folds[i] == fold ? test : training).push_back(rows[i]);
+  for (std::size_t fold = 0; fold < folds.size(); ++fold) {
+    std::vector<Id> others = first_ids(rows.size());
+    std::erase_if(others, [&](Id row) { return has_id(folds[fold], row); });
+    // Where the fold's copies are most of the other rows, its inputs are tested half at a time.
+    const Id halves = 2 * groups.unrelated(others, folds[fold]).size() < others.size() ? 2 : 1;
+    for (Id half = 0; half < halves; ++half) {
+      std::vector<Id> test(folds[fold].begin(), folds[fold].end());
+      std::erase_if(test, [&](Id row) { return Random(groups.input(row)).below(halves) != half; });
+      const std::vector<Id> training = in_whole(groups.unrelated(others, test));
+      const auto knows_a_label = [&](Id row) { return std::ssize(Y.unknown(row)) < Y.cols(); };
+      require(std::any_of(training.begin(), training.end(), knows_a_label),
+              "cross_validate: no row outside fold ", fold + 1, " has a known label to learn from",
+              training.empty() ? ", since all are copies of its rows" : "");
+      if (!test.empty()) {
+        run(training, in_whole(test), evaluator);
+      }
     }
-    const auto knows_a_label = [&](Id row) { return std::ssize(Y.unknown(row)) < Y.cols(); };
-    require(std::any_of(training.begin(), training.end(), knows_a_label),
-            "cross_validate: no row outside fold ", fold + 1, " has a known label to learn from");
-    run(training, test, evaluator);
   }
   return evaluator.result();
 }
@@ -75,8 +90,8 @@ void fit_with_validation([[maybe_unused]] Model& model, [[maybe_unused]] const D
 }  // namespace detail
 
 /// Predicts each of the `stratified_folds` by `model` fitted on the others, and evaluates all the
-/// rows together. The rows of one of `Y`'s groups stay in one fold, or without groups, those that
-/// have the same inputs. Further arguments, such as a progress callback, go to each `fit`.
+/// rows together. No row is predicted by a model that trained on one of its group, or on one that
+/// has the same inputs. Further arguments, such as a progress callback, go to each `fit`.
 template <class Model, class... More>
   requires TrainableModel<Model, More...>
 Evaluation cross_validate(Model model, const FeatureView& X, const Labels& Y,

@@ -5,7 +5,6 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/feature_view.hpp>
 #include <hashcrbm/core/features.hpp>
-#include <hashcrbm/posterior/decisions/decision.hpp>
 #include <hashcrbm/tables/dataset.hpp>
 #include <new>
 #include <string_view>
@@ -22,11 +21,6 @@ inline const Schema& schema_of(const std::optional<Schema>& schema) {
     throw InvalidInput("the model was fitted on matrices, so it has no names: fit it on a Dataset");
   }
   return *schema;
-}
-
-/// Tags are each too rare to pass ½ often, so `marginal` would leave many rows with none.
-inline Decision usual_decision(const std::optional<Schema>& schema) {
-  return schema && schema->lists_tags() ? Decision::f1 : Decision::marginal;
 }
 
 inline void check_training_data(const FeatureView& X) {

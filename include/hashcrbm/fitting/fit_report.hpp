@@ -7,22 +7,25 @@
 #include <hashcrbm/fitting/held_out_scores.hpp>
 #include <hashcrbm/fitting/setting.hpp>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace hashcrbm {
 
-/// How one setting fared. In the open model, its inputs, dropout, decay and selection are the label
-/// tree's, and the rest, with the epochs, is the RBM's.
+/// How one setting fared. In the open model, its inputs, dropout, decay and selection are a label
+/// model's, and the rest, with the epochs, is the RBM's.
 struct TrialReport {
   Setting setting;
   std::int32_t epochs_run = 0;
   /// The stopping point. 0 if the open model is better without its RBM.
   std::int32_t best_epoch = 0;
   /// The held-out rows' loss for a label, on average: the log loss in the open model, and otherwise
-  /// the Brier score. Empty if the setting was not judged.
+  /// the Brier score. Empty if the setting was not scored.
   std::optional<double> held_out_score = std::nullopt;
-  /// The share of the tree's classifiers, or of the posterior, that it was chosen for.
+  /// The share of the labels, or of the posterior, that it was chosen for.
   double weight = 0;
+  /// In the open model, whose setting it is: `tree`, `kernel`, or `part 1` for your own first.
+  std::string label_model = {};
 
   void add_descent(const TrialReport& other) {
     setting.descent = other.setting.descent;
@@ -39,6 +42,7 @@ struct TrialReport {
       entry("best_epoch", self.best_epoch);
       entry("held_out_score", self.held_out_score);
       entry("weight", self.weight);
+      entry("label_model", self.label_model);
     });
   }
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <hashcrbm/core/labels.hpp>
-#include <hashcrbm/fitting/groups.hpp>
+#include <hashcrbm/fitting/row_groups.hpp>
 #include <optional>
 #include <vector>
 
@@ -56,10 +56,10 @@ class FitRows {
 
   /// How many of those have the very inputs of a training row.
   [[nodiscard]] std::size_t validation_rows_in_training() const {
-    const Groups inputs = joined_ ? Groups::of_inputs(view_) : Groups(0);
+    const RowGroups all = joined_ ? RowGroups(view_, {}) : RowGroups(0);
     std::size_t count = 0;
-    for (std::size_t row = rows_.size(); row < inputs.of_row.size(); ++row) {
-      count += inputs.rows[inputs.of_row[row]].front() < rows_.size() ? 1U : 0U;
+    for (auto row = static_cast<Id>(rows_.size()); row < all.rows(); ++row) {
+      count += all.inputs()[all.input(row)].front() < rows_.size() ? 1U : 0U;
     }
     return count;
   }

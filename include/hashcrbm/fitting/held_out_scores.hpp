@@ -24,6 +24,9 @@ struct HeldOutScores {
 
 namespace detail {
 
+/// A fall in the held-out rows' total log loss that is smaller than this could be chance.
+inline constexpr double min_gain_in_nats = 3;
+
 /// Gathers `HeldOutScores` a label at a time.
 class HeldOutTally {
  public:
@@ -34,6 +37,8 @@ class HeldOutTally {
       sums_.brier += weight * wrong * wrong;
       sums_.log_loss -= weight * std::log(std::max(1 - wrong, 1e-7));
       sums_.hamming_loss += 2 * wrong > 1 ? weight : 0;
+      variances_ += weight * p * (1 - p);
+      squared_variances_ += weight * p * p * (1 - p) * (1 - p);
     }
   }
 
@@ -47,18 +52,28 @@ class HeldOutTally {
     sums_ = {sums_.brier + other.sums_.brier, sums_.log_loss + other.sums_.log_loss,
              sums_.hamming_loss + other.sums_.hamming_loss};
     known_ += other.known_;
+    variances_ += other.variances_;
+    squared_variances_ += other.squared_variances_;
   }
 
-  [[nodiscard]] HeldOutScores scores() const {
+  /// What new rows would get, if weights with these degrees of freedom were fitted to these very
+  /// rows. Each flatters the log loss by a nat, and the squared error by twice a typical p(1 − p).
+  [[nodiscard]] HeldOutScores scores(double degrees = 0) const {
     const double known = known_ > 0 ? known_ : 1;
-    return {sums_.brier / known, sums_.log_loss / known, sums_.hamming_loss / known};
+    const double variance = squared_variances_ / std::max(variances_, 1e-30);
+    return {(sums_.brier + 2 * variance * degrees) / known, (sums_.log_loss + degrees) / known,
+            sums_.hamming_loss / known};
   }
 
-  static void fields(auto& self, Archive auto& archive) { archive(self.sums_, self.known_); }
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.sums_, self.known_, self.variances_, self.squared_variances_);
+  }
 
  private:
   HeldOutScores sums_;
   double known_ = 0;
+  double variances_ = 0;
+  double squared_variances_ = 0;
 };
 
 /// The mean squared error over the known labels of `rows`. `p` has the label probabilities of one

@@ -30,7 +30,7 @@ class LogisticRegression {
   }
 
   /// See `most_probable`. There is a prior and a weight for each term.
-  double fit(std::span<const Prior> priors, std::vector<double>& weights) const {
+  Mode fit(std::span<const Prior> priors, std::vector<double>& weights) const {
     return most_probable(priors, std::bind_front(&LogisticRegression::differentiate, this),
                          weights);
   }

@@ -56,16 +56,36 @@ template <class F>
 concept Likelihood =
     std::is_invocable_r_v<double, const F&, const std::vector<double>&, Derivatives&>;
 
-/// Moves `weights` to the most probable ones by Newton's method, and returns −log of their
-/// posterior probability, up to a constant.
-double unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& likelihood,
-                          std::vector<double>& weights) {
+/// The best weights that a fit found.
+struct Mode {
+  double loss = HUGE_VAL;  ///< −log of their posterior probability, up to a constant.
+  /// How many weights the data decided, rather than their priors. The fitted rows' loss is lower
+  /// than new rows' would be by about this many nats (Akaike 1974; Moody 1992).
+  double degrees_of_freedom = 0;
+};
+
+/// Σ (1 − posterior variance / prior variance), from the curvature at the mode.
+inline double degrees_of_freedom(std::span<const Prior> priors, const Derivatives& at_mode) {
+  double degrees = 0;
+  std::vector<double> step;
+  for (std::size_t i = 0; i < priors.size() && !at_mode.hessian.empty(); ++i) {
+    Derivatives unit{std::vector<double>(priors.size()), at_mode.hessian};
+    unit.gradient[i] = 1;
+    degrees += 1 - 2 * unit.solve(step) / (priors[i].deviation * priors[i].deviation);
+  }
+  return degrees;
+}
+
+/// Moves `weights` to the most probable ones by Newton's method.
+Mode unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& likelihood,
+                        std::vector<double>& weights) {
   constexpr int max_rounds = 50;
   const std::size_t size = priors.size();
   Derivatives derivatives{std::vector<double>(size), {}};
   std::vector<double> step(size);
   std::vector<double> tried = weights;
   double best = HUGE_VAL;
+  Derivatives at_best;
   for (int round = 0; round < max_rounds; ++round) {
     double loss = 0;
     derivatives.hessian.assign(size * size, 0);
@@ -78,6 +98,7 @@ double unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& 
     if (loss <= best) {
       best = loss;
       weights = tried;
+      at_best = derivatives;
       if (derivatives.solve(step) < 0.01 + 1e-5 * loss) {
         break;
       }
@@ -86,15 +107,15 @@ double unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& 
     }
     std::transform(weights.begin(), weights.end(), step.begin(), tried.begin(), std::minus{});
   }
-  return best;
+  return {best, degrees_of_freedom(priors, at_best)};
 }
 
 /// The same, but a weight that comes out negative and must not is pinned just above 0.
-double most_probable(std::span<const Prior> given, const Likelihood auto& likelihood,
-                     std::vector<double>& weights) {
+Mode most_probable(std::span<const Prior> given, const Likelihood auto& likelihood,
+                   std::vector<double>& weights) {
   std::vector<Prior> priors(given.begin(), given.end());
   while (true) {
-    const double loss = unconstrained_mode(priors, likelihood, weights);
+    const Mode mode = unconstrained_mode(priors, likelihood, weights);
     bool is_feasible = true;
     for (std::size_t i = 0; i < priors.size(); ++i) {
       if (priors[i].is_positive && weights[i] < 0) {
@@ -104,7 +125,7 @@ double most_probable(std::span<const Prior> given, const Likelihood auto& likeli
       }
     }
     if (is_feasible) {
-      return loss;
+      return mode;
     }
   }
 }

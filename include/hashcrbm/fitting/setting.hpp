@@ -6,7 +6,7 @@
 
 namespace hashcrbm {
 
-/// What the label tree's classifiers read.
+/// Which of the library's label models is used, by what its classifiers read.
 enum class Inputs : std::uint8_t {
   features,  ///< The scaled features.
   kernel,    ///< Their similarities to some training rows.

@@ -1,68 +1,97 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/fitting/grouping.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <hashcrbm/fitting/row_groups.hpp>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// The rows, cut at random into parts that each hold whole units. Fold i holds out part i, and
-/// trains on the others. The user's validation rows are the only part, and nothing trains on them.
-struct Folds {
-  /// Of the folds, which may be fewer than the parts. 0 if none is held out.
-  std::size_t count = 0;
-  std::size_t training_rows = 0;
-  std::vector<Id> order;  ///< The rows, shuffled.
-  std::vector<Id> part_of_row;
-  /// Whether a row stands for those that have its inputs. Only those count in what the open model
-  /// learns from held-out rows, since repeats would pass for more evidence.
-  std::vector<bool> is_judged;
+/// The rows, cut at random into parts of whole groups. Each fold holds out one part, and trains on
+/// the rows that are unrelated to it. The user's validation rows, if any, are the only part.
+struct Split {
+  struct Fold {
+    std::vector<Id> training;  ///< In random order, as `held_out` is.
+    std::vector<Id> held_out;
+  };
 
-  /// Holds nothing out if `folds` is 0. A unit of most of the rows is never held out, since too
-  /// little would be left to train on.
-  Folds(const Grouping& grouping, const Groups& units, std::size_t folds, std::size_t parts,
-        std::uint64_t seed)
-      : training_rows(grouping.training_rows),
-        order(first_ids(units.of_row.size())),
-        part_of_row(order.size(), nowhere),
-        is_judged(order.size()) {
-    for (const Id row : grouping.inputs.representatives()) {
-      is_judged[row] = true;
-    }
-    Random(seed).shuffle(order);
-    std::size_t placed = 0;
-    for (const Id first : folds > 0 ? Ids(order) : Ids()) {
-      const Ids unit = units.rows[units.of_row[first]];
-      if (grouping.has_validation()) {
-        part_of_row[first] = first < training_rows ? nowhere : 0;
-        placed = 1;
-      } else if (part_of_row[first] == nowhere && 2 * unit.size() <= order.size()) {
-        for (const Id row : unit) {
-          part_of_row[row] = static_cast<Id>(placed % std::max(parts, folds));
-        }
-        ++placed;
+  /// Small data holds out a fifth at a time, which leaves each model most of its rows.
+  static constexpr std::size_t usual_parts = 5;
+
+  std::vector<Fold> folds;
+  std::vector<Id> all;  ///< Every training row, in random order.
+
+  /// Up to `count` folds, out of at least as many `parts`. A group of most of the rows is never
+  /// held out, since too little would be left to train on.
+  Split(const RowGroups& groups, std::size_t count, std::size_t parts, std::uint64_t seed)
+      : folds(groups.has_validation() ? std::min<std::size_t>(count, 1) : count),
+        all(first_ids(groups.rows())) {
+    constexpr Id unplaced = UINT32_MAX;
+    Random(seed).shuffle(all);
+    std::vector<Id> part_of_group(groups.groups().size(), unplaced);
+    for (std::size_t placed = 0; const Id row : count > 0 ? Ids(all) : Ids()) {
+      const Id group = groups.group(row);
+      if (groups.has_validation()) {
+        part_of_group[group] = row < groups.training_rows() ? unplaced : 0;
+      } else if (group != groups.home(row)) {
+        continue;
+      } else if (part_of_group[group] == unplaced &&
+                 2 * groups.groups()[group].size() <= all.size()) {
+        part_of_group[group] = static_cast<Id>(placed++ % std::max(parts, count));
+      }
+      if (part_of_group[group] < folds.size()) {
+        folds[part_of_group[group]].held_out.push_back(row);
       }
     }
-    count = std::min(folds, placed);
+    std::erase_if(all, [&](Id row) { return row >= groups.training_rows(); });
+    for (Fold& fold : folds) {
+      fold.training = groups.unrelated(all, fold.held_out);
+    }
+    std::erase_if(folds, [](const Fold& f) { return f.training.empty() || f.held_out.empty(); });
   }
+};
 
-  /// All the training rows if `fold` is `count`.
-  [[nodiscard]] std::vector<Id> training(std::size_t fold) const {
-    std::vector<Id> rows = order;
-    std::erase_if(rows, [&](Id row) {
-      return row >= training_rows || (fold < count && part_of_row[row] == fold);
-    });
-    return rows;
+/// Some held-out rows, without copies. Rows with the same inputs are worth one row between them,
+/// since repeats are no new evidence about new inputs. But if their labels differ, each counts.
+struct DistinctRows {
+  /// Of the rows that have no unknown label: how many have a row's inputs, and how many of those
+  /// have its labels too.
+  struct Repeats {
+    Id of_input = 0;
+    Id of_labels = 0;
+  };
+
+  std::vector<Id> rows;
+  std::vector<double> weights;  ///< Those of one input add up to the mean weight of its rows.
+  std::vector<Repeats> repeats;
+
+  DistinctRows(Ids held_out, const RowGroups& groups, const Labels& Y) {
+    DistinctLists distinct;
+    std::vector<Id> key;
+    std::vector<Id> rows_with(groups.inputs().size());
+    std::vector<Id> complete_rows_with(rows_with.size());
+    for (const Id row : held_out) {
+      key.assign({groups.input(row), static_cast<Id>(Y.on(row).size())});
+      key.insert(key.end(), Y.on(row).begin(), Y.on(row).end());
+      key.insert(key.end(), Y.unknown(row).begin(), Y.unknown(row).end());
+      const Id at = distinct.insert(key);
+      if (at == rows.size()) {
+        rows.push_back(row);
+        weights.push_back(0);
+        repeats.emplace_back();
+      }
+      const Id is_complete = Y.unknown(row).empty() ? 1 : 0;
+      weights[at] += Y.weight(row);
+      repeats[at].of_labels += is_complete;
+      ++rows_with[groups.input(row)];
+      complete_rows_with[groups.input(row)] += is_complete;
+    }
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      weights[at] /= rows_with[groups.input(rows[at])];
+      repeats[at].of_input = complete_rows_with[groups.input(rows[at])];
+    }
   }
-
-  [[nodiscard]] std::vector<Id> held_out(std::size_t fold) const {
-    std::vector<Id> rows = order;
-    std::erase_if(rows, [&](Id row) { return part_of_row[row] != fold; });
-    return rows;
-  }
-
- private:
-  static constexpr Id nowhere = UINT32_MAX;
 };
 
 }  // namespace hashcrbm::detail

@@ -1,96 +1,119 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <hashcrbm/label_models/tree/label_tree.hpp>
+#include <cstddef>
+#include <functional>
+#include <hashcrbm/label_models/label_model.hpp>
 #include <memory>
+#include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace hashcrbm::detail {
 
-/// A user's `LabelModel`, behind an interface that does not depend on its type. It never changes:
-/// fitting and loading give a new one.
+/// A `LabelModel`, the library's or a user's, behind an interface that does not depend on its type.
+/// It never changes: fitting and loading give a new one.
 template <Real Scalar>
-class GivenLabelModel {
+class AnyLabelModel {
  public:
-  using Pointer = std::shared_ptr<const GivenLabelModel>;
+  using Pointer = std::shared_ptr<const AnyLabelModel>;
+  using Folds = std::span<const LabelledRows<Scalar>>;
 
-  virtual ~GivenLabelModel() = default;
+  /// A fit that has chosen its settings. See `TunedLabelModel`.
+  struct Tuned {
+    LabelModelTrial trial;
+    std::function<std::vector<Pointer>()> fit;
+  };
 
-  [[nodiscard]] virtual Pointer fitted(const LabelledRows<Scalar>& rows) const = 0;
+  /// One of a user's, which `part` counts from 1.
+  template <LabelModel<Scalar> M>
+  static Pointer of(M model, std::size_t part) {
+    return std::make_shared<Holder<M>>(std::move(model), message("part ", part), true);
+  }
+
+  /// One of the library's.
+  template <LabelModel<Scalar> M>
+  static Pointer of(M model) {
+    return std::make_shared<Holder<M>>(std::move(model), M::name, false);
+  }
+
+  AnyLabelModel(std::string called, bool given) : name(std::move(called)), is_given(given) {}
+  virtual ~AnyLabelModel() = default;
+
+  [[nodiscard]] virtual Tuned tune(Folds folds) const = 0;
+  virtual void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const = 0;
+  [[nodiscard]] virtual bool accepts(Index features, std::size_t labels) const = 0;
   [[nodiscard]] virtual Pointer loaded(ArchiveReader& archive) const = 0;
   virtual void save(ArchiveWriter& archive) const = 0;
-  virtual void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const = 0;
+
+  std::string name;  ///< In the report and in the model file.
+  bool is_given;     ///< Whether it is a user's.
+
+ private:
+  template <class M>
+  class Holder;
 };
 
-template <Real Scalar, LabelModel<Scalar> M>
-class GivenLabelModelOf final : public GivenLabelModel<Scalar> {
+template <Real Scalar>
+template <class M>
+class AnyLabelModel<Scalar>::Holder final : public AnyLabelModel<Scalar> {
  public:
-  using Pointer = typename GivenLabelModel<Scalar>::Pointer;
+  Holder(M model, std::string called, bool given)
+      : AnyLabelModel(std::move(called), given), model_(std::move(model)) {}
 
-  explicit GivenLabelModelOf(M model) : model_(std::move(model)) {}
+  [[nodiscard]] Tuned tune(Folds folds) const override {
+    if constexpr (TunedLabelModel<M, Scalar>) {
+      // NOLINTNEXTLINE(modernize-make-shared): the result need not be movable
+      const std::shared_ptr<decltype(model_.tune(folds))> tuned(new auto(model_.tune(folds)));
+      return {tuned->trial(), [this, tuned] { return hold(std::move(*tuned).fit()); }};
+    } else {
+      return {{}, [this, folds] { return hold(fit_each(folds)); }};
+    }
+  }
 
-  [[nodiscard]] Pointer fitted(const LabelledRows<Scalar>& rows) const override {
-    auto copy = std::make_shared<GivenLabelModelOf>(model_);
-    copy->model_.fit(rows);
-    return copy;
+  void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const override {
+    model_.score(row, shortlist);
+  }
+
+  [[nodiscard]] bool accepts([[maybe_unused]] Index features,
+                             [[maybe_unused]] std::size_t labels) const override {
+    if constexpr (requires { model_.accepts(features, labels); }) {
+      return model_.accepts(features, labels);
+    } else {
+      return true;
+    }
   }
 
   [[nodiscard]] Pointer loaded(ArchiveReader& archive) const override {
-    auto copy = std::make_shared<GivenLabelModelOf>(model_);
+    auto copy = std::make_shared<Holder>(*this);
     archive_if_able(copy->model_, archive);
     return copy;
   }
 
   void save(ArchiveWriter& archive) const override { archive_if_able(model_, archive); }
 
-  void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const override {
-    model_.score(row, shortlist);
-  }
-
  private:
+  /// Side by side, unless a fit could exchange results with other processes, which must be in step.
+  [[nodiscard]] std::vector<M> fit_each(Folds folds) const {
+    std::vector<M> models(folds.size(), model_);
+    ThreadPool one_thread;
+    Workers& workers = *folds.front().workers;
+    (workers.has_cluster() ? one_thread : workers).for_each(folds.size(), [&](std::size_t i) {
+      models[i].fit(folds[i]);
+    });
+    return models;
+  }
+
+  [[nodiscard]] std::vector<Pointer> hold(std::vector<M> models) const {
+    std::vector<Pointer> held;
+    held.reserve(models.size());
+    for (M& model : models) {
+      held.push_back(std::make_shared<Holder>(std::move(model), this->name, this->is_given));
+    }
+    return held;
+  }
+
   M model_;
-};
-
-/// The label tree, or else a user's `LabelModel`.
-template <Real Scalar>
-struct AnyLabelModel {
-  typename GivenLabelModel<Scalar>::Pointer given = nullptr;
-  LabelTree<Scalar> tree = {};
-
-  /// Replaces the shortlist's labels with ones that are safe to use, the best first.
-  void score(FeatureRow<Scalar> row, std::size_t label_count, Shortlist<Scalar>& shortlist) const {
-    shortlist.labels.clear();
-    if (!given) {
-      tree.score(row, shortlist);
-      return;
-    }
-    given->score(row, shortlist);
-    shortlist.ids.clear();
-    for (const auto& [label, score, path] : shortlist.labels) {
-      require(label < label_count, "the label model lists label ", label, ", but there are ",
-              label_count);
-      require(std::abs(score) + std::abs(path) < Scalar{1e15F},
-              "the label model's scores must be finite and below 1e15, but label ", label, " has ",
-              score);
-      shortlist.ids.push_back(label);
-    }
-    std::sort(shortlist.ids.data(), shortlist.ids.data() + shortlist.ids.size());
-    require(ascends(shortlist.ids), "the label model lists a label twice");
-    keep_best(shortlist, shortlist.labels.size(), [](const auto& entry) { return entry.score; });
-    keep_best(shortlist, shortlist.length, [](const auto& entry) { return entry.path; });
-  }
-
-  template <Archive A>
-  static void fields(auto& self, A& archive) {
-    if (!self.given) {
-      archive(self.tree);
-    } else if constexpr (A::loading) {
-      self.given = self.given->loaded(archive);
-    } else {
-      self.given->save(archive);
-    }
-  }
 };
 
 }  // namespace hashcrbm::detail

@@ -1,88 +1,89 @@
 #pragma once
 
-#include <hashcrbm/fitting/checks.hpp>
-#include <hashcrbm/label_models/any_label_model.hpp>
-#include <hashcrbm/label_models/tree/tree_tuner.hpp>
-#include <hashcrbm/model/open_plan.hpp>
-#include <optional>
+#include <algorithm>
+#include <cstddef>
+#include <hashcrbm/fitting/progress.hpp>
+#include <hashcrbm/label_models/label_models.hpp>
+#include <hashcrbm/label_models/shared_choice.hpp>
+#include <span>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// Fits the label model on any of the rows. For the label tree, it first chooses the settings.
 template <Real Scalar>
-class LabelModelTraining {
- public:
-  /// All but `given`, which may be null, must outlive it.
-  LabelModelTraining(const Features<Scalar>& X, const Labels& Y, const Folds& folds,
-                     const Options& options, typename GivenLabelModel<Scalar>::Pointer given,
-                     Workers& workers, ProgressTracker& progress)
-      : features_(&X), labels_(&Y), given_(std::move(given)), workers_(&workers) {
-    const TreePlan plan = plan_tree(options, X, folds.count > 0);
-    trials_ = {{.setting = plan.kinds.front(), .weight = 1}};
-    if (given_) {
-      return;
-    }
-    if (plan.landmarks > 0) {
-      require_memory(
-          static_cast<double>(plan.landmarks * sizeof(Scalar)) * static_cast<double>(X.rows()),
-          "the kernel keeps each row's similarities; use inputs = features");
-      kernel_.emplace(X, plan.landmarks, Random(options.seed, 1), workers);
-    }
-    trainer_.emplace(
-        X, Y,
-        LabelClustering<Scalar>::shape(X, Y, folds.training(folds.count), options.seed, workers),
-        kernel(), options.seed);
-    settings_ = trainer_->everywhere(plan.kinds.front());
-    if (plan.has_choices()) {
-      auto [settings, trials] = TreeTuner<Scalar>(*trainer_, folds, options.seed, workers, progress)
-                                    .run(plan.kinds, plan.climbs);
-      settings_ = std::move(settings);
-      trials_ = std::move(trials);
-      put_best_first(trials_);
-    }
-  }
-
-  LabelModelTraining(const LabelModelTraining&) = delete;
-  LabelModelTraining& operator=(const LabelModelTraining&) = delete;
-  ~LabelModelTraining() = default;
-
-  /// A label model for each of some sets of rows. The last must hold all of the one before it.
-  [[nodiscard]] std::vector<AnyLabelModel<Scalar>> fit(std::span<const std::vector<Id>> row_sets,
-                                                       ProgressTracker& progress) const {
-    constexpr double share_of_stage = 0.7;  // The rest scores the held-out rows.
-    std::vector<AnyLabelModel<Scalar>> models(row_sets.size());
-    if (given_) {
-      workers_->for_each(models.size(), [&](std::size_t i) {
-        models[i].given = given_->fitted({*features_, *labels_, row_sets[i]});
-      });
-    } else {
-      const auto report = [&](double done) { progress.meanwhile(share_of_stage * done); };
-      for (std::size_t i = 0;
-           auto& nodes : trainer_->train(row_sets, settings_, *workers_, report)) {
-        models[i++].tree = {trainer_->shape(), std::move(nodes), kernel()};
-      }
-    }
-    progress.step(share_of_stage);
-    return models;
-  }
-
-  [[nodiscard]] const std::vector<TrialReport>& trials() const { return trials_; }
-
- private:
-  [[nodiscard]] const NystromFeatures<Scalar>* kernel() const {
-    return kernel_ ? &*kernel_ : nullptr;
-  }
-
-  const Features<Scalar>* features_;
-  const Labels* labels_;
-  typename GivenLabelModel<Scalar>::Pointer given_;
-  Workers* workers_;
-  std::optional<NystromFeatures<Scalar>> kernel_;
-  std::optional<TreeTrainer<Scalar>> trainer_;
-  typename TreeTrainer<Scalar>::Settings settings_;
-  std::vector<TrialReport> trials_;
+struct FittedLabelModels {
+  std::vector<LabelModels<Scalar>> folds;  ///< For each of the sets of rows.
+  std::vector<TrialReport> trials;         ///< The best first.
 };
+
+/// The share of the labels for which each of the `tuned` models is wanted. The library's own
+/// compete by their trials, which are on the same rows. A user's is always wanted, for an equal
+/// share.
+template <Real Scalar>
+std::vector<double> shares_of_labels(
+    std::span<const typename AnyLabelModel<Scalar>::Pointer> models,
+    std::span<const typename AnyLabelModel<Scalar>::Tuned> tuned) {
+  std::vector<double> shares(models.size(), 1 / static_cast<double>(models.size()));
+  std::vector<std::size_t> rivals;
+  SharedChoice choice;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    if (!models[i]->is_given && !tuned[i].trial.losses.empty()) {
+      rivals.push_back(i);
+      choice.add(tuned[i].trial.losses);
+    }
+  }
+  for (std::size_t i = 0;
+       const double share : rivals.empty() ? std::vector<double>() : choice.shares()) {
+    shares[rivals[i++]] *= share * static_cast<double>(rivals.size());
+  }
+  return shares;
+}
+
+/// Tunes each of the `models`, leaves out those that no label is better off with, and fits the
+/// others on each of the `folds`. See `TunedLabelModel` for those. The most wanted comes first.
+template <Real Scalar>
+FittedLabelModels<Scalar> fit_label_models(
+    std::span<const typename AnyLabelModel<Scalar>::Pointer> models,
+    std::span<LabelledRows<Scalar>> folds, ProgressTracker& progress) {
+  // About the shares of a whole fit's time.
+  constexpr double share_to_tune = 0.3;
+  constexpr double share_to_fit = 0.35;
+  for (LabelledRows<Scalar>& fold : folds) {
+    fold.report = [&](double done) { progress.meanwhile(done); };
+  }
+  std::vector<typename AnyLabelModel<Scalar>::Tuned> tuned;
+  for (const auto& model : models) {
+    progress.stage(share_to_tune / static_cast<double>(models.size()));
+    tuned.push_back(model->tune(folds));
+    progress.step(1);
+  }
+  const std::vector<double> shares = shares_of_labels<Scalar>(models, tuned);
+  FittedLabelModels<Scalar> fitted{std::vector<LabelModels<Scalar>>(folds.size()), {}};
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    std::vector<TrialReport>& settings = tuned[i].trial.settings;
+    settings.resize(std::max<std::size_t>(settings.size(), 1), {.setting = {}, .weight = 1});
+    for (TrialReport& trial : settings) {
+      trial.label_model = models[i]->name;
+      trial.weight *= shares[i];
+      fitted.trials.push_back(trial);
+    }
+    tuned[i].fit = shares[i] > 0 ? tuned[i].fit : nullptr;  // Frees its memory.
+  }
+  put_best_first(fitted.trials);
+  for (const Id i : largest_first(shares)) {
+    if (shares[i] > 0) {
+      progress.stage(share_to_fit * shares[i]);
+      const auto on_folds = std::exchange(tuned[i].fit, nullptr)();
+      require(on_folds.size() == folds.size(), "a label model's fit() must give ", folds.size(),
+              " models, not ", on_folds.size());
+      for (std::size_t fold = 0; fold < folds.size(); ++fold) {
+        fitted.folds[fold].fitted.push_back(on_folds[fold]);
+      }
+      progress.step(1);
+    }
+  }
+  return fitted;
+}
 
 }  // namespace hashcrbm::detail

@@ -2,20 +2,34 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
+#include <hashcrbm/core/blocks.hpp>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/core/select.hpp>
+#include <hashcrbm/core/workers.hpp>
+#include <hashcrbm/fitting/fit_report.hpp>
+#include <span>
 #include <vector>
 
 namespace hashcrbm {
 
-/// What a label model learns from: the given `rows` of `X` and `Y`. The others are held out, and it
-/// must not read their labels.
+/// What a label model learns from: the given `rows` of `X` and `Y`. It is valid during the call.
 template <Real Scalar>
 struct LabelledRows {
   const Features<Scalar>& X;
   const Labels& Y;
   Ids rows;
+  /// The rows that this fit will be scored on, if any. It may use them to choose a few settings or
+  /// to stop early, but must not train on them, nor read any other row.
+  Ids held_out = {};
+  /// What each of those counts for. Rows with the same inputs share one row's weight.
+  std::span<const double> held_out_weights = {};
+  std::span<const Block> blocks = {};  ///< What the columns of `X` are, from left to right.
+  std::uint64_t seed = 0;
+  Workers* workers = nullptr;  ///< Never null in a fit by `HashCRBM`.
+  /// Call it now and then, from any thread, with the share that is done. It throws to cancel.
+  std::function<void(double)> report = [](double /*done*/) {};
 };
 
 template <Real Scalar>
@@ -54,6 +68,27 @@ concept LabelModel = Real<Scalar> && std::semiregular<M> &&
                        model.fit(rows);
                        fitted.score(rows.X.row(0), shortlist);
                      };
+
+/// What a label model found when it chose its settings.
+struct LabelModelTrial {
+  std::vector<TrialReport> settings;
+  /// The held-out log loss of each of a sample of classifiers, by which the library's own label
+  /// models are compared. It may be empty.
+  std::vector<double> losses = {};
+};
+
+/// A `LabelModel` that shares work between the fits of one `HashCRBM::fit`, which then calls `tune`
+/// in place of `fit`.
+///
+/// `tune` is given the rows of each fold and then all the rows, which stay valid as long as its
+/// result. With a user's validation rows there is only the last. It chooses the settings, and the
+/// result's `fit()` gives a model for each of those sets of rows.
+template <class M, class Scalar>
+concept TunedLabelModel =
+    LabelModel<M, Scalar> && requires(const M& model, std::span<const LabelledRows<Scalar>> folds) {
+      { model.tune(folds).trial() } -> std::convertible_to<LabelModelTrial>;
+      { model.tune(folds).fit() } -> std::same_as<std::vector<M>>;
+    };
 
 namespace detail {
 

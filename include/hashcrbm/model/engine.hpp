@@ -1,13 +1,15 @@
 #pragma once
 
 #include <functional>
-#include <hashcrbm/crbm/fit_ensemble.hpp>
 #include <hashcrbm/fitting/checks.hpp>
 #include <hashcrbm/fitting/fit_rows.hpp>
 #include <hashcrbm/model/engine_state.hpp>
+#include <hashcrbm/model/fit_closed.hpp>
 #include <hashcrbm/model/fit_open.hpp>
 #include <hashcrbm/model/given_parts.hpp>
+#include <hashcrbm/model/older_files/version_1_options.hpp>
 #include <hashcrbm/model/same_fit.hpp>
+#include <hashcrbm/tables/scaling/known_blocks.hpp>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -65,8 +67,9 @@ class Engine {
   [[nodiscard]] const Options& options() const { return options_; }
 
   [[nodiscard]] Decision decision() const {
-    return state().model.points.precision.empty() ? usual_decision(state().schema)
-                                                  : Decision::precision;
+    return state().model.points.precision.empty()
+               ? usual_decision(state().schema && state().schema->lists_tags())
+               : Decision::precision;
   }
 
   void set_threads(int threads) {
@@ -77,7 +80,7 @@ class Engine {
  private:
   Posterior<Scalar> infer_known(FeatureRow<double> x, const Labels& known, Index row,
                                 Workspace<Scalar>& work) const;
-  State train(const FitRows& rows, const ProgressCallback& on_progress) const;
+  State train(const FitRows& rows, const Schema* schema, const ProgressCallback& on_progress) const;
   void adopt(State&& state);
   EIGEN_DONT_INLINE static std::shared_ptr<State> new_state();
 
@@ -91,15 +94,19 @@ Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
     : options_(options), parts_(parts), state_(new_state()) {
   options.validate();
   require_same_width(options.code_bits, parts_.code_bits);
-  require(options.open || !parts_.label_model, "a LabelModel is a part of the open model only");
+  require(options.open || parts_.label_models.empty(),
+          "a LabelModel is a part of the open model only");
+  require(parts_.has_library_models || !(options.inputs || options.dropout || options.weight_decay),
+          "inputs, dropout and weight_decay are for the library's own label models: name LabelTree "
+          "beside yours, or leave them unset");
   if (parts_.kind && (parts_.kind != Retrieval::hash || options.retriever != Retrieval::both)) {
     options_.retriever = *parts_.kind;
   }
 }
 
 template <Real Scalar>
-auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progress) const
-    -> State {
+auto Engine<Scalar>::train(const FitRows& rows, const Schema* schema,
+                           const ProgressCallback& on_progress) const -> State {
   const FeatureView& X = rows.inputs();
   const Labels& Y = rows.labels();
   const std::vector<Id> training = first_ids(to_size(X.rows()) - rows.validation_rows());
@@ -110,43 +117,31 @@ auto Engine<Scalar>::train(const FitRows& rows, const ProgressCallback& on_progr
   FittedModel<Scalar>& model = state.model;
   model.label_count = Y.cols();
   model.smoothing = {options_.smoothing.value_or(0), Y.frequencies(training)};
-  model.retriever = AnyRetriever<Scalar>(options_.retriever, parts_.retriever);
 
   // Scale the inputs. Meanwhile, find the rows that repeat, and number the distinct label sets.
   Features<Scalar> scaled;
-  Grouping grouping(0);
+  RowGroups groups(0);
   Labels labels;
   NumberedSets numbered;
   workers.both(
       [&] {
-        model.scaler = options_.scale_features ? FeatureScaler(X.select(training))
-                                               : FeatureScaler::identity(X);
+        model.scaler =
+            FeatureScaler(X.select(training), known_blocks(schema), options_.scale_features);
         scaled = model.scaler.template transform<Scalar>(X);
       },
       [&] {
-        grouping = Grouping(X, Y.groups(), rows.validation_rows());
-        labels = options_.open ? completed_within(grouping.inputs, Y, Random(options_.seed, 3)) : Y;
+        groups = RowGroups(X, Y.groups(), rows.validation_rows());
+        labels = options_.open ? completed_within(groups, Y, Random(options_.seed, 3)) : Y;
         numbered = number_sets(labels.select(training));
       });
   numbered.set_of_row.resize(to_size(Y.rows()));  // No validation row's set is stored, or read.
   model.sets = numbered.sets;
   const TrainingData<Scalar> data{std::move(scaled), std::move(labels), std::move(numbered.sets),
-                                  std::move(numbered.set_of_row)};
+                                  std::move(numbered.set_of_row), model.scaler.blocks()};
 
-  RetrievalOptions retrieval = options_.retrieval(X.rows(), data.sets.size());
-  retrieval.hash.code_bits = std::max(options_.code_bits, parts_.code_bits);
   ProgressTracker progress(on_progress);
-  if (options_.open) {
-    model.open.retrieval = options_.retriever;
-    model.open.has_users_retriever = parts_.retriever && !parts_.kind;
-    model.open.label_model.given = parts_.label_model;
-    state.report = OpenTraining<Scalar>(data, grouping, options_, model, workers)
-                       .run(X, retrieval, parts_.has_hasher, parts_.scorer, progress);
-  } else {
-    state.report = train_restricted(data, grouping, options_, retrieval, parts_.scorer, workers,
-                                    progress, model);
-    model.derive(parts_.scorer);
-  }
+  const FitContext<Scalar> fit{data, groups, options_, parts_, workers, progress};
+  state.report = options_.open ? OpenFit<Scalar>(fit, model).run(X) : fit_closed(fit, model);
   state.report.training_rows = training.size();
   state.report.validation_rows_in_training = rows.validation_rows_in_training();
   return state;
@@ -160,7 +155,7 @@ void Engine<Scalar>::fit(RowsView training, const RowsView* validation, const Sc
     check_training_data(training.X, training.Y, schema);
     const FitRows rows(training, validation);
     require_same_fit(rows, options_);
-    state = train(rows, on_progress);
+    state = train(rows, schema, on_progress);
   };
   options_.cluster != nullptr ? options_.cluster->together(fit_here) : fit_here();
   if (schema != nullptr) {
@@ -176,7 +171,9 @@ void Engine<Scalar>::adopt(State&& state) {
     state_ = new_state();
   }
   *state_ = std::move(state);
-  parts_.retriever = state_->model.retriever.given();
+  if (const AnyRetriever<Scalar>* const retriever = state_->model.retriever()) {
+    parts_.retriever = retriever->given();
+  }
 }
 
 template <Real Scalar>
@@ -295,31 +292,22 @@ std::vector<RankedSet> Engine<Scalar>::rank(const Query& query, std::size_t coun
 template <Real Scalar>
 void Engine<Scalar>::archive(ArchiveWriter& archive) const {
   archive_model<Scalar>("HashCRBM", *this, archive);
-  State::archive_with(*state_, options_, archive);
+  state_->save(options_, archive);
 }
 
 template <Real Scalar>
 void Engine<Scalar>::archive(ArchiveReader& archive) {
   archive_model<Scalar>("HashCRBM", *this, archive);
-  std::shared_ptr<State> loaded = new_state();
-  State& state = *loaded;
-  AnyRetriever<Scalar>& retriever = state.model.retriever;
-  retriever = AnyRetriever<Scalar>(Retrieval::hash, parts_.retriever);
-  state.model.open.label_model.given = parts_.label_model;
-  State::archive_with(state, options_, archive);
-  // Version 1 lacks these two options. A new fit gets today's defaults, unless the model was
-  // trained as the paper's is.
+  State state;
+  state.load(options_, parts_, archive);
+  const AnyRetriever<Scalar>* const retriever = state.model.retriever();
   if (archive.format_version() == 1) {
-    options_.open = options_.descent != Descent::sgd;
-    const Retrieval kind = parts_.kind.value_or(retriever.kind());
-    options_.retriever = kind == Retrieval::hash && options_.open ? Retrieval::both : kind;
+    complete_version_1(options_, parts_.kind.value_or(retriever->kind()));
   }
-  if (!parts_.retriever && retriever.hash().store().bucket_count() > 0) {
-    require_saved_width(retriever.hash().code_bits(), parts_.code_bits);
+  if (!parts_.retriever && retriever != nullptr && retriever->hash().store().bucket_count() > 0) {
+    require_saved_width(retriever->hash().code_bits(), parts_.code_bits);
   }
-  state.model.derive(parts_.scorer);
-  parts_.retriever = retriever.given();
-  state_ = std::move(loaded);
+  adopt(std::move(state));
 }
 
 #ifdef HASHCRBM_SHARED_FLOAT

@@ -1,171 +1,246 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <hashcrbm/crbm/supports.hpp>
 #include <hashcrbm/label_models/fit_label_models.hpp>
-#include <hashcrbm/model/fitted_model.hpp>
+#include <hashcrbm/model/fit_context.hpp>
+#include <hashcrbm/model/label_models_to_try.hpp>
 #include <hashcrbm/posterior/calibration/fit_calibration.hpp>
 #include <hashcrbm/posterior/score_held_out.hpp>
 #include <hashcrbm/posterior/sets/fit_set_model.hpp>
+#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// The fit of the open model. All that comes after the label model learns from held-out rows, so
+/// The fit of the open model. All that comes after the label models learns from held-out rows, so
 /// that it sees in training what it will see in prediction.
 template <Real Scalar>
-class OpenTraining {
+class OpenFit {
  public:
-  /// All must outlive it. `model` has its unfitted parts, its `retrieval` and its frequencies.
-  OpenTraining(const TrainingData<Scalar>& data, const Grouping& grouping, const Options& options,
-               FittedModel<Scalar>& model, Workers& workers)
-      : data_(&data),
-        grouping_(&grouping),
-        withheld_(grouping, data),
-        options_(&options),
+  /// Both must outlive it. `model` has its label sets and frequencies.
+  OpenFit(const FitContext<Scalar>& fit, FittedModel<Scalar>& model)
+      : fit_(fit),
         model_(&model),
-        open_(&model.open),
-        theta_rows_(rows_for_theta(data.set_of_row)),
-        folds_(open_folds(options, grouping, theta_rows_)),
-        workers_(&workers) {}
+        open_(&model.kind.template emplace<OpenModel<Scalar>>()),
+        theta_rows_(rows_for_theta(Ids(fit.data.set_of_row).first(fit.groups.training_rows()))),
+        split_(make_split()),
+        held_out_{Labels(fit.data.Y.cols())} {}
 
-  /// `X` is the input before scaling. `scorer` may be null.
-  FitReport run(const FeatureView& X, RetrievalOptions retrieval, bool ball_reads_all,
-                const ScorerType<Scalar>* scorer, ProgressTracker& progress) {
-    const Labels& Y = data_->Y;
+  /// `X` is the input before scaling.
+  FitReport run(const FeatureView& X) && {
+    const auto& [data, groups, options, parts, workers, progress] = fit_;
     const std::vector<double>& frequencies = model_->smoothing.frequencies;
+    const std::size_t labels = frequencies.size();
     FitReport report;
-    report.folds = std::max<std::size_t>(folds_.count, 1);
 
-    // Fit the label model on each fold and on all rows. Meanwhile, count the label sets and store
-    // the rows under their codes. Then score each fold's held-out rows.
-    std::vector<std::vector<Id>> row_sets;  // With validation rows, the one fold is all rows.
-    for (std::size_t fold = grouping_->has_validation() ? 1 : 0; fold <= folds_.count; ++fold) {
-      row_sets.push_back(folds_.training(fold));
-    }
-    std::vector<AnyLabelModel<Scalar>> label_models;
-    workers_->both(
+    // Fit the label models on each fold and on all rows. Meanwhile, count the label sets, and store
+    // the rows under their codes.
+    std::vector<LabelledRows<Scalar>> folds = labelled_folds();
+    FittedLabelModels<Scalar> fitted;
+    workers.both(
         [&] {
-          progress.stage(0.3);
-          const LabelModelTraining<Scalar> training(data_->X, Y, folds_, *options_,
-                                                    open_->label_model.given, *workers_, progress);
-          report.trials = training.trials();
-          progress.stage(0.5);
-          label_models = training.fit(row_sets, progress);
+          fitted = fit_label_models<Scalar>(
+              label_models_to_try<Scalar>(folds, fit_.options, fit_.parts), folds, fit_.progress);
         },
-        [&] {
-          store_sets(X);
-          store_rows(retrieval, ball_reads_all);
-        });
-    for (std::size_t fold = 0; fold < folds_.count; ++fold) {
-      hold_out(fold, row_sets[fold], label_models[fold], retrieval);
-    }
-    open_->label_model = std::move(label_models.back());
-    label_models.clear();
-    progress.step(1);
-    if (open_->has_users_retriever) {
-      model_->retriever =
-          fitted_on(*data_, first_ids(grouping_->training_rows), model_->retriever, retrieval);
-    }
+        [&] { store(X); });
+    report.trials = std::move(fitted.trials);
+    report.folds = std::max<std::size_t>(split_.folds.size(), 1);
 
-    // Turn its scores into independent labels, and weigh the stored sets against those.
+    // Score each fold's held-out rows, and turn the scores into independent labels.
+    progress.stage(0.15);
+    hold_out(fitted.folds);
+    open_->label_models = std::move(fitted.folds.back());
+    fitted.folds.clear();
+    progress.step(1);
     progress.stage(0.2);
+    double degrees = 0;  // Of freedom, in all that is fitted to the held-out rows.
+    std::vector<bool> are_log_odds;
+    for (const auto& model : open_->label_models.fitted) {
+      are_log_odds.push_back(!model->is_given);
+    }
     open_->calibration =
-        CalibrationFit<Scalar>(held_out_, Y, data_->sets, open_->uses_votes).run(*workers_);
-    open_->tail_factor = tail_factor(held_out_, Y, frequencies);
+        CalibrationFit<Scalar>(held_out_, are_log_odds, data.sets, open_->uses_votes)
+            .run(workers, degrees);
+    open_->tail_factor = tail_factor(held_out_, frequencies, groups.training_rows());
     open_->derive_labels(frequencies);
     if (held_out_.size() == 0) {
-      model_->points = ThresholdFit().run(to_size(Y.cols()), options_->precision, report);
-      open_->derive_sets(data_->sets, scorer);
+      open_->derive_sets(data.sets, parts.scorer);
+      model_->points = ThresholdFit().run(labels, options.precision, report);
       progress.step(1);
       return report;
     }
+
+    // Weigh the stored sets against those labels.
     const TrialReport descent =
-        SetModelTraining<Scalar>(*data_, withheld_, *options_, scorer)
-            .run(held_out_, theta_rows_, frequencies, *open_, *workers_, progress);
+        SetModelFit<Scalar>(data, groups, held_out_, fit_.descent(), parts.scorer)
+            .run(theta_rows_, frequencies, *open_, degrees, workers, progress);
     for (TrialReport& trial : report.trials) {
       trial.add_descent(descent);
     }
+    open_->derive_sets(data.sets, parts.scorer);
 
-    open_->derive_sets(data_->sets, scorer);
+    // Take the held-out rows through the whole model, for the thresholds and the report.
     HeldOutFindings found =
-        score_held_out(*data_, withheld_, held_out_, *open_, model_->smoothing, *workers_);
+        score_held_out(held_out_, withheld_, *open_, data.sets, model_->smoothing, workers);
     open_->repeated.strength = found.repeats.best();
     report.held_out_rows = held_out_.size();
-    report.held_out = found.tally.scores();
-    model_->points =
-        std::move(found.thresholds).run(to_size(Y.cols()), options_->precision, report);
+    report.held_out = found.tally.scores(degrees);
+    model_->points = std::move(found.thresholds).run(labels, options.precision, report);
     return report;
   }
 
  private:
-  void store_sets(const FeatureView& X) {
-    const Labels& Y = data_->Y;
-    open_->counts.resize(data_->sets.size());
-    for (const Id set : withheld_.all_sets()) {
-      ++open_->counts[set];
+  /// Parts are held out in turn until they cover a third of the rows, or what θ needs, within these
+  /// limits. More would cost time and no longer move the calibration.
+  static constexpr std::size_t max_rows_in_part = 20'000;
+  static constexpr std::size_t fewest_held_out_rows = 8000;
+  static constexpr std::size_t most_held_out_rows = 35'000;
+  /// Stored candidates for a row. Eight times as many add about 0.1 points of subset accuracy.
+  static constexpr std::size_t usual_candidates = 32;
+  /// Up to this many stored sets are all candidates. Each then has much probability, so leaving
+  /// some out would spoil the calibration.
+  static constexpr std::size_t few_sets = 256;
+  /// A shortlist has room for this many times the labels of the average row.
+  static constexpr std::size_t shortlist_factor = 5;
+
+  [[nodiscard]] Split make_split() const {
+    const std::size_t rows = fit_.groups.training_rows();
+    const std::size_t parts = std::max(Split::usual_parts, rows / max_rows_in_part);
+    const std::size_t enough =
+        std::clamp(std::max(rows / 3, theta_rows_), fewest_held_out_rows, most_held_out_rows);
+    const std::size_t usual = fit_.options.tune ? std::min(parts, enough * parts / rows + 1) : 1;
+    const std::size_t folds = fit_.options.folds ? to_size(*fit_.options.folds) : usual;
+    return {fit_.groups, fit_.groups.can_hold_out() ? folds : 0, parts, fit_.options.seed};
+  }
+
+  /// The rows of each fold, and then all of them. A fold of validation rows has all of them
+  /// already.
+  std::vector<LabelledRows<Scalar>> labelled_folds() {
+    const LabelledRows<Scalar> all{.X = fit_.data.X,
+                                   .Y = fit_.data.Y,
+                                   .rows = split_.all,
+                                   .blocks = fit_.data.blocks,
+                                   .seed = fit_.options.seed,
+                                   .workers = &fit_.workers};
+    std::vector<LabelledRows<Scalar>> folds(
+        split_.folds.size() + (fit_.groups.has_validation() ? 0 : 1), all);
+    distinct_.reserve(split_.folds.size());
+    for (std::size_t i = 0; i < split_.folds.size(); ++i) {
+      const DistinctRows& held_out =
+          distinct_.emplace_back(split_.folds[i].held_out, fit_.groups, all.Y);
+      folds[i].rows = split_.folds[i].training;
+      folds[i].held_out = held_out.rows;
+      folds[i].held_out_weights = held_out.weights;
     }
-    open_->repeated = RepeatedInputs(X, Y, data_->set_of_row, grouping_->inputs);
+    return folds;
+  }
+
+  void store(const FeatureView& X) {
+    const auto& [data, groups, options, parts, workers, progress] = fit_;
+    StoredCounts counts(groups, data.Y, data.set_of_row, data.sets.size());
+    open_->counts = std::move(counts.of_set);
+    withheld_ = std::move(counts.of_group);
+    open_->repeated = RepeatedInputs(X, data.Y, data.set_of_row, groups.inputs());
     std::size_t ones = 0;
-    for (Index row = 0; row < Y.rows(); ++row) {
-      ones += Y.on(row).size();
+    for (Id row = 0; row < groups.training_rows(); ++row) {
+      ones += data.Y.on(row).size();
     }
-    open_->uses_votes = options_->blend;
-    open_->shortlist_length = static_cast<Id>(std::max(max_children, 5 * ones / to_size(Y.rows())));
-    open_->wanted_candidates = wanted_candidates(*options_, data_->sets.size());
+    open_->retrieval = options.retriever;
+    open_->uses_votes = options.blend;
+    open_->shortlist_length =
+        static_cast<Id>(std::max(max_children, shortlist_factor * ones / groups.training_rows()));
+    const std::size_t usual =
+        std::max(usual_candidates, data.sets.size() <= few_sets ? data.sets.size() : 0);
+    open_->wanted_candidates =
+        static_cast<Id>(options.min_candidates.value_or(static_cast<int>(usual)));
+    if (!has_given_retriever() &&
+        (options.retriever == Retrieval::both || options.retriever == Retrieval::hash)) {
+      open_->nearest.emplace(data.X, groups.distinct_rows(), data.set_of_row, retrieval(),
+                             fit_.retriever(), parts.has_hasher, workers);
+    }
   }
 
-  void store_rows(RetrievalOptions& retrieval, bool ball_reads_all) {
-    retrieval.ball.min_candidates = static_cast<int>(open_->wanted_candidates);
-    if (!open_->has_users_retriever &&
-        (open_->retrieval == Retrieval::both || open_->retrieval == Retrieval::hash)) {
-      open_->nearest.emplace(data_->X, grouping_->distinct_rows(), data_->set_of_row, retrieval,
-                             ball_reads_all, model_->retriever, *workers_);
-    }
+  [[nodiscard]] bool has_given_retriever() const {
+    return fit_.parts.retriever && !fit_.parts.kind;
   }
 
-  /// Adds a fold's held-out rows to `held_out_`.
-  void hold_out(std::size_t fold, const std::vector<Id>& training,
-                const AnyLabelModel<Scalar>& label_model, const RetrievalOptions& retrieval) {
-    std::vector<Id> rows = folds_.held_out(fold);
-    std::erase_if(rows, [&](Id row) { return !folds_.is_judged[row]; });
-    held_out_.log_frequencies.push_back(open_->logarithms(data_->Y.frequencies(training)));
-    const AnyRetriever<Scalar> retriever =
-        open_->has_users_retriever ? fitted_on(*data_, training, model_->retriever, retrieval)
-                                   : AnyRetriever<Scalar>();
+  [[nodiscard]] RetrievalOptions retrieval() const {
+    RetrievalOptions options = fit_.retrieval();
+    options.ball.min_candidates = static_cast<int>(open_->wanted_candidates);
+    return options;
+  }
+
+  /// The user's, if there is one, fitted on these rows.
+  [[nodiscard]] std::optional<AnyRetriever<Scalar>> given_retriever(Ids rows) const {
+    return has_given_retriever()
+               ? std::optional(fitted_on(fit_.data, rows, fit_.retriever(), retrieval()))
+               : std::nullopt;
+  }
+
+  /// Makes `held_out_`, with the label models of each fold.
+  void hold_out(std::span<const LabelModels<Scalar>> label_models) {
+    const RowGroups& groups = fit_.groups;
+    // The rows that the ball stores, by group. A held-out row's group has the one of its input.
+    const auto in_ball =
+        Lists<Id>::grouped(groups.groups().size(), [&, rows = groups.distinct_rows()](auto put) {
+          for (Id position = 0; position < rows.size(); ++position) {
+            put(groups.group(rows[position]), position);
+          }
+        });
+    std::vector<double> weights;
+    for (Id fold = 0; fold < split_.folds.size(); ++fold) {
+      const DistinctRows& distinct = distinct_[fold];
+      for (std::size_t i = 0; const Id row : distinct.rows) {
+        held_out_.Y.push_back(fit_.data.Y.on(row), fit_.data.Y.unknown(row));
+        held_out_.sources.push_back(
+            {fold, groups.group(row), fit_.data.set_of_row[row], distinct.repeats[i]});
+        weights.push_back(distinct.weights[i++]);
+      }
+      const Ids training = split_.folds[fold].training;
+      held_out_.log_frequencies.push_back(open_->logarithms(fit_.data.Y.frequencies(training)));
+      find(distinct.rows, label_models[fold], given_retriever(training), in_ball);
+    }
+    held_out_.Y.set_weights(std::move(weights));
+    open_->given_retriever = given_retriever(first_ids(groups.training_rows()));
+  }
+
+  /// Finds for some held-out rows what a prediction would.
+  void find(Ids rows, const LabelModels<Scalar>& label_models,
+            const std::optional<AnyRetriever<Scalar>>& retriever, const Lists<Id>& in_ball) {
     const auto parts =
-        workers_->map_ranges(0, rows.size(), [&](std::size_t begin, std::size_t end) {
-          HeldOutRows<Scalar> part;
-          Shortlist<Scalar> shortlist{.length = open_->shortlist_length};
-          typename NearestRows<Scalar>::Scratch scratch;
+        fit_.workers.map_ranges(0, rows.size(), [&](std::size_t begin, std::size_t end) {
+          typename HeldOutRows<Scalar>::Found part;
+          typename LabelModels<Scalar>::Scratch listing;
+          typename NearestRows<Scalar>::Scratch near_rows;
           IdSet found;
-          for (const Id row : Ids(rows).subspan(begin, end - begin)) {
-            const FeatureRow<Scalar> u = data_->X.row(row);
-            label_model.score(u, to_size(data_->Y.cols()), shortlist);
-            if (open_->has_users_retriever) {
-              retriever.retrieve(u, found);
+          for (const Id row : rows.subspan(begin, end - begin)) {
+            const FeatureRow<Scalar> u = fit_.data.X.row(row);
+            if (retriever) {
+              retriever->retrieve(u, found);
             }
-            part.add(row, static_cast<Id>(fold), shortlist.labels,
-                     OpenPosterior<Scalar>::find_neighbours(*open_, u, model_->retriever,
-                                                            withheld_.voters(row), scratch),
-                     open_->has_users_retriever ? checked_support(found, data_->sets) : Ids());
+            part.add(label_models.score(u, open_->shortlist_length, to_size(fit_.data.Y.cols()),
+                                        listing),
+                     open_->neighbours(u, in_ball[fit_.groups.group(row)], near_rows),
+                     retriever ? checked_support(found, fit_.data.sets) : Ids());
           }
           return part;
         });
-    for (const HeldOutRows<Scalar>& part : parts) {
-      held_out_.append(part);
+    for (const auto& part : parts) {
+      held_out_.found.append(part);
     }
   }
 
-  const TrainingData<Scalar>* data_;
-  const Grouping* grouping_;
-  Withheld withheld_;
-  const Options* options_;
+  FitContext<Scalar> fit_;
   FittedModel<Scalar>* model_;
   OpenModel<Scalar>* open_;
   std::size_t theta_rows_;
-  Folds folds_;
-  Workers* workers_;
+  Split split_;
+  std::vector<DistinctRows> distinct_;  // By fold: its held-out rows.
+  Lists<Id> withheld_;                  // See `StoredCounts::of_group`.
   HeldOutRows<Scalar> held_out_;
 };
 

@@ -4,6 +4,7 @@
 #include <hashcrbm/label_models/any_label_model.hpp>
 #include <hashcrbm/store/any_retriever.hpp>
 #include <optional>
+#include <vector>
 
 namespace hashcrbm::detail {
 
@@ -15,8 +16,9 @@ struct GivenParts {
   typename GivenRetriever<Scalar>::Pointer retriever;  ///< Null for the library's own.
   std::optional<Retrieval> kind;                       ///< Empty for a user's retriever.
   bool has_hasher = false;  ///< Whether it is a `HashRetriever` with a user's hasher.
-  typename GivenLabelModel<Scalar>::Pointer label_model;  ///< Null for the label tree.
-  const ScorerType<Scalar>* scorer = nullptr;             ///< Null for `ProductScorer`.
+  std::vector<typename AnyLabelModel<Scalar>::Pointer> label_models;  ///< The user's.
+  bool has_library_models = true;              ///< Whether the library's own are used too.
+  const ScorerType<Scalar>* scorer = nullptr;  ///< Null for `ProductScorer`.
 
   GivenParts() = default;
   GivenParts(const GivenParts&) = default;

@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -15,11 +16,12 @@ namespace hashcrbm {
 /// that are stored near an input, and scores them exactly with a conditional RBM. By default one
 /// more candidate stands for all the sets that were never stored:
 ///
-///     u ─ scaler ─┬─ label model ─ log-odds ─┬─ the sets that hold those labels ─┐
+///     u ─ scaler ─┬─ label models ─ log-odds ┬─ the sets that hold those labels ─┐
 ///                 └─ hasher ─ Hamming ball ──┴─ its sets and votes ─ RBM ◄───────┘ ─ posterior
 ///
-/// Each further template argument replaces the part whose concept it satisfies. The class only
-/// wires those parts to an engine, whose `train` has the steps of a fit.
+/// Each further template argument replaces the part whose concept it satisfies. There may be
+/// several label models, among which `LabelTree` stands for the library's own. The class only wires
+/// those parts to an engine, whose `train` has the steps of a fit.
 ///
 /// Rows are examples, and `X` and `Y` are any Eigen matrices, dense or sparse. A call that throws
 /// leaves the model as it was. The `const` members may be called from many threads at once.
@@ -32,24 +34,21 @@ class HashCRBM {
  public:
   using RetrieverType = typename Chosen::Retrieve;
   using ScorerType = typename Chosen::Score;
-  using LabelModelType = typename Chosen::Label;
 
   HashCRBM() : HashCRBM(Options{}) {}
-  explicit HashCRBM(const Options& options) : engine_(options, given_parts(nullptr, nullptr)) {}
+  explicit HashCRBM(const Options& options) : engine_(options, given_parts({}, {})) {}
 
   /// For a retriever, or a hasher, that has settings of its own.
   HashCRBM(const Options& options, RetrieverType retriever)
-      : engine_(options, given_parts(&retriever, nullptr)) {}
+    requires(Chosen::gives_retriever)
+      : engine_(options, given_parts(std::move(retriever), {})) {}
 
-  /// The library's own hasher has no settings, so this is the same as leaving it out.
-  HashCRBM(const Options& options, const SpectralHash<Scalar, CodeBits>& /*hasher*/)
-    requires(!Chosen::gives_retriever)
-      : HashCRBM(options) {}
-
-  /// For a label model that has settings of its own.
-  HashCRBM(const Options& options, LabelModelType label_model)
-    requires(Chosen::label_models > 0)
-      : engine_(options, given_parts(nullptr, &label_model)) {}
+  /// For label models that have settings of their own: all of yours, in the type's order.
+  template <LabelModel<Scalar>... Models>
+    requires(sizeof...(Models) > 0 &&
+             std::same_as<std::tuple<Models...>, typename Chosen::LabelModels>)
+  HashCRBM(const Options& options, Models... label_models)
+      : engine_(options, given_parts({}, {std::move(label_models)...})) {}
 
   /// Learns to predict `Y` from `X`, in place of whatever was learned before.
   void fit(const FeatureView& X, const Labels& Y, const ProgressCallback& on_progress = {}) {
@@ -146,12 +145,14 @@ class HashCRBM {
   }
 
   /// For one row at a time, with no allocation.
-  [[nodiscard]] RowPredictor<Scalar, RetrieverType, ScorerType> row_predictor() const {
+  [[nodiscard]] RowPredictor<Scalar> row_predictor() const {
     detail::check_fitted(*this);
-    return RowPredictor<Scalar, RetrieverType, ScorerType>(engine_);
+    return RowPredictor<Scalar>(engine_);
   }
 
   [[nodiscard]] bool fitted() const { return engine_.fitted(); }
+  /// Whether the fitted model is the open one, which predicts label sets that it never stored.
+  [[nodiscard]] bool is_open() const { return engine_.state().model.open() != nullptr; }
   [[nodiscard]] Index feature_count() const { return engine_.feature_count(); }
   [[nodiscard]] Index label_count() const { return engine_.label_count(); }
   [[nodiscard]] const Options& options() const { return engine_.options(); }
@@ -160,7 +161,10 @@ class HashCRBM {
   [[nodiscard]] const Smoothing& smoothing() const { return engine_.state().model.smoothing; }
 
   /// The RBMs of a closed model. An open one has none here.
-  [[nodiscard]] const Ensemble<Scalar>& ensemble() const { return engine_.state().model.ensemble; }
+  [[nodiscard]] const Ensemble<Scalar>& ensemble() const {
+    static const Ensemble<Scalar> none;
+    return is_open() ? none : engine_.state().model.closed()->ensemble;
+  }
 
   /// Valid until the next fit. An open model's ball holds training rows, not label sets. Throws
   /// `InvalidInput` if `options().retriever` chose to have no ball.
@@ -168,10 +172,10 @@ class HashCRBM {
     if constexpr (Chosen::gives_retriever) {
       return static_cast<const Given&>(*engine_.parts().retriever).get();
     } else {
-      detail::require(
-          options().retriever == Retrieval::hash || options().retriever == Retrieval::both,
-          "the model's candidates do not come from a HashRetriever");
-      return engine_.state().model.retriever.hash();
+      const detail::AnyRetriever<Scalar>* const own = engine_.state().model.retriever();
+      detail::require(own != nullptr && own->kind() == Retrieval::hash,
+                      "the model's candidates do not come from a HashRetriever");
+      return own->hash();
     }
   }
 
@@ -190,7 +194,7 @@ class HashCRBM {
   void set_threads(int threads) { engine_.set_threads(threads); }
 
   static void fields(auto& self, Archive auto& archive)
-    requires Serializable<RetrieverType> && Serializable<LabelModelType>
+    requires Serializable<RetrieverType> && Chosen::can_save_label_models
   {
     self.engine_.archive(archive);
   }
@@ -200,21 +204,23 @@ class HashCRBM {
 
   static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 
-  /// A null part stands for a default one.
-  static detail::GivenParts<Scalar> given_parts([[maybe_unused]] RetrieverType* retriever,
-                                                [[maybe_unused]] LabelModelType* label_model) {
+  static detail::GivenParts<Scalar> given_parts([[maybe_unused]] RetrieverType retriever,
+                                                typename Chosen::LabelModels label_models) {
     detail::GivenParts<Scalar> parts;
     parts.code_bits = detail::fixed_width<CodeBits>;
     if constexpr (Chosen::gives_retriever) {
-      parts.retriever =
-          std::make_shared<Given>(retriever ? std::move(*retriever) : RetrieverType{});
+      parts.retriever = std::make_shared<Given>(std::move(retriever));
       parts.kind = Chosen::retrieval;
       parts.has_hasher = !std::same_as<typename Chosen::Hash, SpectralHash<Scalar, CodeBits>>;
     }
-    if constexpr (Chosen::gives_label_model) {
-      parts.label_model = std::make_shared<detail::GivenLabelModelOf<Scalar, LabelModelType>>(
-          label_model ? std::move(*label_model) : LabelModelType{});
-    }
+    parts.has_library_models = Chosen::has_library_models;
+    std::apply(
+        [&](auto&... model) {
+          (parts.label_models.push_back(
+               detail::AnyLabelModel<Scalar>::of(std::move(model), parts.label_models.size() + 1)),
+           ...);
+        },
+        label_models);
     if constexpr (Chosen::scorers > 0) {
       parts.scorer = &detail::ScorerType<Scalar>::template of<ScorerType>();
     }

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/files/output_file.hpp>
+#include <hashcrbm/model/older_files/version_1_layout.hpp>
 #include <istream>
 #include <string>
 #include <string_view>
@@ -113,7 +114,7 @@ class ModelFile {
   [[nodiscard]] EIGEN_DONT_INLINE Model load() const {
     Model model;
     naming_the_file([&] {
-      ArchiveReader reader(body_, version_);
+      ArchiveReader reader(body_, version_, version_ == 1 ? detail::version_1_entries : nullptr);
       reader(model);
       ArchiveReader::require(reader.bytes_left() == 0, "it has more fields than this type");
     });

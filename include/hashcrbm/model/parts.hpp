@@ -5,6 +5,7 @@
 #include <hashcrbm/store/hash_retriever.hpp>
 #include <hashcrbm/store/shortlist_retriever.hpp>
 #include <optional>
+#include <tuple>
 #include <type_traits>
 
 namespace hashcrbm {
@@ -32,11 +33,9 @@ struct Parts {
   static constexpr int directories = (0 + ... + int{BucketDirectory<Given, Bits>});
   static constexpr int retrievers = (0 + ... + int{Retriever<Given, Scalar>});
   static constexpr int scorers = (0 + ... + int{Scorer<Given, Scalar>});
-  static constexpr int label_models = (0 + ... + int{LabelModel<Given, Scalar>});
-  static_assert(label_models <= 1 && hashers + retrievers <= 1 && directories + retrievers <= 1 &&
-                    scorers <= 1,
-                "HashCRBM takes one part of each kind; a Retriever replaces both the Hasher and "
-                "the BucketDirectory");
+  static_assert(hashers + retrievers <= 1 && directories + retrievers <= 1 && scorers <= 1,
+                "HashCRBM takes one part of each kind but LabelModel; a Retriever replaces both "
+                "the Hasher and the BucketDirectory");
 
   using Hash = Pick<SpectralHash<Scalar, Bits>, Offer<Hasher<Given, Scalar, Bits>, Given>...>;
   using Directory = Pick<DefaultDirectory<Bits>, Offer<BucketDirectory<Given, Bits>, Given>...>;
@@ -46,10 +45,15 @@ struct Parts {
   using Retrieve = Pick<HashRetriever<Scalar, Dynamic>, Offer<Retriever<Given, Scalar>, Given>...,
                         Offer<gives_retriever, HashRetriever<Scalar, Bits, Hash, Directory>>>;
   using Score = Pick<ProductScorer<Scalar>, Offer<Scorer<Given, Scalar>, Given>...>;
-  using Label = Pick<LabelTree<Scalar>, Offer<LabelModel<Given, Scalar>, Given>...>;
 
-  /// The tree is tuned and threaded by the engine, even if the type names it.
-  static constexpr bool gives_label_model = !std::same_as<Label, LabelTree<Scalar>>;
+  /// The label models of the user's. `LabelTree` is none: it stands for the library's own.
+  using LabelModels = decltype(std::tuple_cat(
+      std::conditional_t<LabelModel<Given, Scalar> && !std::same_as<Given, LabelTree<Scalar>>,
+                         std::tuple<Given>, std::tuple<>>()...));
+  static constexpr bool has_library_models =
+      std::tuple_size_v<LabelModels> == 0 || (... || std::same_as<Given, LabelTree<Scalar>>);
+  static constexpr bool can_save_label_models =
+      (... && (!LabelModel<Given, Scalar> || Serializable<Given>));
 
   /// Empty for a user's retriever.
   static constexpr std::optional<Retrieval> retrieval =

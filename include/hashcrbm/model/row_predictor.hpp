@@ -16,8 +16,7 @@ concept InputRow = InputMatrix<M> || std::same_as<M, FeatureRow<double>>;
 /// It keeps its scratch space, so once warm it allocates nothing for a dense row, or a row of a
 /// row-major sparse matrix, unless the retriever does. What it returns is valid until its next
 /// call.
-template <Real Scalar, Retriever<Scalar> R = HashRetriever<Scalar, Dynamic>,
-          Scorer<Scalar> S = ProductScorer<Scalar>>
+template <Real Scalar>
 class RowPredictor {
  public:
   explicit RowPredictor(const detail::Engine<Scalar>& engine)

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <hashcrbm/fitting/fit_rows.hpp>
+#include <hashcrbm/fitting/row_groups.hpp>
 #include <hashcrbm/model/options.hpp>
 #include <string>
 #include <vector>

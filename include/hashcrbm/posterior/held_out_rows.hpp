@@ -1,47 +1,67 @@
 #pragma once
 
+#include <cstddef>
+#include <hashcrbm/fitting/split.hpp>
 #include <hashcrbm/posterior/open_posterior.hpp>
+#include <span>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// Training rows as new ones would look to the open model: each is scored by a label model that did
-/// not train on it, and is not its own neighbour.
+/// Training rows as new ones would look to the open model. Each is scored by label models that did
+/// not train on it, and has no related row among its neighbours.
 template <Real Scalar>
 struct HeldOutRows {
-  std::vector<Id> rows;  ///< In random order within a fold.
-  std::vector<Id> folds;
-  Lists<LabelScore<Scalar>> shortlists;
-  Lists<Neighbour> neighbours;
-  IdLists retrieved;  ///< By a user's retriever, fitted on the other folds.
-  std::vector<std::vector<Scalar>> log_frequencies;  ///< By fold: of each label in the other folds.
+  /// What a prediction finds for each row before the calibration.
+  struct Found {
+    Lists<LabelScore<Scalar>> labels;
+    Lists<Scalar> by_model;
+    Lists<Neighbour> neighbours;
+    IdLists retrieved;  ///< By a user's retriever, fitted on the fold's training rows.
 
-  [[nodiscard]] std::size_t size() const { return rows.size(); }
-
-  void add(Id row, Id fold, std::span<const LabelScore<Scalar>> shortlist,
-           std::span<const Neighbour> nearest, Ids sets) {
-    rows.push_back(row);
-    folds.push_back(fold);
-    shortlists.push_back(shortlist);
-    neighbours.push_back(nearest);
-    retrieved.push_back(sets);
-  }
-
-  void append(const HeldOutRows& more) {
-    for (std::size_t i = 0; i < more.size(); ++i) {
-      add(more.rows[i], more.folds[i], more.shortlists[i], more.neighbours[i], more.retrieved[i]);
+    void add(ListedLabels<Scalar> listed, std::span<const Neighbour> nearest, Ids sets) {
+      labels.push_back(listed.labels);
+      by_model.push_back(listed.by_model);
+      neighbours.push_back(nearest);
+      retrieved.push_back(sets);
     }
+
+    void append(const Found& more) {
+      for (std::size_t i = 0; i < more.labels.size(); ++i) {
+        add({more.labels[i], more.by_model[i]}, more.neighbours[i], more.retrieved[i]);
+      }
+    }
+
+    static void fields(auto& self, Archive auto& archive) {
+      archive(self.labels, self.by_model, self.neighbours, self.retrieved);
+    }
+  };
+
+  /// Where a row comes from.
+  struct Source {
+    Id fold = 0;
+    Id group = 0;
+    Id set = 0;  ///< Its label set.
+    DistinctRows::Repeats repeats = {};
+  };
+
+  /// A row for each, with its weight as `DistinctRows` has it. Within a fold the order is random.
+  Labels Y;
+  std::vector<Source> sources = {};
+  Found found = {};
+  std::vector<std::vector<Scalar>> log_frequencies =
+      {};  ///< By fold: of each label in its training rows.
+
+  [[nodiscard]] std::size_t size() const { return sources.size(); }
+  [[nodiscard]] ListedLabels<Scalar> listed(std::size_t i) const {
+    return {found.labels[i], found.by_model[i]};
   }
 
-  /// Takes row i up to its support. See `StoredSets` for `withheld`.
-  void retrieve(std::size_t i, Ids withheld, OpenPosterior<Scalar>& posterior) const {
-    posterior.calibrate(shortlists[i], neighbours[i], log_frequencies[folds[i]]);
-    posterior.start_support(retrieved[i]);
-    posterior.find_support(neighbours[i], withheld);
-  }
-
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.rows, self.folds, self.shortlists, self.neighbours, self.retrieved);
+  /// Takes row i up to its support. `withheld` is `StoredCounts::of_group`.
+  void retrieve(std::size_t i, const Lists<Id>& withheld, OpenPosterior<Scalar>& posterior) const {
+    posterior.calibrate(listed(i), found.neighbours[i], log_frequencies[sources[i].fold]);
+    posterior.start_support(found.retrieved[i]);
+    posterior.find_support(found.neighbours[i], withheld[sources[i].group]);
   }
 };
 

@@ -51,6 +51,7 @@ class IndependentLabels {
   /// The listed labels, in the order given.
   [[nodiscard]] Ids labels() const { return labels_; }
   [[nodiscard]] Scalar log_odds(Id label) const { return all_[label]; }
+  [[nodiscard]] std::span<const Scalar> log_odds() const { return all_; }
 
   /// log q of the likeliest set.
   [[nodiscard]] double log_mode() const { return log_mode_; }

@@ -2,10 +2,11 @@
 
 #include <cmath>
 #include <cstdint>
-#include <hashcrbm/label_models/any_label_model.hpp>
+#include <hashcrbm/label_models/label_models.hpp>
 #include <hashcrbm/posterior/calibration/calibration.hpp>
 #include <hashcrbm/posterior/sets/repeated_inputs.hpp>
 #include <hashcrbm/posterior/sets/set_model.hpp>
+#include <hashcrbm/store/set_index.hpp>
 #include <optional>
 #include <vector>
 
@@ -14,14 +15,14 @@ namespace hashcrbm::detail {
 /// What the open model has learned. `OpenPosterior` takes an input through it.
 template <Real Scalar>
 struct OpenModel {
-  /// Where stored candidates come from. A user's `Retriever` replaces all the others.
   Retrieval retrieval = Retrieval::both;
-  bool has_users_retriever = false;
+  /// A user's `Retriever`, which replaces the index and the nearest rows.
+  std::optional<AnyRetriever<Scalar>> given_retriever;
   bool uses_votes = true;
   Id wanted_candidates = 1;
   Id shortlist_length = 1;
 
-  AnyLabelModel<Scalar> label_model;
+  LabelModels<Scalar> label_models;
   std::optional<NearestRows<Scalar>> nearest;
   Calibration<Scalar> calibration;
   double tail_factor = 0;  ///< Times its frequency, the rate of a label that is off the shortlist.
@@ -33,10 +34,28 @@ struct OpenModel {
   std::vector<Scalar> log_frequencies;
   BaseRates base;
   std::vector<Scalar> base_log_odds;
-  StoredSets<Scalar> stored;
+  SetIndex<Scalar> stored;
   std::vector<Scalar> rbm_shares;
 
-  [[nodiscard]] bool needs_retriever() const { return has_users_retriever || nearest; }
+  /// The user's, or the nearest rows' ball, or null. The model file has it apart from the rest.
+  [[nodiscard]] const AnyRetriever<Scalar>* retriever() const {
+    return given_retriever ? &*given_retriever : nearest ? &nearest->ball : nullptr;
+  }
+
+  void adopt_retriever(AnyRetriever<Scalar> loaded) {
+    if (given_retriever || nearest) {
+      (given_retriever ? *given_retriever : nearest->ball) = std::move(loaded);
+    }
+  }
+
+  /// The nearest training rows, if it has a ball. See `NearestRows` for `excluded`.
+  std::span<const Neighbour> neighbours(FeatureRow<Scalar> u, Ids excluded,
+                                        typename NearestRows<Scalar>::Scratch& scratch) const {
+    const std::size_t count = std::max<std::size_t>(
+        BallVotes<Scalar>::voters,
+        retrieval == Retrieval::hash ? 2 * std::size_t{wanted_candidates} : 0);
+    return nearest ? nearest->find(u, count, excluded, scratch) : std::span<const Neighbour>();
+  }
 
   void derive(const LabelSets& sets, std::span<const double> frequencies,
               const ScorerType<Scalar>* scorer) {
@@ -66,31 +85,40 @@ struct OpenModel {
     return logs;
   }
 
-  [[nodiscard]] HASHCRBM_COLD bool accepts(const AnyRetriever<Scalar>& retriever, Index features,
-                                           std::size_t labels, std::size_t sets) const {
+  [[nodiscard]] HASHCRBM_COLD bool accepts(Index features, std::size_t labels,
+                                           std::size_t sets) const {
     return retrieval <= Retrieval::both && tail_factor > 0 && tail_factor < 1e9 &&
-           shortlist_length > 0 &&
-           (label_model.given || label_model.tree.accepts(features, labels)) &&
-           (!nearest || nearest->accepts(retriever, features, sets)) &&
-           (!has_users_retriever || retriever.accepts(features, sets)) &&
-           calibration.is_consistent() && counts.size() == sets && repeated.sets.all_below(sets);
+           shortlist_length > 0 && label_models.accepts(features, labels) &&
+           (!nearest || nearest->accepts(features, sets)) &&
+           (!given_retriever || given_retriever->accepts(features, sets)) &&
+           calibration.is_consistent(label_models.fitted.size()) && counts.size() == sets &&
+           repeated.sets.all_below(sets);
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive.sections("OpenModel", [&](auto section) {
-      section("retrieval", self.retrieval);
-      section("has_users_retriever", self.has_users_retriever);
-      section("uses_votes", self.uses_votes);
-      section("wanted_candidates", self.wanted_candidates);
-      section("shortlist_length", self.shortlist_length);
-      section("label_model", self.label_model);
-      section("nearest_rows", self.nearest);
-      section("calibration", self.calibration);
-      section("tail_factor", self.tail_factor);
-      section("set_counts", self.counts);
-      section("set_model", self.set_model);
-      section("repeated_inputs", self.repeated);
-    });
+    archive.sections("OpenModel", [&](auto section) { list_sections(self, section); });
+  }
+
+  static void list_sections(auto& self, auto section) {
+    bool has_given_retriever = self.given_retriever.has_value();
+    section("has_users_retriever", has_given_retriever);
+    if constexpr (!std::is_const_v<std::remove_reference_t<decltype(self)>>) {
+      if (has_given_retriever) {
+        self.given_retriever.emplace();
+      }
+    }
+    section("retrieval", self.retrieval);
+    section("uses_votes", self.uses_votes);
+    section("wanted_candidates", self.wanted_candidates);
+    section("shortlist_length", self.shortlist_length);
+    section("label_models", self.label_models);
+    section("nearest_rows", self.nearest);
+    section("calibration", self.calibration);
+    section("calibration_of_others", self.calibration.others);
+    section("tail_factor", self.tail_factor);
+    section("set_counts", self.counts);
+    section("set_model", self.set_model);
+    section("repeated_inputs", self.repeated);
   }
 };
 

@@ -20,44 +20,40 @@ class OpenPosterior {
  public:
   /// Both must outlive it.
   OpenPosterior(const OpenModel<Scalar>& model, const LabelSets& sets)
-      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {
-    shortlist_.length = model.shortlist_length;
+      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {}
+
+  /// All the steps, for the input `x`, which is `u` once scaled. Valid until the next step.
+  Posterior<Scalar> infer(FeatureRow<double> x, FeatureRow<Scalar> u) {
+    take_steps(x, u);
+    return view();
   }
 
-  /// All the steps, for the input `x`, which is `u` once scaled.
-  void infer(FeatureRow<double> x, FeatureRow<Scalar> u, const AnyRetriever<Scalar>& retriever) {
-    model_->label_model.score(u, model_->base.rates.size(), shortlist_);
-    const auto neighbours = find_neighbours(*model_, u, retriever, {}, near_);
-    calibrate(shortlist_.labels, neighbours, model_->log_frequencies);
-    found_.clear();
-    if (model_->has_users_retriever) {
-      retriever.retrieve(u, found_);
-      checked_support(found_, *sets_);
+  /// The same, given a row of `known` labels. It keeps what agrees with those, and normalises
+  /// again. If no stored candidate agrees, the best stored sets that do take their place.
+  Posterior<Scalar> infer(FeatureRow<double> x, FeatureRow<Scalar> u, const Labels& known,
+                          Index row) {
+    take_steps(x, u);
+    const auto agrees = [&](Ids labels) { return known.agrees(row, labels); };
+    std::erase_if(candidates_, [&](Id set) { return !agrees((*sets_)[set]); });
+    if (candidates_.empty()) {
+      const auto merit = [&](Id label) { return SetIndex<Scalar>::merit(q_.log_odds(label)); };
+      model_->stored.find_best_of_all(agrees, merit, model_->wanted_candidates, {}, ranks_);
+      found_.clear();
+      keep_stored();
     }
-    seen_ = model_->repeated.find(x);
-    found_.insert(seen_.sets);
-    find_support(neighbours, {});
-    score();
+    normalise(q_.log_probability(known, row), seen_);
+    q_.condition(known, row);
+    return view();
   }
 
-  static std::span<const Neighbour> find_neighbours(
-      const OpenModel<Scalar>& model, FeatureRow<Scalar> u, const AnyRetriever<Scalar>& ball,
-      Ids excluded, typename NearestRows<Scalar>::Scratch& scratch) {
-    const std::size_t count = std::max<std::size_t>(
-        BallVotes<Scalar>::voters,
-        model.retrieval == Retrieval::hash ? 2 * std::size_t{model.wanted_candidates} : 0);
-    return model.nearest ? model.nearest->find(u, ball, count, excluded, scratch)
-                         : std::span<const Neighbour>();
-  }
-
-  /// Step 1: the log-odds b of the shortlist, and so q.
-  void calibrate(std::span<const LabelScore<Scalar>> shortlist,
-                 std::span<const Neighbour> neighbours, std::span<const Scalar> log_frequencies) {
+  /// Step 1: the log-odds b of the listed labels, and so q.
+  void calibrate(ListedLabels<Scalar> listed, std::span<const Neighbour> neighbours,
+                 std::span<const Scalar> log_frequencies) {
     votes_.count(neighbours.first(model_->uses_votes ? neighbours.size() : 0), *sets_);
-    model_->calibration.find_terms({shortlist, votes_, log_frequencies}, terms_);
-    q_.list(shortlist.size(), [&](std::size_t rank) {
-      return std::pair(shortlist[rank].label,
-                       model_->calibration.log_odds(terms_, rank, shortlist[rank].score));
+    model_->calibration.find_terms({listed, votes_, log_frequencies}, terms_);
+    q_.list(listed.labels.size(), [&](std::size_t rank) {
+      return std::pair(listed.labels[rank].label,
+                       model_->calibration.log_odds(listed, terms_, rank));
     });
   }
 
@@ -67,16 +63,18 @@ class OpenPosterior {
     found_.insert(sets);
   }
 
-  /// Step 2: the support V(u). See `StoredSets` for `withheld`.
+  /// Step 2: the support V(u). See `SetIndex` for `withheld`.
   void find_support(std::span<const Neighbour> neighbours, Ids withheld) {
     withheld_ = withheld;
     for (const Neighbour& neighbour : neighbours) {
       found_.insert(neighbour.set);
     }
-    if (!model_->has_users_retriever && model_->retrieval == Retrieval::all) {
+    ranks_.clear();
+    if (!model_->given_retriever && model_->retrieval == Retrieval::all) {
       found_.insert(model_->stored.all());
-    } else if (!model_->has_users_retriever && model_->retrieval != Retrieval::hash) {
-      model_->stored.add_best(q_, model_->wanted_candidates, withheld, ranks_, found_);
+    } else if (!model_->given_retriever && model_->retrieval != Retrieval::hash) {
+      model_->stored.find_best(q_.labels(), q_.log_odds(), model_->wanted_candidates, withheld,
+                               ranks_);
     }
     keep_stored();
   }
@@ -85,27 +83,14 @@ class OpenPosterior {
   void score() {
     const double log_z = normalise(0);
     if (!seen_.sets.empty()) {
-      // Against the new set's 1, the model's posterior weighs Z, and stands for κ rows.
+      // One observed row has the weight Z / κ.
       seen_weight_ = log_z - std::log(model_->repeated.strength);
       normalise(0, seen_);
     }
   }
 
-  /// Keeps what agrees with a row's known labels, and normalises again. If no stored candidate
-  /// agrees, the best stored sets that do take their place.
-  void condition(const Labels& known, Index row) {
-    std::erase_if(candidates_, [&](Id set) { return !known.agrees(row, (*sets_)[set]); });
-    if (candidates_.empty()) {
-      found_.clear();
-      model_->stored.add_agreeing(q_, model_->wanted_candidates, known, row, ranks_, found_);
-      keep_stored();
-    }
-    normalise(q_.log_probability(known, row), seen_);
-    q_.condition(known, row);
-  }
-
   /// Valid until the next step.
-  Posterior<Scalar> view(const Smoothing* smoothing) {
+  Posterior<Scalar> view(const Smoothing* smoothing = nullptr) {
     shares_.clear();
     for (const Id set : candidates_) {
       shares_.push_back(
@@ -125,7 +110,27 @@ class OpenPosterior {
   }
 
  private:
+  void take_steps(FeatureRow<double> x, FeatureRow<Scalar> u) {
+    const auto neighbours = model_->neighbours(u, {}, near_);
+    calibrate(model_->label_models.score(u, model_->shortlist_length, model_->base.rates.size(),
+                                         listing_),
+              neighbours, model_->log_frequencies);
+    found_.clear();
+    if (model_->given_retriever) {
+      model_->given_retriever->retrieve(u, found_);
+      checked_support(found_, *sets_);
+    }
+    seen_ = model_->repeated.find(x);
+    found_.insert(seen_.sets);
+    find_support(neighbours, {});
+    score();
+  }
+
+  /// The candidates are those of `found_` and `ranks_` that some row other than the withheld has.
   void keep_stored() {
+    for (const Ranked key : ranks_) {
+      found_.insert(static_cast<Id>(key));
+    }
     candidates_.clear();
     for (const Id set : found_.sorted()) {
       if (model_->stored.count(set, withheld_) > 0) {
@@ -154,12 +159,12 @@ class OpenPosterior {
 
   const OpenModel<Scalar>* model_;
   const LabelSets* sets_;
-  Shortlist<Scalar> shortlist_;
+  typename LabelModels<Scalar>::Scratch listing_;
   typename NearestRows<Scalar>::Scratch near_;
   BallVotes<Scalar> votes_;
   typename Calibration<Scalar>::Terms terms_;
   IndependentLabels<Scalar> q_;
-  typename StoredSets<Scalar>::Ranks ranks_;
+  typename SetIndex<Scalar>::Ranks ranks_;
   IdSet found_;
   Ids withheld_;
   RepeatedInputs::Seen seen_;

@@ -5,7 +5,6 @@
 #include <functional>
 #include <hashcrbm/core/workers.hpp>
 #include <hashcrbm/fitting/held_out_scores.hpp>
-#include <hashcrbm/fitting/withheld.hpp>
 #include <hashcrbm/posterior/decisions/fit_thresholds.hpp>
 #include <hashcrbm/posterior/decisions/marginals.hpp>
 #include <hashcrbm/posterior/held_out_rows.hpp>
@@ -58,39 +57,38 @@ struct HeldOutFindings {
   }
 };
 
-/// Takes the held-out rows through the finished model, each without its unit.
+/// Takes the held-out rows through the finished model. `withheld` is `StoredCounts::of_group`.
 template <Real Scalar>
-HeldOutFindings score_held_out(const TrainingData<Scalar>& data, const Withheld& withheld,
-                               const HeldOutRows<Scalar>& held_out, const OpenModel<Scalar>& model,
+HeldOutFindings score_held_out(const HeldOutRows<Scalar>& held_out, const Lists<Id>& withheld,
+                               const OpenModel<Scalar>& model, const LabelSets& sets,
                                const Smoothing& smoothing, Workers& workers) {
+  const Labels& Y = held_out.Y;
   auto parts = workers.map_ranges(0, held_out.size(), [&](std::size_t begin, std::size_t end) {
     HeldOutFindings part;
     auto& [tally, repeats, thresholds] = part;
-    OpenPosterior<Scalar> steps(model, data.sets);
+    OpenPosterior<Scalar> steps(model, sets);
     Marginals<Scalar> listed;
     for (std::size_t i = begin; i < end; ++i) {
-      const Id row = held_out.rows[i];
-      held_out.retrieve(i, withheld.sets(row), steps);
+      const auto row = static_cast<Id>(i);
+      held_out.retrieve(i, withheld, steps);
       steps.score();
       const Posterior<Scalar> posterior = steps.view(&smoothing);
       const auto pi = static_cast<double>(posterior.new_set.probability);
 
-      listed.compute(posterior, data.Y.on(row));
+      listed.compute(posterior, Y.on(row));
       for (std::size_t slot = 0; const Id label : listed.slots.ids()) {
         const auto p = static_cast<double>(posterior.reported(label, listed.p[slot++]));
-        tally.add(data.Y, row, label, p);
-        thresholds.add(data.Y, row, label, p);
+        tally.add(Y, row, label, p);
+        thresholds.add(Y, row, label, p);
       }
-      tally.end_row(data.Y, row, pi * listed.unlisted_rate(posterior));
+      tally.end_row(Y, row, pi * listed.unlisted_rate(posterior));
 
-      const Ids own = withheld.sets_of_input(row);
-      for (auto first = own.begin(), last = first; own.size() > 1 && first != own.end();
-           first = last) {
-        last = std::upper_bound(first, own.end(), *first);
-        const auto at = position_of(posterior.candidates, *first);
+      if (const auto [of_input, of_labels] = held_out.sources[i].repeats;
+          of_input > 1 && of_labels > 0) {
+        const auto at = position_of(posterior.candidates, held_out.sources[i].set);
         repeats.add(at ? static_cast<double>(posterior.probability(*at))
-                       : pi * std::exp(steps.independent().log_probability(data.sets[*first])),
-                    to_size(last - first), own.size());
+                       : pi * std::exp(steps.independent().log_probability(Y.on(row))),
+                    of_labels, of_input);
       }
     }
     return part;

@@ -109,9 +109,9 @@ class AnyRetriever {
         return;
       }
       const std::string_view name = archive.upcoming_name();
-      self.kind_ = name == "ShortlistRetriever"    ? Retrieval::shortlist
-                   : name == "ExhaustiveRetriever" ? Retrieval::all
-                                                   : Retrieval::hash;
+      self.kind_ = name.ends_with("ShortlistRetriever") ? Retrieval::shortlist
+                   : name == "ExhaustiveRetriever"      ? Retrieval::all
+                                                        : Retrieval::hash;
     } else if (self.given_) {
       self.given_->save(archive);
       return;

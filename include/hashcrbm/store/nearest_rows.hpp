@@ -36,13 +36,18 @@ class NearestRows {
     std::vector<Neighbour> neighbours;
   };
 
+  /// It returns positions among the stored rows, and is saved apart from the rest.
+  AnyRetriever<Scalar> ball;
+
   NearestRows() = default;
 
-  /// Stores the given `rows`, and fits `ball` to return their positions in that list.
+  /// Stores the given `rows`, and reads no others. `ball` is an unfitted `HashRetriever`, and
   /// `ball_reads_all` is for a user's hasher, which expects every feature.
   NearestRows(const Features<Scalar>& X, Ids rows, Ids set_of_row, RetrievalOptions options,
-              bool ball_reads_all, AnyRetriever<Scalar>& ball, ThreadPool& pool)
-      : columns_(frequent_columns(X)), ball_reads_all_(ball_reads_all) {
+              AnyRetriever<Scalar> unfitted, bool ball_reads_all, ThreadPool& pool)
+      : ball(std::move(unfitted)),
+        columns_(frequent_columns(X, rows)),
+        ball_reads_all_(ball_reads_all) {
     position_ = IdMap::positions_of(columns_);
     Features<Scalar> narrowed(columns_.empty() ? X.cols() : std::ssize(columns_),
                               columns_.empty() ? X.storage() : Storage::sparse);
@@ -64,8 +69,8 @@ class NearestRows {
   }
 
   /// Up to `count` rows, nearest first, but never those at the ascending positions `excluded`.
-  std::span<const Neighbour> find(FeatureRow<Scalar> u, const AnyRetriever<Scalar>& ball,
-                                  std::size_t count, Ids excluded, Scratch& scratch) const {
+  std::span<const Neighbour> find(FeatureRow<Scalar> u, std::size_t count, Ids excluded,
+                                  Scratch& scratch) const {
     const FeatureRow<Scalar> narrowed = narrow(u, scratch);
     ball.retrieve(ball_reads_all_ ? u : narrowed, scratch.found);
     const std::uint32_t code = long_code(narrowed);
@@ -93,8 +98,7 @@ class NearestRows {
     return scratch.neighbours;
   }
 
-  [[nodiscard]] bool accepts(const AnyRetriever<Scalar>& ball, Index features,
-                             std::size_t sets) const {
+  [[nodiscard]] bool accepts(Index features, std::size_t sets) const {
     const Index narrowed = columns_.empty() ? features : std::ssize(columns_);
     return hash_.features() == narrowed && codes_.size() == sets_.size() &&
            std::all_of(sets_.begin(), sets_.end(), [&](Id set) { return set < sets; }) &&
@@ -115,12 +119,14 @@ class NearestRows {
 
   /// The hash's axes are dense, so on wide data it reads only the features that most rows have.
   /// None stands for all.
-  static std::vector<Id> frequent_columns(const Features<Scalar>& X) {
+  static std::vector<Id> frequent_columns(const Features<Scalar>& X, Ids rows) {
     if (to_size(X.cols()) <= max_columns) {
       return {};
     }
     std::vector<double> rows_with(to_size(X.cols()));
-    X.for_each_non_zero([&](Id, Id column, Scalar) { ++rows_with[column]; });
+    for (const Id row : rows) {
+      X.row(row).for_each_non_zero([&](Id column, Scalar) { ++rows_with[column]; });
+    }
     return largest_positions(rows_with, max_columns);
   }
 

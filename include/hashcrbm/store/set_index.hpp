@@ -2,27 +2,29 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/core/id_lists.hpp>
 #include <hashcrbm/core/id_set.hpp>
+#include <hashcrbm/core/lists.hpp>
 #include <hashcrbm/core/select.hpp>
-#include <hashcrbm/posterior/independent_labels.hpp>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// How often each label set was stored, and an inverted index from label to set.
+/// `Retrieval::shortlist`: the stored label sets that the log-odds of their labels rank first. It
+/// has how often each set was stored, and an inverted index from label to set.
 ///
 /// A set is listed under its rarest label alone. It is improbable unless that label is on the
 /// shortlist, and the lists of common labels stay short.
 template <Real Scalar>
-class StoredSets {
+class SetIndex {
  public:
-  /// Scratch space: the sets that were ranked.
+  /// The sets that a query found, in the lower half of each entry. Reuse it: it keeps its memory.
   using Ranks = std::vector<Ranked>;
 
-  StoredSets() = default;
+  SetIndex() = default;
 
-  StoredSets(const LabelSets& sets, std::vector<Id> counts, std::span<const Scalar> log_frequencies)
+  SetIndex(const LabelSets& sets, std::vector<Id> counts, std::span<const Scalar> log_frequencies)
       : counts_(std::move(counts)) {
     log_counts_.resize(counts_.size());
     std::vector<Ranked> commonest_first;
@@ -76,73 +78,64 @@ class StoredSets {
                                             : std::log(static_cast<Scalar>(rows));
   }
 
-  /// Adds to `found` the `wanted` sets that the index ranks first.
-  void add_best(const IndependentLabels<Scalar>& q, std::size_t wanted, Ids withheld, Ranks& ranks,
-                IdSet& found) const {
-    if (all().size() <= wanted) {
-      found.insert(all());
+  /// What a label adds to the rank of a set, beside the log of the set's count: max(b, −6) + 1,
+  /// with no branch. This is kinder than independence to long sets, and to one unlikely label,
+  /// since labels that were seen together support each other.
+  static Scalar merit(Scalar log_odds) { return (log_odds + std::abs(log_odds + 6)) / 2 - 2; }
+
+  /// Finds about the `wanted` best sets, among the commonest of the `likeliest` labels in turn.
+  void find_best(Ids likeliest, std::span<const Scalar> log_odds, std::size_t wanted, Ids withheld,
+                 Ranks& ranks) const {
+    const auto merit_of = [&](Id label) { return merit(log_odds[label]); };
+    const std::size_t enough = 4 * wanted;
+    if (all().size() <= enough) {
+      find_best_of_all([](Ids) { return true; }, merit_of, wanted, withheld, ranks);
       return;
     }
     ranks.clear();
-    const std::size_t enough = 4 * wanted;
     const auto rank_list = [&](std::size_t list) {
       const std::size_t begin = index_.start(list);
       const std::size_t end = begin + std::min(index_[list].size(), wanted);
       for (std::size_t at = begin; at < end; ++at) {
-        // A set may be this early only thanks to the withheld rows.
+        // Skip a set that qualifies only by counting the withheld rows.
         if (const Id set = all()[at];
             !spans_id(withheld, set) || end == index_.start(list + 1) ||
             by_count(count(set, withheld), set) < by_count(counts_[all()[end]], all()[end])) {
-          ranks.push_back(rank(at, q, withheld));
+          ranks.push_back(rank(at, merit_of, withheld));
         }
       }
     };
-    if (all().size() <= enough) {
-      for (std::size_t at = 0; at < all().size(); ++at) {
-        ranks.push_back(rank(at, q, withheld));
-      }
-    } else {
-      rank_list(index_.size() - 1);  // The empty set.
-      for (std::size_t i = 0; i < q.labels().size() && ranks.size() < enough; ++i) {
-        rank_list(q.labels()[i]);
-      }
+    rank_list(index_.size() - 1);  // The empty set.
+    for (std::size_t i = 0; i < likeliest.size() && ranks.size() < enough; ++i) {
+      rank_list(likeliest[i]);
     }
-    add_first(ranks, wanted, found);
+    keep_lowest(ranks, wanted, false);
   }
 
-  /// The same among all the sets that agree with a row's known labels.
-  void add_agreeing(const IndependentLabels<Scalar>& q, std::size_t wanted, const Labels& known,
-                    Index row, Ranks& ranks, IdSet& found) const {
+  /// The same among every set whose labels are `allowed`.
+  void find_best_of_all(auto allowed, auto merit_of, std::size_t wanted, Ids withheld,
+                        Ranks& ranks) const {
+    const bool takes_all = all().size() <= wanted;
     ranks.clear();
     for (std::size_t at = 0; at < all().size(); ++at) {
-      if (known.agrees(row, listed_labels_[at])) {
-        ranks.push_back(rank(at, q, {}));
+      if (allowed(listed_labels_[at])) {
+        ranks.push_back(takes_all ? all()[at] : rank(at, merit_of, withheld));
       }
     }
-    add_first(ranks, wanted, found);
+    keep_lowest(ranks, wanted, false);
   }
 
  private:
   static Ranked by_count(Id count, Id set) { return Ranked{~count} << 32U | set; }
 
-  /// A cheap guess at the score of the set `all()[at]`. It is kinder than q to long sets, and to
-  /// one unlikely label, since labels that were seen together support each other.
-  [[nodiscard]] Ranked rank(std::size_t at, const IndependentLabels<Scalar>& q,
-                            Ids withheld) const {
+  /// A cheap guess at the score of the set `all()[at]`.
+  [[nodiscard]] Ranked rank(std::size_t at, auto merit_of, Ids withheld) const {
     const Id set = all()[at];
     Scalar total = spans_id(withheld, set) ? log_count(set, withheld) : listed_log_counts_[at];
     for (const Id label : listed_labels_[at]) {
-      // max(b, −6) + 1, with no branch.
-      total += (q.log_odds(label) + std::abs(q.log_odds(label) + 6)) / 2 - 2;
+      total += merit_of(label);
     }
     return by_score(static_cast<float>(total), set);
-  }
-
-  static void add_first(Ranks& ranks, std::size_t wanted, IdSet& found) {
-    keep_lowest(ranks, wanted, false);
-    for (const Ranked key : ranks) {
-      found.insert(static_cast<Id>(key));
-    }
   }
 
   std::vector<Id> counts_;

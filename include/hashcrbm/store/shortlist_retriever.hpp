@@ -4,18 +4,17 @@
 #include <cmath>
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/store/retriever.hpp>
+#include <hashcrbm/store/set_index.hpp>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm {
 
-/// A learned support: the `min_candidates` stored label sets that a cheap linear model ranks first.
-/// A set z that was stored n times has the rank
+/// `Retrieval::shortlist` as a part: the `min_candidates` stored label sets that the log-odds of
+/// their labels rank first. It reaches a given recall with far fewer candidates than a Hamming
+/// ball.
 ///
-///     Σ_{l ∈ z} (log-odds of label l, by logistic regression) + log n
-///
-/// It reaches a given recall with far fewer candidates than a Hamming ball. But it ranks every
-/// stored set for every row, so it suits data with up to some ten thousand sets.
+/// The open model has log-odds of its own. For the closed one, this fits a logistic regression.
 template <Real Scalar>
 class ShortlistRetriever {
  public:
@@ -36,34 +35,39 @@ class ShortlistRetriever {
       }
     }
     regress(rows, Random(options.hash.seed));
+    index_sets();
   }
 
   void retrieve(FeatureRow<Scalar> row, IdSet& found) const {
-    const RowVector<Scalar> log_odds = activate(row);
-    for (const Scalar value : detail::row_span(log_odds, 0)) {
-      detail::require(std::isfinite(value),
-                      "an input is too large for the shortlist: scale the features");
+    const RowVector<Scalar> activations = activate(row);
+    const std::span<const Scalar> log_odds = detail::row_span(activations, 0);
+    detail::require(detail::all_finite(log_odds),
+                    "an input is too large for the shortlist: scale the features");
+    typename detail::SetIndex<Scalar>::Ranks ranks;
+    if (ranks_by_plain_sum_) {
+      index_.find_best_of_all([](Ids) { return true; }, [&](Id label) { return log_odds[label]; },
+                              length_, {}, ranks);
+    } else {
+      const std::vector<double> values(log_odds.begin(), log_odds.end());
+      index_.find_best(detail::largest_first(values), log_odds, length_, {}, ranks);
     }
-    std::vector<std::pair<Scalar, Id>> ranks(ids_.size());
-    for (std::size_t i = 0; i < ids_.size(); ++i) {
-      Scalar rank = priors_[i];
-      for (const Id label : sets_[i]) {
-        rank += log_odds(label);
-      }
-      ranks[i] = {-rank, ids_[i]};
-    }
-    const auto end = ranks.begin() + std::min<std::ptrdiff_t>(length_, std::ssize(ranks));
-    std::nth_element(ranks.begin(), end, ranks.end());
     found.clear();
-    std::for_each(ranks.begin(), end, [&](const auto& ranked) { found.insert(ranked.second); });
+    for (const detail::Ranked key : ranks) {
+      found.insert(ids_[static_cast<Id>(key)]);
+    }
   }
 
   [[nodiscard]] bool accepts(Index features, std::size_t sets) const {
     return weights_.rows() == features && detail::same_ids(ids_, detail::first_ids(sets));
   }
 
-  static void fields(auto& self, Archive auto& archive) {
-    archive.expect("retriever", "ShortlistRetriever");
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
+    if constexpr (A::loading) {
+      self.ranks_by_plain_sum_ = archive.upcoming_name() == "ShortlistRetriever";
+    }
+    archive.expect("retriever",
+                   self.ranks_by_plain_sum_ ? "ShortlistRetriever" : "IndexedShortlistRetriever");
     archive(self.length_, self.ids_, self.sets_, self.priors_, self.weights_, self.bias_);
     archive.require(self.length_ > 0 && self.sets_.size() == self.ids_.size() &&
                         self.priors_.size() == self.ids_.size() &&
@@ -71,9 +75,24 @@ class ShortlistRetriever {
                         self.weights_.cols() == self.bias_.size() &&
                         self.sets_.all_below(detail::to_size(self.bias_.size())),
                     "the shortlist is inconsistent");
+    if constexpr (A::loading) {
+      self.index_sets();
+    }
   }
 
  private:
+  void index_sets() {
+    std::vector<Id> counts;
+    std::vector<Scalar> rows_with(detail::to_size(bias_.size()));  // Only their order matters.
+    for (std::size_t set = 0; set < sets_.size(); ++set) {
+      counts.push_back(static_cast<Id>(std::clamp(std::exp(double{priors_[set]}) + 0.5, 1.0, 4e9)));
+      for (const Id label : sets_[set]) {
+        rows_with[label] += static_cast<Scalar>(counts.back());
+      }
+    }
+    index_ = {sets_, std::move(counts), rows_with};
+  }
+
   [[nodiscard]] RowVector<Scalar> activate(FeatureRow<Scalar> row) const {
     RowVector<Scalar> log_odds = bias_;
     row.add_product(weights_, detail::row_span(log_odds, 0));
@@ -120,9 +139,11 @@ class ShortlistRetriever {
   Id length_ = 1;
   std::vector<Id> ids_;  // Of the stored sets, which the next two describe.
   LabelSets sets_;
-  std::vector<Scalar> priors_;
+  std::vector<Scalar> priors_;  // The logs of their counts.
   Matrix<Scalar> weights_;
   RowVector<Scalar> bias_;
+  detail::SetIndex<Scalar> index_;
+  bool ranks_by_plain_sum_ = false;  // Of every set, as in a model that 0.2.0 or earlier saved.
 };
 
 }  // namespace hashcrbm

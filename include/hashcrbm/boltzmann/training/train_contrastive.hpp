@@ -67,7 +67,7 @@ Sampled<ConditionalRBM<Scalar>> train_contrastive(
     const WeightsCallback<Scalar>& on_weights = {}) {
   using Model = TrainableRBM<Scalar, Contrastive<Scalar>>;
   const HeldOutLoss loss =
-      plan.race.stops_early ? HeldOutLoss::squared_error : HeldOutLoss::surprise;
+      plan.trials.stops_early ? HeldOutLoss::squared_error : HeldOutLoss::surprise;
   const auto make_model = [&](const Setting& setting, std::vector<Id> held_out) {
     return Model(X, {V, kind, options, std::move(held_out), loss}, start, setting, shape);
   };
@@ -87,7 +87,7 @@ Sampled<ConditionalRBM<Scalar>> train_conditional(const Features<Scalar>& X,
       std::span(conditional_settings).first(chooses ? conditional_settings.size() : 1);
   const RowVector<Scalar> means = unit_means(V, kind);
   return train_contrastive(X, V, kind, initial_rbm(X.cols(), means, kind, options), {means},
-                           plan_to_predict(candidates, options, Grouping(X, groups)), options,
+                           plan_to_predict(candidates, options, RowGroups(X, groups)), options,
                            on_progress);
 }
 

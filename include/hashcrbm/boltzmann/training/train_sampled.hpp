@@ -18,28 +18,28 @@ struct Sampled {
 /// What the fit of a sampled model needs to know of its kind.
 template <Trainable Model>
 struct SamplingProblem {
-  /// An untrained model that the rows `held_out` will judge.
+  /// An untrained model to be scored on the rows `held_out`.
   std::function<Model(const Setting&, std::vector<Id> held_out)> make_model;
   /// Shown the weights after each epoch of the fit on all the rows.
   std::function<void(const typename Model::Weights&)> on_weights = {};
 };
 
-/// Races the plan's settings on its folds, then trains the winner on all the rows if it says so.
+/// Tries the plan's settings on its folds, then trains the winner on all the rows if it says so.
 template <Trainable Model>
 Sampled<typename Model::Weights> train_sampled(const SamplingPlan& plan,
                                                const SamplingProblem<Model>& problem,
                                                const SamplingOptions& options,
                                                const ProgressCallback& on_progress) {
-  const Folds& folds = plan.folds;
-  const bool races = folds.count > 0;
-  const bool stops_early = races && plan.race.stops_early;
+  const auto& folds = plan.split.folds;
+  const bool has_trials = !folds.empty();
+  const bool stops_early = has_trials && plan.trials.stops_early;
   ThreadPool pool(options.threads);
   ProgressTracker progress(on_progress);
   const auto run = [&](const Plan& stage, bool holds_out) {
     const auto make_learner = [&](const Setting& setting, std::size_t fold) {
       Learner<Model> learner(
-          problem.make_model(setting, holds_out ? folds.held_out(fold) : std::vector<Id>()),
-          folds.training(holds_out ? fold : folds.count), setting, Random(options.seed, 3));
+          problem.make_model(setting, holds_out ? folds[fold].held_out : std::vector<Id>()),
+          holds_out ? folds[fold].training : plan.split.all, setting, Random(options.seed, 3));
       if (!stops_early) {
         learner.anneal_over(stage.max_epochs);
       }
@@ -50,16 +50,16 @@ Sampled<typename Model::Weights> train_sampled(const SamplingPlan& plan,
   };
 
   FitReport report{
-      .trials = {}, .folds = std::max<std::size_t>(folds.count, 1), .held_out = std::nullopt};
-  Plan last{.max_epochs = plan.max_epochs, .settings = {plan.race.settings.front()}};
-  double race_share = 0;
-  if (races) {
-    race_share = plan.refits ? 0.7 : 1;
-    progress.stage(race_share);
-    auto [weights, trials] = run(plan.race, true);
+      .trials = {}, .folds = std::max<std::size_t>(folds.size(), 1), .held_out = std::nullopt};
+  Plan last{.max_epochs = plan.max_epochs, .settings = {plan.trials.settings.front()}};
+  double trial_share = 0;
+  if (has_trials) {
+    trial_share = plan.refits ? 0.7 : 1;
+    progress.stage(trial_share);
+    auto [weights, trials] = run(plan.trials, true);
     report.trials = std::move(trials);
-    for (std::size_t fold = 0; fold < folds.count; ++fold) {
-      report.held_out_rows += folds.held_out(fold).size();
+    for (std::size_t fold = 0; fold < folds.size(); ++fold) {
+      report.held_out_rows += folds[fold].held_out.size();
     }
     if (!plan.refits) {
       return {std::move(weights.front()), std::move(report)};
@@ -67,9 +67,9 @@ Sampled<typename Model::Weights> train_sampled(const SamplingPlan& plan,
     last.settings = {report.trials.front().setting};
     last.max_epochs = stops_early ? report.trials.front().best_epoch : plan.max_epochs;
   }
-  progress.stage(1 - race_share);
+  progress.stage(1 - trial_share);
   auto [weights, trials] = run(last, false);
-  if (!races) {
+  if (!has_trials) {
     report.trials = std::move(trials);
   }
   return {std::move(weights.front()), std::move(report)};

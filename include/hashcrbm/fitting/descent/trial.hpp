@@ -4,7 +4,6 @@
 #include <cmath>
 #include <hashcrbm/fitting/descent/learner.hpp>
 #include <hashcrbm/fitting/fit_report.hpp>
-#include <hashcrbm/fitting/policy.hpp>
 #include <limits>
 #include <utility>
 #include <vector>
@@ -19,8 +18,8 @@ class Trial {
   explicit Trial(std::vector<Learner<Model>> learners)
       : report_{.setting = learners.front().setting()}, learners_(std::move(learners)) {}
 
-  /// Does nothing once it has stopped. The held-out rows score the epoch only if `is_judged`.
-  void run_epoch(ThreadPool& pool, bool is_judged) {
+  /// Does nothing once it has stopped. The held-out rows score the epoch only if `is_scored`.
+  void run_epoch(ThreadPool& pool, bool is_scored) {
     if (!running()) {
       return;
     }
@@ -28,7 +27,7 @@ class Trial {
     std::vector<std::optional<double>> scores(learners_.size());
     pool.for_each(learners_.size(), [&](std::size_t fold) {
       losses[fold] = learners_[fold].run_epoch(pool);
-      scores[fold] = is_judged ? learners_[fold].model().held_out_score(pool) : std::nullopt;
+      scores[fold] = is_scored ? learners_[fold].model().held_out_score(pool) : std::nullopt;
     });
     ++report_.epochs_run;
     loss_ = 0;
@@ -46,7 +45,7 @@ class Trial {
     } else if (!scores.front()) {
       keep_weights();
     } else {
-      judge(score);
+      record(score);
     }
   }
 
@@ -62,7 +61,7 @@ class Trial {
 
   /// The score it would reach by gaining twice as much again as in the second half of its epochs.
   [[nodiscard]] double extrapolated_score() const {
-    return scores_.size() < tuning_policy.min_epochs_to_extrapolate
+    return scores_.size() < min_epochs_to_extrapolate
                ? 0
                : 3 * score() - 2 * scores_[scores_.size() / 2 - 1];
   }
@@ -74,6 +73,15 @@ class Trial {
   [[nodiscard]] std::vector<typename Model::Weights>& weights() { return weights_; }
 
  private:
+  /// A gain of less than this share of the first epoch's score is not worth waiting for.
+  static constexpr double min_gain = 1e-3;
+  /// The least patience, in steps, since an epoch of a small data set is only a few.
+  static constexpr int patience_steps = 100;
+  /// Plain SGD has no averaging to smooth its score, and long plateaus.
+  static constexpr int sgd_patience_steps = 3000;
+  /// Before this many epochs, a setting's score says too little about where it will end.
+  static constexpr std::size_t min_epochs_to_extrapolate = 4;
+
   void keep_weights() {
     report_.best_epoch = report_.epochs_run;
     weights_.resize(learners_.size());
@@ -82,17 +90,16 @@ class Trial {
     }
   }
 
-  void judge(double new_score) {
+  void record(double new_score) {
     if (new_score < score()) {
       report_.held_out_score = new_score;
       keep_weights();
     }
     scores_.push_back(score());
-    if (score() < scores_[last_gain_ - 1] - tuning_policy.min_gain * scores_.front()) {
+    if (score() < scores_[last_gain_ - 1] - min_gain * scores_.front()) {
       last_gain_ = scores_.size();
     }
-    const int steps = report_.setting.descent == Descent::sgd ? tuning_policy.sgd_patience_steps
-                                                              : tuning_policy.patience_steps;
+    const int steps = report_.setting.descent == Descent::sgd ? sgd_patience_steps : patience_steps;
     const auto least = to_size(std::max(2, steps / learners_.front().steps_per_epoch()));
     if (scores_.size() - last_gain_ >= std::max(least, last_gain_ / 4)) {
       stop();

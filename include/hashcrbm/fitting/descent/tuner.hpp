@@ -44,8 +44,8 @@ Tuned<typename Model::Weights> tune(const Plan& plan, const TuningProblem<Model>
   auto leader = trials.begin();
   bool running = true;
   for (int epoch = 1; running; ++epoch) {
-    const bool is_judged = plan.stops_early || epoch == plan.max_epochs;
-    pool.for_each(trials.size(), [&](std::size_t i) { trials[i].run_epoch(pool, is_judged); });
+    const bool is_scored = plan.stops_early || epoch == plan.max_epochs;
+    pool.for_each(trials.size(), [&](std::size_t i) { trials[i].run_epoch(pool, is_scored); });
     leader = std::min_element(trials.begin(), trials.end(),
                               [](const auto& a, const auto& b) { return a.score() < b.score(); });
     running = false;

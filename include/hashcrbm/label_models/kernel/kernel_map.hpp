@@ -24,7 +24,9 @@ class KernelMap {
 
   /// γ is set so that two landmarks at the mean distance have similarity e⁻².
   explicit KernelMap(const Features<Scalar>& landmarks)
-      : landmarks_(landmarks.transposed().to_dense()), norms_(landmarks.rows()) {
+      : landmarks_(landmarks.transposed().to_dense()),
+        norms_(landmarks.rows()),
+        columns_(first_ids(to_size(landmarks.rows()))) {
     for (Index j = 0; j < size(); ++j) {
       norms_(j) = as_array(landmarks.row(j).values).abs().sum();
     }
@@ -50,8 +52,21 @@ class KernelMap {
     map_lanes(k, [this](Lanes<Scalar> d) { return (-gamma_ * d).max(-30).exp(); }, k.data());
   }
 
-  static void fields(auto& self, Archive auto& archive) {
+  /// The same as a row of features, whose values are in `room`.
+  FeatureRow<Scalar> similarities(FeatureRow<Scalar> u, Buffer<Scalar>& room) const {
+    room.resize(columns_.size());
+    if (!room.empty()) {
+      similarities(u, std::span(room));
+    }
+    return {columns_, room};
+  }
+
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
     archive(self.landmarks_, self.norms_, self.gamma_);
+    if constexpr (A::loading) {
+      self.columns_ = first_ids(to_size(self.norms_.size()));
+    }
     archive.require(
         self.norms_.size() == self.size() && std::isfinite(self.gamma_) && self.gamma_ > 0,
         "the kernel map is inconsistent");
@@ -76,6 +91,7 @@ class KernelMap {
 
   Matrix<Scalar> landmarks_;  // Features × landmarks.
   RowVector<Scalar> norms_;
+  std::vector<Id> columns_;  // 0, 1, 2, ... for the landmarks.
   Scalar gamma_ = 1;
 };
 

@@ -9,7 +9,7 @@
 
 namespace hashcrbm::detail {
 
-/// The training rows in the Nyström features of a `KernelMap`.
+/// Some rows in the Nyström features of a `KernelMap`.
 ///
 /// Similarities k to nearby landmarks are nearly the same, which makes descent on them slow and
 /// weight decay meaningless. So training sees φ = L⁻¹(k − mean), where LLᵀ is the landmarks' own
@@ -18,9 +18,11 @@ namespace hashcrbm::detail {
 template <Real Scalar>
 class NystromFeatures {
  public:
-  NystromFeatures(const Features<Scalar>& X, std::size_t landmark_limit, Random random,
-                  ThreadPool& pool) {
-    std::vector<Id> landmarks = first_ids(to_size(X.rows()));
+  /// The landmarks are drawn from the `training` rows, and the others affect nothing.
+  NystromFeatures(const Features<Scalar>& X, Ids training, std::size_t landmark_limit,
+                  Random random, ThreadPool& pool) {
+    std::vector<Id> landmarks(training.begin(), training.end());
+    std::sort(landmarks.data(), landmarks.data() + landmarks.size());
     if (landmarks.size() > landmark_limit) {
       random.shuffle(landmarks);
       landmarks.resize(landmark_limit);
@@ -38,8 +40,8 @@ class NystromFeatures {
     });
     factorise(landmarks);
     mean_.resize(landmarks.size());
-    for (Index row = 0; row < X.rows(); ++row) {
-      add_scaled<Scalar>(1 / static_cast<Scalar>(X.rows()), row_of(row).data(), mean_);
+    for (const Id row : training) {
+      add_scaled<Scalar>(1 / static_cast<Scalar>(training.size()), row_of(row).data(), mean_);
     }
     pool.for_ranges(X.rows(), 256, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
@@ -53,8 +55,10 @@ class NystromFeatures {
   [[nodiscard]] const KernelMap<Scalar>& map() const { return map_; }
   [[nodiscard]] const Features<Scalar>& features() const { return features_; }
 
-  /// Turns a linear map of φ, with a row of `weights` for each feature, into the same map of k.
-  void move_to_similarities(Matrix<Scalar>& weights, std::span<Scalar> bias) const {
+  /// Turns a linear map of φ into the same map of k. `weights` has a row for each feature, and then
+  /// the bias.
+  void move_to_similarities(Matrix<Scalar>& weights) const {
+    const std::span<Scalar> bias = row_span(weights, map_.size());
     for (Index j = map_.size() - 1; j >= 0; --j) {  // Solves Lᵀa = w by back substitution.
       const std::span<Scalar> row = row_span(weights, j);
       for (Index later = j + 1; later < map_.size(); ++later) {

@@ -19,6 +19,9 @@ inline constexpr std::size_t max_children = 64;
 
 /// The nodes of a label tree, level by level from the root. All leaves are on the last level.
 struct TreeShape {
+  /// In place of a label that a fold has no row of. It keeps its lane, but is never listed.
+  static constexpr Id no_label = UINT32_MAX;
+
   IdLists children;  ///< Of each node: later nodes, or from `first_leaf` on, labels.
   Id first_leaf = 0;
 
@@ -43,18 +46,35 @@ struct TreeShape {
   static void fields(auto& self, Archive auto& archive) { archive(self.children, self.first_leaf); }
 };
 
+/// Whether each label is on in some of `rows`.
+inline std::vector<bool> labels_of(const Labels& Y, Ids rows) {
+  std::vector<bool> is_on(to_size(Y.cols()));
+  for (const Id row : rows) {
+    for (const Id label : Y.on(row)) {
+      is_on[label] = true;
+    }
+  }
+  return is_on;
+}
+
 /// Groups similar labels by halving them again and again with balanced spherical 2-means. A label
 /// is described by the mean of its rows.
 template <Real Scalar>
 class LabelClustering {
  public:
-  /// Only the labels that are on in some of `rows` get a place in the tree.
-  static TreeShape shape(const Features<Scalar>& X, const Labels& Y, Ids rows, std::uint64_t seed,
-                         Workers& workers) {
+  /// A label is described by the `rows` that have it. If none does, it is described by those of
+  /// `all`, which holds `rows`. A label that is on in none of those gets no place.
+  static TreeShape shape(const Features<Scalar>& X, const Labels& Y, Ids rows, Ids all,
+                         std::uint64_t seed, Workers& workers) {
+    const std::vector<bool> is_in_rows = labels_of(Y, rows);
     const auto rows_with = Lists<Id>::grouped(to_size(Y.cols()), [&](auto put) {
-      for (const Id row : rows) {
-        for (const Id label : Y.on(row)) {
-          put(label, row);
+      for (const bool is_own : {true, false}) {
+        for (const Id row : is_own ? rows : all) {
+          for (const Id label : Y.on(row)) {
+            if (is_in_rows[label] == is_own) {
+              put(label, row);
+            }
+          }
         }
       }
     });
@@ -83,7 +103,7 @@ class LabelClustering {
 
  private:
   /// A label keeps only the largest entries of its mean, which decide what it is similar to.
-  static constexpr std::size_t max_entries = 256;
+  static constexpr std::size_t max_entries = 128;
   static constexpr int max_rounds = 8;
 
   struct Entry {

@@ -54,8 +54,6 @@ class WeightTable {
     index_features();
   }
 
-  [[nodiscard]] bool empty() const { return dense_.size() == 0 && packed_.empty(); }
-
   /// Adds the row's product with the weights to each child's margin.
   void add_product(FeatureRow<Scalar> row, std::span<Scalar> margins) const {
     if (dense_.size() > 0) {
@@ -154,12 +152,19 @@ class WeightTable {
 template <Real Scalar>
 struct NodeWeights {
   std::vector<Scalar> bias;  ///< Of each child.
-  WeightTable<Scalar> on_features = {};
-  WeightTable<Scalar> on_similarities = {};
+  WeightTable<Scalar> weights = {};
 
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.bias, self.on_features, self.on_similarities);
+  void write_margins(FeatureRow<Scalar> row, std::span<Scalar> margins) const {
+    std::copy(bias.begin(), bias.end(), margins.begin());
+    weights.add_product(row, margins);
   }
+
+  [[nodiscard]] bool accepts(Index features, std::size_t children) const {
+    return bias.size() == children && all_finite<Scalar>(bias) &&
+           weights.accepts(features, children);
+  }
+
+  static void fields(auto& self, Archive auto& archive) { archive(self.bias, self.weights); }
 };
 
 }  // namespace hashcrbm::detail

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <hashcrbm/core/id_map.hpp>
-#include <hashcrbm/label_models/label_model.hpp>
+#include <hashcrbm/label_models/label_models.hpp>
 #include <hashcrbm/posterior/calibration/ball_votes.hpp>
 #include <hashcrbm/posterior/calibration/pieces.hpp>
 #include <numeric>
@@ -13,63 +13,69 @@
 
 namespace hashcrbm::detail {
 
-/// Turns the scores on a shortlist into log-odds, by two logistic regressions. All labels share the
-/// first. The second corrects it for each label that has rows enough to tell.
+/// Turns the label models' scores into log-odds, by two logistic regressions. All labels share the
+/// first. The second corrects it for each label that has enough held-out rows.
 template <Real Scalar>
 struct Calibration {
   using ScorePieces = Pieces<Scalar, 5>;
-  using PathPieces = Pieces<Scalar, 3>;
+  using CoarsePieces = Pieces<Scalar, 3>;
 
-  /// The first terms rise with the label's score or its votes, and no weight of theirs is negative.
-  static constexpr std::size_t rising_terms = ScorePieces::size + PathPieces::size + 6;
-  using SharedTerms = std::array<Scalar, rising_terms + 6>;
-  using OwnTerms = std::array<Scalar, 4>;
+  /// The first terms rise with the first model's score or with the votes. Then comes the constant.
+  static constexpr std::size_t rising_terms = ScorePieces::size + CoarsePieces::size + 6;
+  static constexpr std::size_t terms_of_one_model = rising_terms + 6;
+  /// After those, each further model has its pieces and whether it lists the label.
+  static constexpr std::size_t terms_of_another = CoarsePieces::size + 1;
 
   ScorePieces score;
-  PathPieces path;
+  CoarsePieces path;
+  std::vector<CoarsePieces> others;        ///< For the score of each further model.
   std::vector<Scalar> shared;              ///< Empty if there were no rows to calibrate on.
   std::vector<Id> corrected;               ///< The labels that have weights of their own.
   Matrix<Scalar> own;                      ///< A row for each of those,
   std::vector<ScoreRange<Scalar>> ranges;  ///< and a range.
 
-  /// What is known of one input besides a label's own score.
+  /// With several models, the last term is whether the first lists the label.
+  [[nodiscard]] std::size_t shared_terms() const {
+    return terms_of_one_model + others.size() * terms_of_another + (others.empty() ? 0 : 1);
+  }
+
+  /// The shared log-odds, the first model's score, the votes, a constant, and each further score.
+  [[nodiscard]] std::size_t own_terms() const { return 4 + others.size(); }
+
+  /// What is known of one input.
   struct Context {
-    std::span<const LabelScore<Scalar>> shortlist;  ///< The best first.
+    ListedLabels<Scalar> listed;
     const BallVotes<Scalar>& votes;
     std::span<const Scalar> log_frequencies;  ///< Of each label.
   };
 
-  /// The terms of the labels of one shortlist. Reuse it: it keeps its memory.
+  /// The terms of the labels of one input. Reuse it: it keeps its memory.
   class Terms {
    public:
-    [[nodiscard]] SharedTerms shared(std::size_t rank) const {
-      SharedTerms terms;
-      for (std::size_t term = 0; term < terms.size(); ++term) {
-        terms[term] = at(first_term + term, rank);
-      }
-      return terms;
-    }
-
-    [[nodiscard]] OwnTerms own(std::size_t rank) const {
-      return {at(shared_log_odds, rank), at(standard_score, rank), at(near_share, rank), 1};
+    /// Each is valid until the next call of either.
+    std::span<const Scalar> shared(std::size_t rank) { return column(first_shared_, rows_, rank); }
+    std::span<const Scalar> own(std::size_t rank) {
+      return column(shared_log_odds, first_shared_, rank);
     }
 
    private:
     friend Calibration;
 
-    /// The rows of `values_`, which has a column for each label. The terms come after these.
+    /// The rows of `values_`, which has a column for each label. The own terms start at
+    /// `shared_log_odds`, and the shared terms follow those.
     enum Row : std::uint8_t {
       own_score,
       own_path,
       place,
       rarity,
       root_share,
-      near_share,
       rival_score,
       rival_path,
-      standard_score,
       shared_log_odds,
-      first_term
+      standard_score,
+      near_share,
+      constant,
+      other_scores
     };
 
     [[nodiscard]] Scalar at(std::size_t row, std::size_t rank) const {
@@ -77,18 +83,29 @@ struct Calibration {
     }
     Scalar& at(std::size_t row, std::size_t rank) { return values_[row * stride_ + rank]; }
 
+    std::span<const Scalar> column(std::size_t first, std::size_t end, std::size_t rank) {
+      column_.resize(rows_);
+      for (std::size_t row = first; row < end; ++row) {
+        column_[row] = at(row, rank);
+      }
+      return std::span(column_).subspan(first, end - first);
+    }
+
     Buffer<Scalar> values_;
+    std::size_t rows_ = 0;
+    std::size_t first_shared_ = 0;
     std::size_t stride_ = 0;     // The labels, padded to whole registers.
     std::vector<Id> positions_;  // Among `corrected`.
+    std::vector<Scalar> column_;
   };
 
-  /// Finds the terms of a whole shortlist, a register of labels at a time.
+  /// Finds the terms of all the listed labels, a register of labels at a time.
   void find_terms(const Context& row, Terms& terms) const {
     using Lane = Lanes<Scalar>;
     gather(row, terms);
     const auto bounded = [&](Lane x) { return score.standard(x).max(-5).min(5); };
     const auto score_at = [&](std::size_t rank) {
-      return row.shortlist[std::min(rank, row.shortlist.size() - 1)].score;
+      return row.listed.labels[std::min(rank, row.listed.labels.size() - 1)].score;
     };
     for (std::size_t first = 0; first < terms.stride_; first += Lane::size) {
       const auto of = [&](std::size_t input) { return Lane::load(&terms.at(input, first)); };
@@ -96,7 +113,7 @@ struct Calibration {
       std::size_t next = 0;
       const auto put = [&](Lane term) {
         log_odds += (shared.empty() ? 0 : shared[next]) * term;
-        term.store(&terms.at(Terms::first_term + next++, first));
+        term.store(&terms.at(terms.first_shared_ + next++, first));
       };
       score.cut(of(Terms::own_score), put);
       path.cut(of(Terms::own_path), put);
@@ -114,24 +131,35 @@ struct Calibration {
       put(bounded(score_at(2)));
       put(bounded(score_at(9)));
       put(path.standard(of(Terms::rival_path)).max(-5));
-
+      for (std::size_t model = 0; model < others.size(); ++model) {
+        const Lane raw = of(Terms::other_scores + model);
+        const Lane is_listed = of(listed_row(terms, model + 1));
+        others[model].cut(raw, [&](Lane piece) { put(is_listed * piece); });
+        put(is_listed);
+        (is_listed * others[model].standard(raw))
+            .store(&terms.at(Terms::other_scores + model, first));
+      }
+      if (!others.empty()) {
+        put(of(listed_row(terms, 0)));
+      }
       score.standard(of(Terms::own_score)).store(&terms.at(Terms::standard_score, first));
       log_odds.store(&terms.at(Terms::shared_log_odds, first));
     }
   }
 
-  /// Of the label at `rank`, whose score is `raw`.
-  [[nodiscard]] Scalar log_odds(const Terms& terms, std::size_t rank, Scalar raw) const {
+  /// Of the label at `rank` among the `listed`, whose `terms` have been found.
+  [[nodiscard]] Scalar log_odds(const ListedLabels<Scalar>& listed, const Terms& terms,
+                                std::size_t rank) const {
+    const Scalar raw = listed.labels[rank].score;
     if (shared.empty()) {
-      return raw;
+      return others.empty() ? raw : mean_score(listed, rank);
     }
     const Id position = terms.positions_[rank];
-    const OwnTerms own_terms = terms.own(rank);
-    const Scalar learned =
-        position == IdMap::none
-            ? own_terms[0]
-            : std::inner_product(own_terms.begin(), own_terms.end(),
-                                 own.data() + position * own_terms.size(), Scalar{0});
+    Scalar learned = position == IdMap::none ? terms.at(Terms::shared_log_odds, rank) : 0;
+    for (std::size_t term = 0; position != IdMap::none && term < own_terms(); ++term) {
+      learned +=
+          own.data()[position * own_terms() + term] * terms.at(Terms::shared_log_odds + term, rank);
+    }
     // Held-out rows say nothing of a score that none of them had. An input gets one if it shares a
     // word with a single training row, say. There the log-odds move towards the raw score, by one
     // to three times its distance from the range.
@@ -144,26 +172,46 @@ struct Calibration {
   /// Call it once `corrected` is set.
   void index_labels() { position_ = IdMap::positions_of(corrected); }
 
-  [[nodiscard]] bool is_consistent() const {
-    return (shared.empty() || shared.size() == std::tuple_size_v<SharedTerms>) &&
+  [[nodiscard]] bool is_consistent(std::size_t models) const {
+    return others.size() + 1 == models && (shared.empty() || shared.size() == shared_terms()) &&
            all_finite<Scalar>(shared) && ranges.size() == corrected.size() &&
-           to_size(own.size()) == corrected.size() * std::tuple_size_v<OwnTerms>;
+           to_size(own.size()) == corrected.size() * own_terms();
   }
 
+  /// `others` is a section of its own.
   static void fields(auto& self, Archive auto& archive) {
     archive(self.score, self.path, self.shared, self.corrected, self.own, self.ranges);
   }
 
  private:
+  /// The row of `terms` that says whether a model lists each label.
+  [[nodiscard]] std::size_t listed_row(const Terms& terms, std::size_t model) const {
+    return model == 0 ? terms.rows_ - 1
+                      : terms.first_shared_ + terms_of_one_model + model * terms_of_another - 1;
+  }
+
+  [[nodiscard]] Scalar mean_score(const ListedLabels<Scalar>& listed, std::size_t rank) const {
+    Scalar sum = 0;
+    Scalar count = 0;
+    for (const Scalar given :
+         listed.by_model.subspan(rank * (others.size() + 1), others.size() + 1)) {
+      sum += std::isnan(given) ? 0 : given;
+      count += std::isnan(given) ? Scalar{0} : Scalar{1};
+    }
+    return sum / count;
+  }
+
   void gather(const Context& row, Terms& terms) const {
     constexpr std::size_t lanes = Lanes<Scalar>::size;
-    const std::size_t count = row.shortlist.size();
-    terms.stride_ = (count + lanes - 1) / lanes * lanes;
-    terms.values_.resize(terms.stride_ * (Terms::first_term + std::tuple_size_v<SharedTerms>));
+    const std::span<const LabelScore<Scalar>> labels = row.listed.labels;
+    terms.stride_ = (labels.size() + lanes - 1) / lanes * lanes;
+    terms.first_shared_ = Terms::shared_log_odds + own_terms();
+    terms.rows_ = terms.first_shared_ + shared_terms();
+    terms.values_.resize(terms.stride_ * terms.rows_);
     terms.positions_.resize(terms.stride_);
     for (std::size_t rank = 0; rank < terms.stride_; ++rank) {
-      const LabelScore<Scalar>& entry = row.shortlist[std::min(rank, count - 1)];
-      const LabelScore<Scalar>& rival = row.shortlist[rank == 0 && count > 1 ? 1 : 0];
+      const LabelScore<Scalar>& entry = labels[std::min(rank, labels.size() - 1)];
+      const LabelScore<Scalar>& rival = labels[rank == 0 && labels.size() > 1 ? 1 : 0];
       const Id position = terms.positions_[rank] = position_.find(entry.label);
       const Vote<Scalar> vote = row.votes.for_label(entry.label);
       terms.at(Terms::own_score, rank) =
@@ -175,6 +223,18 @@ struct Calibration {
       terms.at(Terms::near_share, rank) = vote.near_share;
       terms.at(Terms::rival_score, rank) = rival.score;
       terms.at(Terms::rival_path, rank) = rival.path;
+      terms.at(Terms::constant, rank) = 1;
+    }
+    const std::size_t models = others.size() + 1;
+    for (std::size_t model = 0; models > 1 && model < models; ++model) {
+      for (std::size_t rank = 0; rank < terms.stride_; ++rank) {
+        const Scalar given =
+            row.listed.by_model[std::min(rank, labels.size() - 1) * models + model];
+        terms.at(listed_row(terms, model), rank) = std::isnan(given) ? 0 : 1;
+        if (model > 0) {
+          terms.at(Terms::other_scores + model - 1, rank) = std::isnan(given) ? 0 : given;
+        }
+      }
     }
   }
 

@@ -10,13 +10,21 @@
 
 namespace hashcrbm::detail {
 
-/// The scores that held-out rows had.
+/// The scores of which held-out rows say something.
 template <Real Scalar>
 struct ScoreRange {
   Scalar low = std::numeric_limits<Scalar>::max();
   Scalar high = std::numeric_limits<Scalar>::lowest();
 
   void extend(Scalar score) { *this = {std::min(low, score), std::max(high, score)}; }
+
+  /// New rows, and the model that is fitted on all rows, give scores a little beyond any that was
+  /// held out. So a range goes on for its own width on each side.
+  void widen() {
+    if (low <= high) {
+      *this = {low - (high - low), high + (high - low)};
+    }
+  }
 
   /// An empty range leaves the score as it is.
   [[nodiscard]] Scalar nearest(Scalar score) const {

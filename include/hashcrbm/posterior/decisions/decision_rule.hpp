@@ -52,6 +52,11 @@ namespace detail {
 /// A fit ignores lower probabilities when it chooses thresholds, and sets none lower for macro F1.
 inline constexpr double lowest_threshold = 0.005;
 
+/// Tags are each too rare to pass ½ often, so `marginal` would leave many rows with none.
+inline Decision usual_decision(bool lists_tags) {
+  return lists_tags ? Decision::f1 : Decision::marginal;
+}
+
 }  // namespace detail
 
 /// The threshold of each label under the two decisions that `fit` chooses on held-out rows. Either

@@ -29,7 +29,7 @@ class ThresholdFit {
 
   /// Also tells `report` how the point for `precision` did.
   OperatingPoints run(std::size_t labels, std::optional<double> precision, FitReport& report) && {
-    // Among ties the misses come first, so that no threshold is judged by part of one.
+    // Among ties the misses come first, so that no threshold is chosen on part of one.
     std::sort(cases_.begin(), cases_.end(), [](const Case& a, const Case& b) {
       return a.p != b.p ? a.p > b.p : a.on != b.on ? b.on : a.weight < b.weight;
     });

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cstdint>
 #include <hashcrbm/core/labels.hpp>
-#include <hashcrbm/fitting/groups.hpp>
+#include <hashcrbm/fitting/row_groups.hpp>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// `Y`, but a label that is unknown in a row takes the value of another row of its group, drawn at
-/// random, if one knows it.
-inline Labels completed_within(const Groups& groups, const Labels& Y, Random random) {
+/// `Y`, but a label that is unknown in a row takes the value of another row with its inputs, drawn
+/// at random, if one knows it.
+inline Labels completed_within(const RowGroups& groups, const Labels& Y, Random random) {
   constexpr int draws = 32;
   if (Y.unknown_count() == 0) {
     return Y;
@@ -19,7 +19,7 @@ inline Labels completed_within(const Groups& groups, const Labels& Y, Random ran
   Labels completed(Y.cols());
   std::vector<double> weights;
   for (Index row = 0; row < Y.rows(); ++row) {
-    const Ids others = groups.rows[groups.of_row[to_size(row)]];
+    const Ids others = groups.inputs()[groups.input(static_cast<Id>(row))];
     std::vector<Id> on(Y.on(row).begin(), Y.on(row).end());
     std::vector<Id> unknown(Y.unknown(row).begin(), Y.unknown(row).end());
     for (int draw = 0; draw < draws && others.size() > 1 && !unknown.empty(); ++draw) {
@@ -43,7 +43,7 @@ inline Labels completed_within(const Groups& groups, const Labels& Y, Random ran
 
 /// The label sets of the inputs that several training rows share.
 ///
-/// Such rows never judge each other, so the rest of the model learns to predict new inputs only.
+/// Such rows are held out together, so the rest of the model learns to predict new inputs only.
 /// But an input that has repeated will come again, as every input of a few categories does. Its
 /// rows, which weigh n in all and c(v) with the set v, then update the model's posterior as they
 /// would a Dirichlet prior:
@@ -68,12 +68,12 @@ struct RepeatedInputs {
   RepeatedInputs() = default;
 
   /// Only the rows that have no unknown label count.
-  RepeatedInputs(const FeatureView& X, const Labels& Y, Ids set_of_row, const Groups& inputs) {
+  RepeatedInputs(const FeatureView& X, const Labels& Y, Ids set_of_row, const Lists<Id>& inputs) {
     const auto is_complete = [&](Id row) { return Y.unknown(row).empty(); };
     std::vector<std::pair<std::uint64_t, Id>> repeated;
     FeatureView::Scratch scratch;
     for (Id input = 0; input < inputs.size(); ++input) {
-      const Ids rows = inputs.rows[input];
+      const Ids rows = inputs[input];
       if (std::count_if(rows.begin(), rows.end(), is_complete) > 1) {
         repeated.emplace_back(digest_of(X.row(rows.front(), scratch)), input);
       }
@@ -83,7 +83,7 @@ struct RepeatedInputs {
     for (const auto& [digest, input] : repeated) {
       digests.push_back(digest);
       by_set.clear();
-      for (const Id row : inputs.rows[input]) {
+      for (const Id row : inputs[input]) {
         if (is_complete(row)) {
           by_set.emplace_back(set_of_row[row], row);
         }

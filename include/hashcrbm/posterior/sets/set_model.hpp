@@ -6,7 +6,7 @@
 #include <hashcrbm/crbm/any_scorer.hpp>
 #include <hashcrbm/fitting/newton.hpp>
 #include <hashcrbm/posterior/calibration/ball_votes.hpp>
-#include <hashcrbm/store/set_index.hpp>
+#include <hashcrbm/posterior/independent_labels.hpp>
 #include <numeric>
 #include <vector>
 
@@ -59,16 +59,17 @@ struct SetModel {
   using Terms = std::array<Scalar, 10>;
 
   /// What is expected of each weight in θ. Alone, that gives s(z) = log q(z) + log n(z) + 1.
-  static constexpr std::array<Prior, std::tuple_size_v<Terms>> priors{{{1, 3},
-                                                                       {1, 0.5, true},
-                                                                       {1, 0.5},
-                                                                       {1, 1, true},
-                                                                       {0, 1},
-                                                                       {0, 1},
-                                                                       {0, 0.5},
-                                                                       {0, 2},
-                                                                       {0, 1, true},
-                                                                       {0, 2, true}}};
+  static constexpr std::array<Prior, std::tuple_size_v<Terms>> priors{
+      {{1, 3},          // A constant.
+       {1, 0.5, true},  // log q(z), less that of the likeliest set.
+       {1, 0.5},        // How sure q is.
+       {1, 1, true},    // log n(z).
+       {0, 0.4},  // Whether n(z) is 1. A wider prior lets a few rows prefer such sets by chance.
+       {0, 1},    // The number of labels.
+       {0, 0.5},  // How rare they are.
+       {0, 2},    // Whether there are none.
+       {0, 1, true},    // The nearest rows' votes.
+       {0, 2, true}}};  // The same, by how near they are.
 
   std::vector<double> weights = means_of(priors);  ///< θ.
   std::vector<Id> coupled;     ///< The labels that are the RBM's visible units, ascending.
@@ -89,7 +90,7 @@ struct SetModel {
     const auto [share, near_share] = row.votes.for_set(set);
     return {1,
             static_cast<Scalar>(row.q.log_probability(labels) - row.q.log_mode()),
-            static_cast<Scalar>(row.q.log_mode()),  // How sure q is.
+            static_cast<Scalar>(row.q.log_mode()),
             log_count,
             log_count > 0 ? Scalar{0} : Scalar{1},
             static_cast<Scalar>(labels.size()),

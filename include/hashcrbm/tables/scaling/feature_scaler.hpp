@@ -2,81 +2,82 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/id_map.hpp>
 #include <hashcrbm/tables/scaling/column_scale.hpp>
-#include <hashcrbm/tables/scaling/sparse_columns.hpp>
+#include <hashcrbm/tables/scaling/cut_blocks.hpp>
 #include <limits>
 #include <numeric>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
 
-/// Brings features of any magnitude and offset to the scale that training expects, and leaves out
-/// the constant ones. Every column keeps its order, and nothing is clipped. What it does depends on
-/// the values, never on how they are stored.
+/// Cuts features into blocks, and brings each block to the scale that training expects. Every
+/// column keeps its order, and nothing is clipped. How the values are stored makes no difference.
 ///
-/// - If a quarter of the entries or more are non-zero, every column is centred. It is standardised,
-///   or mostly replaced by its normal scores where that would crush it.
-/// - Otherwise the data stays sparse, and only the columns that are not `sparse_columns` are
-///   centred. If the others are all whole numbers, they are counts and get tf-idf weights. If not,
-///   they are weights already and keep their proportions. Their part of a row is then brought near
-///   a fixed length, so that long and short documents look alike, and one more output holds the
-///   factor.
+/// - Numbers are centred, and standardised or mostly replaced by their normal scores. Constant ones
+///   are left out.
+/// - A category's feature has one size, whichever it is.
+/// - Counts get tf-idf weights, and weights keep their proportions. Each such block of a row is
+/// then
+///   brought near a fixed length, so that long and short documents look alike.
 ///
-/// It reads doubles, so an offset is removed before anything is rounded to float.
+/// The output has the numbers, then the other blocks, and last the factor of each block that has
+/// one. It reads doubles, so an offset is removed before anything is rounded to float.
 class FeatureScaler {
  public:
-  using Scratch = FeatureView::Scratch;
+  struct Scratch {
+    std::vector<std::pair<Id, double>> entries;  // Of the sparse blocks, by output column.
+    std::vector<double> factors;
+  };
 
   FeatureScaler() = default;
 
-  explicit FeatureScaler(const FeatureView& X) {
-    columns_.inputs = static_cast<Id>(X.cols());
+  /// See `sparse_blocks` for `known`. Unless it `scales`, it changes nothing, and its one block is
+  /// numbers if the data is dense, and otherwise weights.
+  explicit FeatureScaler(const FeatureView& X, std::span<const Block> known = {},
+                         bool scales = true)
+      : identity_(!scales), inputs_(static_cast<Id>(X.cols())) {
     require(X.rows() > 0, "FeatureScaler: X has no rows");
     const std::vector<std::size_t> non_zeros = non_zeros_by_column(X);
-    dense_ = is_dense(X, non_zeros);
-    const SparseColumns sparse = dense_ ? SparseColumns{} : sparse_columns(X, non_zeros);
-    std::vector<bool> is_centred(non_zeros.size());
-    std::transform(non_zeros.begin(), non_zeros.end(), is_centred.begin(),
-                   [](std::size_t count) { return count > 0; });
-    for (const auto& column : sparse.columns) {
-      is_centred[column.column] = false;
+    if (identity_) {
+      dense_ = 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
+               static_cast<double>(X.rows()) * static_cast<double>(X.cols());
+      return;
     }
-    if (std::find(is_centred.begin(), is_centred.end(), true) != is_centred.end()) {
-      for_each_column(X, non_zeros, [&](Id column, std::span<const double> values) {
-        if (is_centred[column]) {
-          keep_centred(column, values, X.rows());
-        }
-      });
+    const std::vector<SparseBlock> sparse = sparse_blocks(X, non_zeros, known);
+    keep_numbers(X, non_zeros, sparse);
+    for (const SparseBlock& block : sparse) {
+      keep_sparse(block, to_size(X.rows()));
     }
-    centred_ = static_cast<Id>(scales_.size());
-    columns_.kind = sparse.are_counts ? Kind::counts : Kind::weights;
-    keep_sparse(sparse, X.rows());
-    columns_.outputs = IdMap::positions_of(columns_.sources);
-    X.for_each_non_zero([&](Id, Id column, double value) {
-      if (const Id target = columns_.outputs.find(column);
-          target != dropped && target >= centred_) {
-        mean_square_ += std::pow(sparse_value(target, value), 2) / static_cast<double>(X.rows());
-      }
-    });
+    target_of_ = IdMap::positions_of(sources_);
+    dense_ = bags() == 0 && 4 * (centred_ + sparse_.size()) >= scales_.size();
+    measure_bags(X);
   }
 
-  /// A scaler that changes nothing.
-  static FeatureScaler identity(const FeatureView& X) {
-    FeatureScaler scaler;
-    scaler.identity_ = true;
-    scaler.columns_.inputs = static_cast<Id>(X.cols());
-    scaler.dense_ = is_dense(X, non_zeros_by_column(X));
-    return scaler;
-  }
-
-  [[nodiscard]] Index inputs() const { return static_cast<Index>(columns_.inputs); }
+  [[nodiscard]] Index inputs() const { return static_cast<Index>(inputs_); }
   [[nodiscard]] Index outputs() const {
-    return identity_ ? inputs()
-                     : static_cast<Index>(scales_.size() + (has_length_output() ? 1 : 0));
+    return identity_ ? inputs() : static_cast<Index>(scales_.size() + (clips_ ? 0 : bags()));
+  }
+
+  /// Those of the output.
+  [[nodiscard]] std::vector<Block> blocks() const {
+    std::vector<Block> all{{identity_ && !dense_ ? BlockKind::weights : BlockKind::numbers, 0,
+                            identity_ ? inputs_ : centred_}};
+    const auto add = [&](BlockKind kind, Id end) {
+      const Id first = all.back().first + all.back().count;
+      all.push_back({kind, first, end - first});
+    };
+    for (const ScaledBlock& block : sparse_) {
+      add(block.kind, block.end);
+    }
+    add(BlockKind::numbers, static_cast<Id>(outputs()));
+    std::erase_if(all, [](const Block& block) { return block.count == 0; });
+    return all;
   }
 
   /// No rows yet, in the shape that `append` fills.
@@ -97,7 +98,9 @@ class FeatureScaler {
       }
     } else {
       add_centred(row, scaled);
-      add_sparse(row, scaled, scratch);
+      if (!sparse_.empty()) {
+        add_sparse(row, scaled, scratch);
+      }
     }
     scaled.end_row();
   }
@@ -107,12 +110,12 @@ class FeatureScaler {
     require(X.cols() == inputs(), "FeatureScaler::transform: X has ", X.cols(),
             " columns, but the scaler was fitted on ", inputs());
     Features<Scalar> scaled = empty_output<Scalar>();
-    std::size_t entries = to_size(X.rows()) * (dense_ ? to_size(outputs()) : centred_ + 1);
+    std::size_t entries = to_size(X.rows()) * (dense_ ? to_size(outputs()) : centred_ + bags());
     if (!dense_) {
       X.for_each_non_zero([&](Id, Id, double) { ++entries; });
     }
     scaled.reserve(entries);
-    Scratch input;
+    FeatureView::Scratch input;
     Scratch scratch;
     for (Index row = 0; row < X.rows(); ++row) {
       append(X.row(row, input), scaled, scratch);
@@ -122,121 +125,176 @@ class FeatureScaler {
 
   /// Names its parts for `ArchiveWriter::sections` or its reader.
   static void list_sections(auto& self, auto section) {
+    ColumnsSection<std::remove_reference_t<decltype(self)>> columns{&self};
     section("scaler", self);
-    section("scaler_columns", self.columns_);
+    section("scaler_columns", columns);
+    section("scaler_blocks", self.sparse_);
   }
 
+  /// A file with no section of blocks has at most one, which this section and the next describe.
   template <Archive A>
   static void fields(auto& self, A& archive) {
-    std::vector<Id> outputs;  // Of each input. Only format version 1 lists them here.
-    archive(self.identity_, self.dense_, outputs, self.scales_, self.centred_, self.mean_square_);
+    std::vector<Id> target_of_input;  // Only in format version 1, which has no next section.
+    double mean_square = 0;
+    archive(self.identity_, self.dense_, target_of_input, self.scales_, self.centred_, mean_square);
     if constexpr (A::loading) {
-      if (!outputs.empty()) {
-        self.columns_ = Columns::of_version_1(outputs, self.scales_.size());
+      const auto kept = static_cast<Id>(self.scales_.size());
+      self.sparse_.assign(kept > self.centred_ ? 1 : 0,
+                          {BlockKind::weights, kept, row_length, mean_square / 10});
+      self.clips_ = true;
+      self.inputs_ = static_cast<Id>(target_of_input.size());
+      self.sources_.assign(kept, dropped);
+      for (Id input = 0; input < self.inputs_; ++input) {
+        if (target_of_input[input] < kept) {
+          self.sources_[target_of_input[input]] = input;
+        }
       }
+      self.target_of_ = IdMap::positions_of(self.inputs_ > 0 ? Ids(self.sources_) : Ids());
     }
   }
 
-  /// Each group of columns must map onto its outputs in order.
+  /// Each block must map onto its outputs in order.
   [[nodiscard]] bool is_consistent() const {
-    const Ids sources = columns_.sources;
-    return sources.size() == scales_.size() && centred_ <= sources.size() &&
-           ascends(sources.first(centred_)) && ascends(sources.subspan(centred_)) &&
-           columns_.inputs <= INT32_MAX &&
-           std::all_of(sources.begin(), sources.end(),
-                       [&](Id column) { return column < columns_.inputs; }) &&
-           mean_square_ >= 0 && std::isfinite(mean_square_) && columns_.kind <= Kind::weights &&
-           (columns_.kind == Kind::clipped || columns_.knots.size() == centred_);
+    const Ids sources = sources_;
+    Id first = centred_;
+    bool valid =
+        sources.size() == scales_.size() && first <= sources.size() &&
+        ascends(sources.first(first)) && inputs_ <= INT32_MAX &&
+        (clips_ || knots_.size() == centred_) &&
+        std::all_of(sources.begin(), sources.end(), [&](Id column) { return column < inputs_; });
+    for (const auto [kind, end, length, constant_square] : sparse_) {
+      valid = valid && kind <= BlockKind::weights && end > first && end <= sources.size() &&
+              ascends(sources.subspan(first, end - first)) && length > 0 && length <= row_length &&
+              constant_square >= 0 && std::isfinite(constant_square);
+      first = end;
+    }
+    return valid && first == sources.size();
   }
 
  private:
-  /// What the sparse columns hold. A model of format version 1 has `clipped`: every value is linear
-  /// up to ±10, and stops there.
-  enum class Kind : std::uint8_t { clipped, counts, weights };
+  struct ScaledBlock {
+    BlockKind kind = BlockKind::weights;
+    Id end = 0;  // Among the output columns.
+    double length = row_length;
+    /// A constant counts as one more entry of the block. Scaled with the rest it tells by how much,
+    /// so a threshold on a count is still linear in the outputs.
+    double constant_square = 0;
 
-  struct Columns {
-    Id inputs = 0;
-    std::vector<Id> sources;  // The input column of each output column.
-    IdMap outputs;            // The other way.
-    Kind kind = Kind::clipped;
-    Lists<Knot> knots;  // Of each centred column.
+    [[nodiscard]] bool is_bag() const { return Block{kind}.is_bag(); }
 
-    HASHCRBM_COLD static Columns of_version_1(Ids output_of_input, std::size_t kept) {
-      Columns columns;
-      columns.sources.assign(kept, dropped);
-      for (const Id output : output_of_input) {
-        if (output < kept) {
-          columns.sources[output] = columns.inputs;
-        }
-        ++columns.inputs;
-      }
-      columns.outputs = IdMap::positions_of(columns.sources);
-      return columns;
+    static void fields(auto& self, Archive auto& archive) {
+      archive(self.kind, self.end, self.length, self.constant_square);
     }
+  };
+
+  template <class Scaler>
+  struct ColumnsSection {
+    Scaler* scaler;
 
     template <Archive A>
     static void fields(auto& self, A& archive) {
-      archive(self.inputs, self.sources, self.kind, self.knots);
+      enum class Kind : std::uint8_t { clipped, counts, weights };
+      auto& scaler = *self.scaler;
+      Kind kind = scaler.clips_ ? Kind::clipped : Kind::weights;
+      archive(scaler.inputs_, scaler.sources_, kind, scaler.knots_);
       if constexpr (A::loading) {
-        self.outputs = IdMap::positions_of(self.sources);
+        scaler.target_of_ = IdMap::positions_of(scaler.sources_);
+        scaler.clips_ = kind == Kind::clipped;
+        if (kind == Kind::counts && !scaler.sparse_.empty()) {
+          scaler.sparse_.front().kind = BlockKind::counts;
+        }
       }
     }
   };
 
   static constexpr Id dropped = IdMap::none;
+  /// A bag weighs as much as 36 numbers, unless it has so few entries that each would exceed this
+  /// size.
   static constexpr double row_length = 6;
+  static constexpr double largest_entry = 3;
+  /// What standardising gives a flag that half of the rows have. A rarer category gets no more, so
+  /// that a column of many does not swamp the numbers.
+  static constexpr double category_size = 2;
 
-  static bool is_dense(const FeatureView& X, const std::vector<std::size_t>& non_zeros) {
-    return 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
-           static_cast<double>(X.rows()) * static_cast<double>(X.cols());
+  [[nodiscard]] std::size_t bags() const {
+    return to_size(
+        std::count_if(sparse_.begin(), sparse_.end(), std::mem_fn(&ScaledBlock::is_bag)));
   }
 
   void keep(Id column, ColumnScale scale) {
-    columns_.sources.push_back(column);
+    sources_.push_back(column);
     scales_.push_back(scale);
   }
 
-  void keep_centred(Id column, std::span<const double> non_zeros, Index rows) {
-    std::vector<double> sorted(non_zeros.begin(), non_zeros.end());
-    sorted.resize(to_size(rows));
-    std::sort(sorted.begin(), sorted.end());
-    if (const std::optional<ColumnScale> scale = standard_scale(sorted)) {
-      keep(column, *scale);
-      columns_.knots.push_back(knots_if_crushed(sorted, scale->spread));
+  void keep_numbers(const FeatureView& X, std::vector<std::size_t> non_zeros,
+                    std::span<const SparseBlock> sparse) {
+    for (const SparseBlock& block : sparse) {
+      for (const SparseColumn& column : block.columns) {
+        non_zeros[column.column] = 0;
+      }
     }
+    for_each_column(X, non_zeros, [&](Id column, std::span<const double> values) {
+      std::vector<double> sorted(values.begin(), values.end());
+      sorted.resize(to_size(X.rows()));
+      std::sort(sorted.begin(), sorted.end());
+      if (const std::optional<ColumnScale> scale = standard_scale(sorted)) {
+        keep(column, *scale);
+        knots_.push_back(knots_if_crushed(sorted, scale->spread));
+      }
+    });
+    centred_ = static_cast<Id>(scales_.size());
   }
 
-  void keep_sparse(const SparseColumns& sparse, Index rows) {
-    for (const auto& [column, count, median, whole, positive] : sparse.columns) {
+  void keep_sparse(const SparseBlock& block, std::size_t rows) {
+    const double usual = block.usual_size(rows).value_or(1);
+    for (const SparseColumn& column : block.columns) {
       const double idf =
-          1 + std::log(static_cast<double>(rows + 1) / static_cast<double>(count + 1));
+          1 + std::log(static_cast<double>(rows + 1) / static_cast<double>(column.rows + 1));
       // Weights share one unit, but for a column that is so far off that it must have its own.
-      const double unit = std::clamp(sparse.usual_size, median / 4, median * 32);
-      keep(column, {.spread = sparse.are_counts ? 1 / idf : unit});
+      const double unit = std::clamp(usual, column.median / 4, column.median * 32);
+      keep(column.column, {.spread = block.kind == BlockKind::categories ? 1 / category_size
+                                     : block.kind == BlockKind::counts   ? 1 / idf
+                                                                         : unit});
     }
+    sparse_.push_back({block.kind, static_cast<Id>(scales_.size())});
   }
 
-  [[nodiscard]] bool has_length_output() const {
-    return columns_.kind != Kind::clipped && scales_.size() > centred_;
+  /// Sets each bag's length, and its constant to a tenth of its mean square.
+  void measure_bags(const FeatureView& X) {
+    std::vector<double> entries(sparse_.size());
+    std::vector<double> rows_with(sparse_.size());
+    FeatureView::Scratch input;
+    Scratch scratch;
+    for (Index row = 0, rows = bags() > 0 ? X.rows() : 0; row < rows; ++row) {
+      for_each_block(X.row(row, input), scratch, [&](std::size_t i, auto found, double square) {
+        sparse_[i].constant_square += square / 10 / static_cast<double>(rows);
+        entries[i] += static_cast<double>(found.size());
+        rows_with[i] += found.empty() ? 0 : 1;
+      });
+    }
+    for (std::size_t i = 0; i < sparse_.size(); ++i) {
+      sparse_[i].length =
+          std::min(row_length, largest_entry * std::sqrt((entries[i] + 1) / (rows_with[i] + 1)));
+    }
   }
 
   [[nodiscard]] double centred_value(Id target, double x) const {
     const double standard = scales_[target](x);
-    if (columns_.kind == Kind::clipped) {
+    if (clips_) {
       return std::clamp(standard, -10.0, 10.0);
     }
     // Beside the normal scores, a share of the value itself keeps wide gaps wide.
     const double softened = with_soft_tails(standard, 4);
-    const std::span<const Knot> knots = columns_.knots[target];
-    return knots.empty() ? softened : 0.8 * normal_score(x, knots) + 0.3 * softened;
+    return knots_[target].empty() ? softened
+                                  : 0.8 * normal_score(x, knots_[target]) + 0.3 * softened;
   }
 
-  [[nodiscard]] double sparse_value(Id target, double x) const {
-    if (columns_.kind == Kind::clipped) {
+  [[nodiscard]] double sparse_value(BlockKind kind, Id target, double x) const {
+    if (clips_) {
       return std::clamp(scales_[target](x), -10.0, 10.0);
     }
-    return columns_.kind == Kind::counts ? scales_[target](with_soft_tails(x, 1))
-                                         : with_soft_tails(scales_[target](x), 8);
+    return kind == BlockKind::counts ? scales_[target](with_soft_tails(x, 1))
+                                     : with_soft_tails(scales_[target](x), 8);
   }
 
   /// The centred columns come first in the output, and have a value in every row.
@@ -249,7 +307,7 @@ class FeatureScaler {
       }
     };
     for (std::size_t i = 0; i < row.size() && next < centred_; ++i) {
-      if (const Id target = columns_.outputs.find(row.columns[i]); target < centred_) {
+      if (const Id target = target_of_.find(row.columns[i]); target < centred_) {
         add_zeros_before(target);
         scaled.add(next++, centred_value(target, row.values[i]));
       }
@@ -257,45 +315,66 @@ class FeatureScaler {
     add_zeros_before(centred_);
   }
 
-  template <Real Scalar>
-  void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled, Scratch& scratch) const {
-    // A constant counts as one more entry of the row. Scaled with the rest it tells by how much, so
-    // a threshold on a count is still linear in the outputs.
-    const double constant_square = mean_square_ / 10;
-    double square = constant_square;
-    auto& [targets, values] = scratch;
-    targets.clear();
-    values.clear();
-    for (const Id column : row.columns.first(scales_.size() > centred_ ? row.size() : 0)) {
-      columns_.outputs.prefetch(column);
+  /// Calls `visit(i, entries, square)` for each sparse block, with the row's scaled entries in it
+  /// and the sum of their squares.
+  void for_each_block(FeatureRow<double> row, Scratch& scratch, auto visit) const {
+    auto& entries = scratch.entries;
+    entries.clear();
+    for (const Id column : row.columns) {
+      target_of_.prefetch(column);
     }
-    for (std::size_t i = 0; i < row.size() && scales_.size() > centred_; ++i) {
-      const Id target = columns_.outputs.find(row.columns[i]);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const Id target = target_of_.find(row.columns[i]);
       if (target != dropped && target >= centred_ && row.values[i] != 0) {
-        targets.push_back(target);
-        values.push_back(row.values[i]);
+        entries.emplace_back(target, row.values[i]);
         prefetch(&scales_[target]);
       }
     }
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      values[i] = sparse_value(targets[i], values[i]);
-      square += values[i] * values[i];
+    if (sparse_.size() > 1 && !std::is_sorted(entries.begin(), entries.end())) {
+      std::sort(entries.begin(), entries.end());
     }
-    const double factor = square > 0 ? row_length / std::sqrt(square) : 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      scaled.add(targets[i], values[i] * factor);
-    }
-    if (has_length_output()) {
-      scaled.add(static_cast<Id>(scales_.size()), std::sqrt(constant_square) * factor);
+    for (std::size_t i = 0, end = 0; i < sparse_.size(); ++i) {
+      const std::size_t first = end;
+      double square = 0;
+      for (; end < entries.size() && entries[end].first < sparse_[i].end; ++end) {
+        auto& [target, value] = entries[end];
+        value = sparse_value(sparse_[i].kind, target, value);
+        square += value * value;
+      }
+      visit(i, std::span(entries).subspan(first, end - first), square);
     }
   }
 
-  Columns columns_;
+  template <Real Scalar>
+  void add_sparse(FeatureRow<double> row, Features<Scalar>& scaled, Scratch& scratch) const {
+    scratch.factors.clear();
+    for_each_block(row, scratch, [&](std::size_t i, auto entries, double square) {
+      const ScaledBlock& block = sparse_[i];
+      square += block.constant_square;
+      const double factor = !block.is_bag() ? 1 : square > 0 ? block.length / std::sqrt(square) : 0;
+      for (const auto& [target, value] : entries) {
+        scaled.add(target, value * factor);
+      }
+      if (block.is_bag() && !clips_) {
+        scratch.factors.push_back(std::sqrt(block.constant_square) * factor);
+      }
+    });
+    for (auto target = static_cast<Id>(scales_.size()); const double factor : scratch.factors) {
+      scaled.add(target++, factor);
+    }
+  }
+
   bool identity_ = false;
   bool dense_ = false;
+  bool clips_ =
+      false;  // As format version 1 does: every value is linear up to ±10, and stops there.
+  Id inputs_ = 0;
+  std::vector<Id> sources_;          // The input column of each output column.
+  IdMap target_of_;                  // The other way.
   std::vector<ColumnScale> scales_;  // By output column.
-  Id centred_ = 0;                   // How many output columns are centred.
-  double mean_square_ = 0;           // Of the length of a row's other columns.
+  Id centred_ = 0;                   // How many output columns are numbers.
+  Lists<Knot> knots_;                // Of each of those.
+  std::vector<ScaledBlock> sparse_;
 };
 
 }  // namespace hashcrbm::detail

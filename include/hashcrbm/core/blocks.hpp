@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <hashcrbm/core/types.hpp>
+
+namespace hashcrbm {
+
+/// What the features of a `Block` are.
+enum class BlockKind : std::uint8_t {
+  numbers,     ///< Quantities and flags, each on a scale of its own.
+  categories,  ///< A feature for each value of a column, of which a row has one.
+  counts,      ///< How often each of many things occurs, such as words. A row has few of them.
+  weights,     ///< The same, but weighted already, as the terms of a text column are.
+};
+
+/// Consecutive features of one kind, which are scaled together and apart from all others.
+struct Block {
+  BlockKind kind = BlockKind::numbers;
+  Id first = 0;
+  Id count = 0;
+
+  /// Whether it is like a text: a bag of things, of any length.
+  [[nodiscard]] bool is_bag() const { return kind >= BlockKind::counts; }
+
+  bool operator==(const Block&) const = default;
+};
+
+}  // namespace hashcrbm

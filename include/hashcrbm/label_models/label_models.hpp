@@ -1,0 +1,157 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <hashcrbm/core/slots.hpp>
+#include <hashcrbm/label_models/any_label_model.hpp>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// What a list of label models says of one input.
+template <Real Scalar>
+struct ListedLabels {
+  /// Each label that some model lists, the best first, with the first model's score. A label that
+  /// the first does not list gets the lowest score that it gave.
+  std::span<const LabelScore<Scalar>> labels;
+  /// For each of those, the score from each model, or NaN if that does not list it. Empty if there
+  /// is only one model.
+  std::span<const Scalar> by_model = {};
+};
+
+/// The label models of an open model. Each proposes labels, and the calibration reads every score.
+template <Real Scalar>
+struct LabelModels {
+  using Pointer = typename AnyLabelModel<Scalar>::Pointer;
+
+  std::vector<Pointer> fitted;
+  std::vector<Pointer> prototypes = {};  ///< The kinds that a file may hold, for loading it.
+
+  /// Scratch space for one thread.
+  struct Scratch {
+    std::vector<Shortlist<Scalar>> shortlists;
+    Slots ranks;
+    std::vector<LabelScore<Scalar>> labels;
+    std::vector<Scalar> by_model;
+  };
+
+  /// Asks each model for about `length` of the `label_count` labels. Valid until `scratch` is
+  /// reused.
+  ListedLabels<Scalar> score(FeatureRow<Scalar> row, std::size_t length, std::size_t label_count,
+                             Scratch& scratch) const {
+    scratch.shortlists.resize(fitted.size());
+    for (std::size_t model = 0; model < fitted.size(); ++model) {
+      Shortlist<Scalar>& shortlist = scratch.shortlists[model];
+      shortlist.length = length;
+      shortlist.labels.clear();
+      fitted[model]->score(row, shortlist);
+      if (fitted[model]->is_given) {
+        check_and_sort(shortlist, label_count);
+      }
+    }
+    return fitted.size() == 1 ? ListedLabels<Scalar>{scratch.shortlists[0].labels} : merge(scratch);
+  }
+
+  [[nodiscard]] bool accepts(Index features, std::size_t labels) const {
+    return !fitted.empty() && std::all_of(fitted.begin(), fitted.end(), [&](const Pointer& model) {
+      return model->accepts(features, labels);
+    });
+  }
+
+  /// Throws unless the file had each of a user's label models that the type names.
+  void require_all_given() const {
+    const auto given = [](const std::vector<Pointer>& models) {
+      return message(std::count_if(models.begin(), models.end(),
+                                   [](const Pointer& m) { return m->is_given; }));
+    };
+    if (given(fitted) != given(prototypes)) {
+      ArchiveReader::mismatch("number of label models of your own", given(fitted),
+                              given(prototypes));
+    }
+  }
+
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
+    std::vector<std::string> names(self.fitted.size());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      names[i] = self.fitted[i]->name;
+    }
+    archive(names);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if constexpr (A::loading) {
+        self.fitted.push_back(self.prototype(names[i]).loaded(archive));
+      } else {
+        self.fitted[i]->save(archive);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] const AnyLabelModel<Scalar>& prototype(std::string_view name) const {
+    for (const Pointer& model : prototypes) {
+      if (model->name == name) {
+        return *model;
+      }
+    }
+    throw FileError(
+        name.starts_with("part ")
+            ? "the model has a label model of your own, which the type that loads it must name"
+            : message("the model has a label model \"", name.substr(0, 40),
+                      "\", which needs a later release of hashcrbm"));
+  }
+
+  /// Makes a user's shortlist safe to use, and puts the best first.
+  static void check_and_sort(Shortlist<Scalar>& shortlist, std::size_t label_count) {
+    shortlist.ids.clear();
+    for (const auto& [label, score, path] : shortlist.labels) {
+      require(label < label_count, "the label model lists label ", label, ", but there are ",
+              label_count);
+      require(std::abs(score) + std::abs(path) < Scalar{1e15F},
+              "the label model's scores must be finite and below 1e15, but label ", label, " has ",
+              score);
+      shortlist.ids.push_back(label);
+    }
+    std::sort(shortlist.ids.data(), shortlist.ids.data() + shortlist.ids.size());
+    require(ascends(shortlist.ids), "the label model lists a label twice");
+    keep_best(shortlist, shortlist.labels.size(), [](const auto& entry) { return entry.score; });
+    keep_best(shortlist, shortlist.length, [](const auto& entry) { return entry.path; });
+  }
+
+  /// Takes each model's best label, then each model's second, and so on.
+  static ListedLabels<Scalar> merge(Scratch& scratch) {
+    auto& [shortlists, ranks, labels, by_model] = scratch;
+    LabelScore<Scalar> lowest =
+        shortlists[0].labels.empty() ? LabelScore<Scalar>{} : shortlists[0].labels[0];
+    for (const LabelScore<Scalar>& entry : shortlists[0].labels) {
+      lowest = {0, std::min(lowest.score, entry.score), std::min(lowest.path, entry.path)};
+    }
+    ranks.clear();
+    labels.clear();
+    by_model.clear();
+    for (std::size_t place = 0, longest = 1; place < longest; ++place) {
+      for (std::size_t model = 0; model < shortlists.size(); ++model) {
+        const std::vector<LabelScore<Scalar>>& listed = shortlists[model].labels;
+        longest = std::max(longest, listed.size());
+        if (place >= listed.size()) {
+          continue;
+        }
+        const Id rank = ranks.insert(listed[place].label);
+        if (rank == labels.size()) {
+          labels.push_back({listed[place].label, lowest.score, lowest.path});
+          by_model.resize(by_model.size() + shortlists.size(),
+                          std::numeric_limits<Scalar>::quiet_NaN());
+        }
+        labels[rank] = model == 0 ? listed[place] : labels[rank];
+        by_model[rank * shortlists.size() + model] = listed[place].score;
+      }
+    }
+    return {labels, by_model};
+  }
+};
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <hashcrbm/core/blocks.hpp>
+#include <hashcrbm/tables/columns/schema.hpp>
+#include <span>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// The blocks whose kind a schema knows. That leaves out its numbers and flags, since a file may
+/// have a column of those for each word. `schema` may be null.
+inline std::vector<Block> known_blocks(const Schema* schema) {
+  std::vector<Block> blocks;
+  Id first = 0;
+  for (const InputColumn& input :
+       schema != nullptr ? std::span(schema->inputs()) : std::span<const InputColumn>()) {
+    const auto count = static_cast<Id>(input.feature_count());
+    const Id marks = input.marks_missing ? 1 : 0;
+    const auto add = [&](BlockKind kind, Id skipped, Id features) {
+      if (features > 0) {
+        blocks.push_back({kind, first + skipped, features});
+      }
+    };
+    if (input.encoding == Encoding::one_hot && input.values.size() > 1) {
+      add(BlockKind::categories, 0, count);
+    } else if (input.encoding == Encoding::date) {
+      add(BlockKind::numbers, 0, count);
+    } else {
+      if (input.encoding == Encoding::list || input.encoding == Encoding::text) {
+        add(input.encoding == Encoding::list ? BlockKind::counts : BlockKind::weights, 0,
+            count - marks);
+      }
+      add(BlockKind::numbers, count - marks, marks);
+    }
+    first += count;
+  }
+  return blocks;
+}
+
+}  // namespace hashcrbm::detail
