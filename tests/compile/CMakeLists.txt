@@ -49,9 +49,7 @@ function(add_compile_test name source)
     -DHASHCRBM_SHARED_FLOAT -DHASHCRBM_SHARED_DOUBLE ${ARGN} "${source}")
 endfunction()
 
-# The released samples instantiate much the same templates, so they share the translation unit.
-add_compile_test(samples "${CMAKE_CURRENT_BINARY_DIR}/samples.cpp"
-  -include "${CMAKE_CURRENT_SOURCE_DIR}/released_samples.cpp")
+add_compile_test(samples "${CMAKE_CURRENT_BINARY_DIR}/samples.cpp")
 
 set(source "${CMAKE_CURRENT_SOURCE_DIR}/wrong_arguments.cpp")
 add_compile_test(wrong_arguments "${source}" -DWRONG)
