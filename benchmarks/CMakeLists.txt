@@ -1,11 +1,20 @@
 hashcrbm_require_benchmark()
 
+# Builds every program that the scripts in this folder run.
+add_custom_target(bench_all)
+foreach(program IN ITEMS hashcrbm_cli hashcrbm_cli_on_mpi)
+  if(TARGET ${program})
+    add_dependencies(bench_all ${program})
+  endif()
+endforeach()
+
 # Each bench_NAME.cpp is a program bench_NAME.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench_*.cpp)
 foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM name)
   hashcrbm_add_program(${name} "${source}")
   target_link_libraries(${name} PRIVATE benchmark::benchmark_main)
+  add_dependencies(bench_all ${name})
 endforeach()
 
 # The kernel under other instruction sets.

@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        job: [release, python, lint, clang, sanitize, thread, eigen5, libcxx, aarch64, arm32, mingw, workflow]
+        job: [release, python, lint, benchmarks, clang, sanitize, thread, eigen5, libcxx, aarch64, arm32, mingw, workflow]
     steps:
       - uses: actions/checkout@v4
       - if: contains(fromJSON('["lint", "python", "eigen5", "workflow"]'), matrix.job)

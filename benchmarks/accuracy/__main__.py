@@ -49,7 +49,7 @@ def parse_arguments():
                 parser.error(f"{file} is missing")
         arguments.sets.append(data)
     if not arguments.program.is_file():
-        parser.error(f"{arguments.program} is missing: build the release preset, or give --program")
+        parser.error(f"{arguments.program} is missing: run cmake/quickstart benchmarks, or give --program")
     return arguments
 
 
