@@ -265,7 +265,8 @@ TEST_CASE("a Perceptron learns either side of a plane, and generalises") {
   };
   const support::Task train = draw(1);
   Perceptron perceptron;
-  perceptron.fit(train.X, train.Y);
+  perceptron.fit(Matrix<double>{{-1e6, 0, 0}, {1e6, 0, 0}}, Matrix<int>{{1}, {0}});
+  perceptron.fit(train.X, train.Y);  // It starts afresh, or those weights would outlast the fit.
   const auto errors = [&](const support::Task& task) {
     const Features<double> X(task.X);
     int count = 0;
@@ -274,7 +275,6 @@ TEST_CASE("a Perceptron learns either side of a plane, and generalises") {
     }
     return count;
   };
-  CHECK(perceptron.converged());
   CHECK(errors(train) == 0);
   CHECK(errors(draw(2)) < 10);
 }
@@ -285,9 +285,7 @@ TEST_CASE("a Perceptron gives up on exclusive or, and refuses bad shapes") {
   Perceptron perceptron({.max_epochs = 50});
   CHECK_THROWS_WITH(perceptron.classify({}), contains("not been fitted"));
   perceptron.fit(X, y);
-  perceptron.fit(X, y);  // It starts afresh.
-  CHECK_FALSE(perceptron.converged());
-  CHECK(perceptron.epochs() == 50);
+  CHECK(perceptron.fitted());
   CHECK_THROWS_WITH(perceptron.fit(X, y.topRows(3)), contains("4 by 1, but is 3 by 1"));
   CHECK_THROWS_WITH(Perceptron({.max_epochs = 0}), contains("max_epochs"));
   const Features<double> wide(support::sign_task(1, 3, 1).X);

@@ -57,7 +57,6 @@ class FactoredCRBM {
     return rbm_.units(detail::layer::style) - (fitted() ? 1 : 0);
   }
   [[nodiscard]] int order() const { return linear_.order(); }
-  [[nodiscard]] Factors factors() const { return factors_; }
   [[nodiscard]] const SamplingOptions& options() const { return options_; }
   [[nodiscard]] const FitReport& report() const { return report_; }
 

@@ -157,16 +157,6 @@ class Labels {
     return matched == on(row).size();
   }
 
-  /// Sets the known labels of a row to 0 or 1 in `values`, and leaves the unknown ones.
-  template <Real Scalar>
-  void overwrite(Index row, std::span<Scalar> values) const {
-    for (Id label = 0; label < values.size(); ++label) {
-      if (!detail::has_id(unknown(row), label)) {
-        values[label] = detail::has_id(on(row), label) ? 1 : 0;
-      }
-    }
-  }
-
   /// How often each label is on where `rows` know it. Half a count for each value keeps the result
   /// off 0 and 1.
   [[nodiscard]] std::vector<double> frequencies(Ids rows) const {

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <hashcrbm/core/types.hpp>
 #include <span>
-#include <utility>
 
 namespace hashcrbm::detail {
 

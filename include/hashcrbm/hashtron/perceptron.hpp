@@ -34,12 +34,14 @@ class Perceptron {
                     " by 1, but is ", y.rows(), " by ", y.cols());
     detail::require(y.unknown_count() == 0, "fit: only HashCRBM trains on unknown labels");
     Perceptron fitted(options_);
+    fitted.fitted_ = true;
     fitted.weights_.resize(detail::to_size(X.cols()));
     Random random(options_.seed);
     std::vector<Id> rows = detail::first_ids(detail::to_size(X.rows()));
-    while (fitted.epochs_ < options_.max_epochs && !fitted.converged_) {
+    bool converged = false;
+    for (int epoch = 0; epoch < options_.max_epochs && !converged; ++epoch) {
       random.shuffle(rows);
-      fitted.run_epoch(X, y, rows);
+      converged = fitted.run_epoch(X, y, rows);
     }
     *this = std::move(fitted);
   }
@@ -52,36 +54,29 @@ class Perceptron {
     return sum > 0;
   }
 
-  [[nodiscard]] bool fitted() const { return epochs_ > 0; }
-
-  /// Whether the last epoch made no error.
-  [[nodiscard]] bool converged() const { return converged_; }
-  [[nodiscard]] int epochs() const { return epochs_; }
+  [[nodiscard]] bool fitted() const { return fitted_; }
 
  private:
-  void run_epoch(const FeatureView& X, const Labels& y, Ids rows) {
-    ++epochs_;
-    converged_ = true;
+  /// Returns whether it classified every row correctly.
+  bool run_epoch(const FeatureView& X, const Labels& y, Ids rows) {
+    bool all_correct = true;
     FeatureView::Scratch scratch;
     for (const Id row : rows) {
       const FeatureRow<double> u = X.row(row, scratch);
       if (const bool truth = !y.on(row).empty(); classify(u) != truth) {
-        correct(u, truth ? 1 : -1);
-        converged_ = false;
+        const double sign = truth ? 1 : -1;
+        u.for_each_non_zero([&](Id column, double value) { weights_[column] += sign * value; });
+        bias_ += sign;
+        all_correct = false;
       }
     }
-  }
-
-  void correct(FeatureRow<double> u, double sign) {
-    u.for_each_non_zero([&](Id column, double value) { weights_[column] += sign * value; });
-    bias_ += sign;
+    return all_correct;
   }
 
   PerceptronOptions options_;
   std::vector<double> weights_;
   double bias_ = 0;
-  int epochs_ = 0;
-  bool converged_ = false;
+  bool fitted_ = false;
 };
 
 }  // namespace hashcrbm

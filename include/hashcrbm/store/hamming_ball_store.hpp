@@ -95,7 +95,6 @@ class HammingBallStore {
 
   [[nodiscard]] int bits() const { return bits_; }
   [[nodiscard]] std::size_t bucket_count() const { return codes_.size(); }
-  [[nodiscard]] const Directory& directory() const { return directory_; }
 
   /// Every distinct id, ascending.
   [[nodiscard]] Ids ids() const { return ids_; }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <hashcrbm/boltzmann/sampling/mean_field.hpp>
 #include <hashcrbm/boltzmann/sampling_options.hpp>
 #include <utility>
