@@ -273,7 +273,7 @@ TEST_CASE("every trainer of a FullCRBM learns at its default rate, as evaluate r
   CHECK_THROWS_WITH(model.fit(train.X, test.Y), contains("600 rows"));
 }
 
-TEST_CASE("a FullCRBM whose features never vary is still judged by its squared error") {
+TEST_CASE("a FullCRBM whose features never vary is still validated by squared error") {
   const support::Task task = support::sign_task(100, 4, 3, 1);
   FullCRBM<> model({.hidden_units = 2, .max_epochs = 3});
   model.fit(Matrix<double>::Ones(100, 2), task.Y);

@@ -136,14 +136,14 @@ void DeepBoltzmannMachine<Scalar>::fit(const FeatureView& V, const DeepBeliefNet
   auto [rbm, report] =
       detail::train_density(states, Visible::binary, fitted.rbm_, shape, options, on_progress);
 
-  // Where the stack's weights are so large that the chains never move, this training only does
-  // harm.
+  // If the stack's weights are so large that the chains do not mix, joint training lowers the
+  // bound. Compare it before and after on a sample of the rows, and keep the better weights.
   std::vector<Id> rows = detail::first_ids(detail::to_size(V.rows()));
   Random(options.seed).shuffle(rows);
   rows.resize(std::min(rows.size(), detail::rows_to_choose_by));
-  const Matrix<Scalar> judges = states.select(rows).to_dense();
+  const Matrix<Scalar> sampled_rows = states.select(rows).to_dense();
   const auto bound = [&] {
-    return fitted.log_probability_bound(judges, fitted.log_partition(detail::rough_annealing))
+    return fitted.log_probability_bound(sampled_rows, fitted.log_partition(detail::rough_annealing))
         .mean();
   };
   const double bound_at_start = bound();
@@ -156,8 +156,9 @@ void DeepBoltzmannMachine<Scalar>::fit(const FeatureView& V, const DeepBeliefNet
   *this = std::move(fitted);
 }
 
-/// A middle layer now hears from both sides, where in the stack it heard from one at a time. So the
-/// upper weights are halved, and the biases are moved until each layer's mean input is as it was.
+/// A middle layer now gets input from both neighbours, where in the stack it had one at a time. So
+/// the upper weights are halved, and the biases are moved until each layer's mean input is as it
+/// was.
 template <Real Scalar>
 detail::RBMShape<Scalar> DeepBoltzmannMachine<Scalar>::start_from(
     const DeepBeliefNetwork<Scalar>& stack, const FeatureView& V) {

@@ -109,7 +109,7 @@ class FactoredCRBM {
   Factors factors_;
   SamplingOptions options_;
   FitReport report_;
-  Matrix<Wide> whitening_;  // Styles differ in the small differences between neighbouring frames.
+  Matrix<Wide> whitening_;  // Of the past. Neighbouring frames are highly correlated.
   detail::LabelLayer<Scalar> labels_;
   detail::FactoredRBM<Scalar> rbm_;
 };
@@ -201,7 +201,7 @@ void FactoredCRBM<Scalar>::check_labels(const std::vector<StyledSeries>& all) {
 }
 
 /// The loads of v start small, and with them the energy. Those of h start large: hidden units that
-/// start out linear would find nothing that the other factors have not.
+/// start in their linear range would only duplicate the other factors.
 template <Real Scalar>
 void FactoredCRBM<Scalar>::draw_weights(const detail::Layers<Scalar>& states) {
   const std::array sizes{0.1, 3.0, 1.0, 1.0};

@@ -6,9 +6,9 @@
 
 namespace hashcrbm::detail {
 
-/// Brings columns to mean 0 and variance 1, and back. Unlike `FeatureScaler` it loses nothing, as
-/// the values of Gaussian visible units must not. A constant column is only centred, and whatever
-/// a model makes of it comes back as that constant: it has no unit in which noise would be small.
+/// Brings columns to mean 0 and variance 1, and back. Unlike `FeatureScaler` it is invertible,
+/// which Gaussian visible units need. A constant column is only centred, and `undo` always gives
+/// that constant back, since the column has no scale for the model's noise.
 template <Real Number>
 struct Standardiser {
   RowVector<Number> mean;

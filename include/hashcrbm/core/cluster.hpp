@@ -71,7 +71,7 @@ class Cluster {
   /// Waits until every process has called it, and returns the bytes of each, by rank.
   virtual std::vector<std::string> all_gather(std::string bytes) = 0;
 
-  /// It takes the place of the exchange that the others are waiting in.
+  /// Sends the failure as this process's part of the exchange that the others are waiting in.
   void announce(std::string_view cause) {
     if (!knows_of_failure_) {
       knows_of_failure_ = true;

@@ -109,8 +109,8 @@ class Labels {
     weights_ = std::move(weights);
   }
 
-  /// Rows of one group, such as those of a patient or an author, are never used to judge each
-  /// other. Any numbers will do.
+  /// Rows of one group, such as those of a patient or an author, are held out together, so none is
+  /// used to validate a model that trained on another. Any numbers will do.
   void set_groups(std::vector<Id> groups) {
     detail::require(std::ssize(groups) == rows(), "there are ", groups.size(), " groups for ",
                     rows(), " rows");
@@ -157,8 +157,8 @@ class Labels {
     return matched == on(row).size();
   }
 
-  /// How often each label is on where `rows` know it. Half a count for each value keeps the result
-  /// off 0 and 1.
+  /// How often each label is on where `rows` know it. A pseudo-count of ½ for on and for off keeps
+  /// the result strictly between 0 and 1.
   [[nodiscard]] std::vector<double> frequencies(Ids rows) const {
     std::vector<double> ones(detail::to_size(cols_), 0.5);
     std::vector<double> unknowns(ones.size());
@@ -225,8 +225,8 @@ class Labels {
 
 namespace detail {
 
-/// The rows that have a known label and a weight: the others have nothing to teach. Throws if there
-/// is nothing to learn from at all.
+/// The rows that have a known label and a positive weight. Throws if there are none, or if the
+/// labels are unknown where they should have been given as off.
 inline std::vector<Id> labelled_rows(const Labels& Y, const char* context = "fit: ") {
   std::vector<Id> rows = first_ids(to_size(Y.rows()));
   std::erase_if(

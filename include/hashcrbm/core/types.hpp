@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <vector>
 
-// Missing values are NaN, and bad input is told by being NaN or infinite. These flags would remove
-// every such test without a word.
+// Missing values are NaN, and input is checked for NaN and infinity. These flags would silently
+// remove every such test.
 #if (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error \
     "hashcrbm needs NaN and infinity: add -fno-finite-math-only after -ffast-math or -Ofast, or drop /fp:fast"

@@ -28,7 +28,7 @@ struct Gradient {
 ///
 /// `shuffle` orders the rows for an epoch.
 ///
-/// `held_out_score` judges weights on the rows of `X` that it holds out, if any. Lower is better.
+/// `held_out_score` is the validation loss on the rows of `X` that it holds out, if any.
 template <class O, class Scalar>
 concept Objective =
     Real<Scalar> &&

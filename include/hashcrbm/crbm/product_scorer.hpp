@@ -20,7 +20,7 @@ namespace hashcrbm {
 /// cached for each label set, so a hidden unit costs one multiply-add and one multiply.
 ///
 /// A factor is a weighted mean of 1 and e^cⱼ. No input can make it overflow, and the drive alone
-/// bounds the product, which `cache` checks: the units are dealt out to eight lanes, each lane's
+/// bounds the product, which `cache` checks: the units are split among eight lanes, each lane's
 /// product must fit a float, and then the product of the lanes fits a double. A label set that
 /// fails the check keeps c itself and is scored by softplus, so any weights give exact results.
 template <Real Scalar>

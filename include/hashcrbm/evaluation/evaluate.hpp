@@ -159,7 +159,7 @@ class Evaluator {
     Propensities propensities;
   };
 
-  /// What is found of one row, besides its probabilities.
+  /// One row's decisions, ranking measures and candidates.
   struct Outcome {
     IdLists predicted;  // Under each rule.
     detail::RowRanking ranking;

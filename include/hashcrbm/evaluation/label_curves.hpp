@@ -13,7 +13,7 @@
 
 namespace hashcrbm {
 
-/// What comes of predicting all that score at least `threshold`.
+/// The precision and recall of predicting every label that scores at least `threshold`.
 struct CurvePoint {
   double threshold = 0;
   double precision = 0;
@@ -93,7 +93,7 @@ class CurveTally {
 
   template <Real Scalar>
   double highest_dropped(std::span<const Scalar> scores) {
-    // A heap of the highest so far, which nearly all of many labels are too low to enter.
+    // A heap of the highest so far, which most scores are too low to enter.
     highest_.assign(kept_in_row_ + 1, -HUGE_VAL);
     for (const Scalar score : scores) {
       if (static_cast<double>(score) > highest_.front()) {

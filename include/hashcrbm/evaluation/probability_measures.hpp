@@ -48,8 +48,8 @@ class ProbabilityTally {
     const Ids unknown = truth.unknown(row);
     FixedPointSum improbable;  // The total of those labels' probabilities.
     for (Id label = 0, ons = 0, unknowns = 0; label < labels_.size(); ++label) {
-      // The labels up to the next that is on or unknown are off. Nearly all of many are improbable
-      // too, and there the series is as exact as the logarithm.
+      // The labels up to the next that is on or unknown are off. Most have a tiny p, for which
+      // three terms of the series of −log(1 − p) are as exact as the logarithm.
       const Id next = std::min({ons < on.size() ? on[ons] : UINT32_MAX,
                                 unknowns < unknown.size() ? unknown[unknowns] : UINT32_MAX,
                                 static_cast<Id>(labels_.size() - 1)});
@@ -109,7 +109,7 @@ class ProbabilityTally {
   };
 
   struct Bin {
-    FixedPointSum weight;  // Not kept for the first, which has nearly all of many labels.
+    FixedPointSum weight;  // Incomplete in the first bin, where `measures` uses the remainder.
     FixedPointSum expected;
     FixedPointSum on;
   };

@@ -21,7 +21,7 @@ struct FoldOptions {
   std::uint64_t seed = 0;
   /// For `cross_validate`. Its `on_row` is given each row's held-out probabilities.
   EvaluationOptions evaluation = {};
-  /// For `cross_validate` of a table: rows that make the choices of every fold's fit, or null.
+  /// For `cross_validate` of a table: the validation rows of every fold's fit, or null.
   const Table* validation = nullptr;
 };
 

@@ -15,16 +15,16 @@ namespace hashcrbm {
 /// A `BucketDirectory` of two bytes a bucket, at any code width: `HashCRBM<float, 32,
 /// HashtronDirectory>`.
 ///
-/// Codes are dealt to shards of about four. A shard of k codes learns one step, modulo k, that
+/// Codes are hashed to shards of about four. A shard of k codes learns one step, modulo k, that
 /// sends each to a different one of the shard's k buckets: a minimal perfect hash. An absent code
-/// lands in some bucket too, and is told by the code that is stored there.
+/// lands in some bucket too, and is recognised because another code is stored there.
 class HashtronDirectory {
  public:
   /// Puts each of the distinct `codes` in its bucket.
   template <int Bits>
     requires CodeWidth<Bits>
   void build(std::span<Code<Bits>> codes) {
-    // A shard that is too full to solve is rare. Then all is dealt again, to smaller shards.
+    // Rarely, a shard is too full to solve. Then all codes are hashed again, to smaller shards.
     constexpr std::uint64_t attempts = 8;
     std::vector<std::uint64_t> digests(codes.size());
     for (std::uint64_t attempt = 0; attempt < attempts; ++attempt) {

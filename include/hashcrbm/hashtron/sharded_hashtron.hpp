@@ -14,7 +14,7 @@ namespace hashcrbm {
 
 /// A Hashtron for many keys: about two bits a key, learned in linear time, queried in constant.
 ///
-/// Keys are dealt to shards of about eight. Each shard is a program of one step, modulo 2, whose
+/// Keys are hashed to shards of about eight. Each shard is a program of one step, modulo 2, whose
 /// salt comes from a 16-bit nonce. The few shards too full for any nonce pass their keys on to a
 /// next, smaller level. `save` and `load` take it.
 class ShardedHashtron {

@@ -20,8 +20,8 @@ struct Ball {
   /// The radius grows until the ball holds this many distinct ids, or all that there are.
   int min_candidates = 0;
 
-  /// One more shell of a large store can hold many times what was asked for. Its lookups end once
-  /// the ball holds this many ids, and those that flip only later, finer bits come first.
+  /// Growing the radius by one can add many times `min_candidates`, so its lookups stop once the
+  /// ball holds this many ids. Codes that differ only in the later, finer bits are looked up first.
   [[nodiscard]] std::size_t candidate_limit() const {
     return 2 * detail::to_size(std::max(min_candidates, 256));
   }

@@ -30,14 +30,14 @@ struct MeanField {
   Visible kind = Visible::binary;
   /// Keep the step of lowest free energy, as CD-PercLoss trains for, not the last.
   bool keep_lowest = false;
-  /// Whether the hidden units start from their answer to v = 0, the mean of Gaussian units, or else
-  /// at their centre of ½. For binary units v = 0 is a blank picture, which ten steps do not leave.
+  /// Whether the hidden units start at p(h | v = 0), or else at ½. v = 0 is the mean of Gaussian
+  /// units, but for binary units it is too far from the data to converge from in ten steps.
   bool starts_at_zero = kind == Visible::gaussian;
 
   static constexpr int steps = 10;
 
-  /// CD-PercLoss trains b to be a start by itself. Under the other trainers it has no meaning
-  /// without the hidden units' input.
+  /// CD-PercLoss starts from the visible biases b alone, as it did in training. The other trainers
+  /// add the hidden units' input, since their b is no prediction by itself.
   template <Real Scalar, Bipartite<Scalar> Machine>
   [[nodiscard]] GibbsChains<Scalar, Machine> start(const Machine& rbm,
                                                    const Matrix<Scalar>& activations) const {

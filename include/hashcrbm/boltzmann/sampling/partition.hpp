@@ -50,7 +50,7 @@ Vector<Number> log_sum_over_units(Visible kind, const Matrix<Number>& field) {
 
 }  // namespace detail
 
-/// Whether `exact_log_partition` can do a model.
+/// Whether a model is small enough for `exact_log_partition`.
 template <Real Scalar>
 bool is_enumerable(const ConditionalRBM<Scalar>& rbm, Visible kind) {
   return rbm.hidden() <= max_enumerated_units ||

@@ -15,7 +15,7 @@ namespace hashcrbm::detail {
 /// and the style.
 ///
 /// Gaussian units have variance 1, and neighbouring frames are so alike that descent would take
-/// long to find even this part. So a model's visible units are what it leaves, standardised.
+/// long to find even this part. So a model's visible units are its standardised residuals.
 template <Real Number>
 class Autoregression {
   using Frames = Matrix<Number>;
@@ -26,7 +26,7 @@ class Autoregression {
   struct Examples {
     Frames past;       ///< Those frames, standardised, side by side.
     Frames styles;     ///< Each number scaled so that training had it from 0 to 1.
-    Frames residuals;  ///< What the linear part leaves of the frame, standardised.
+    Frames residuals;  ///< The frame minus the linear prediction, standardised.
 
     [[nodiscard]] Frames inputs() const {
       Frames both(past.rows(), past.cols() + styles.cols());
@@ -79,7 +79,7 @@ class Autoregression {
     return row;
   }
 
-  /// What each number of a style takes from `Examples::residuals`.
+  /// What each number of a style subtracts from `Examples::residuals`.
   [[nodiscard]] Frames style_offsets() const {
     return linear_.bottomRows(style_size()).array().rowwise() / residual_scale_.divisors().array();
   }

@@ -103,7 +103,7 @@ class GatedRBM {
   [[nodiscard]] Index visible() const { return factored_->units(layer::visible); }
   [[nodiscard]] Index hidden() const { return factored_->units(layer::hidden); }
 
-  /// [a b] for each row. A layer's bias is what the factors send it that lack the other layer.
+  /// [a b] for each row. The bias of h comes from the factors that lack v, and vice versa.
   [[nodiscard]] Matrix<Scalar> activations() const {
     const Index size = factored_->group_size;
     const Layers<Scalar>& weights = factored_->weights;

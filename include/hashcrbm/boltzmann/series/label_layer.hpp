@@ -21,7 +21,7 @@ std::pair<Layers<Scalar>, Vector<Scalar>> sum_out_hidden(const FactoredRBM<Scala
 template <Real Scalar>
 struct LabelLayer {
   RowVector<Scalar> log_priors;  ///< Of a frame's style. Empty in a three-way model.
-  Matrix<Scalar> offsets;        ///< What the linear part takes from v in each style.
+  Matrix<Scalar> offsets;        ///< What the linear part subtracts from v in each style.
 
   [[nodiscard]] Index styles() const { return log_priors.size(); }
 

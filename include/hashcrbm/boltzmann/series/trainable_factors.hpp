@@ -82,8 +82,8 @@ class TrainableFactors {
     const Matrix<Scalar> error =
         contrast_.inference()(rbm, rbm.activations()) - states[layer::visible];
     const Matrix<Scalar> log_p = labels_.log_posterior(average_, states);
-    const Scalar surprise = -states[layer::style].leftCols(log_p.cols()).cwiseProduct(log_p).sum();
-    return static_cast<double>((error.squaredNorm() + 2 * surprise) /
+    const Scalar log_loss = -states[layer::style].leftCols(log_p.cols()).cwiseProduct(log_p).sum();
+    return static_cast<double>((error.squaredNorm() + 2 * log_loss) /
                                static_cast<Scalar>(error.size()));
   }
 

@@ -31,7 +31,7 @@ RowVector<Scalar> biases_for(const RowVector<Scalar>& means, Visible kind) {
   return (means.array() / (1 - means.array())).log();
 }
 
-/// What held-out rows measure, for each visible unit.
+/// The validation loss, as a mean over the visible units.
 enum class HeldOutLoss : std::uint8_t {
   squared_error,  ///< Of the mean-field prediction.
   surprise,       ///< −log p(v) of a model with no input, which costs far more.
@@ -41,7 +41,7 @@ enum class HeldOutLoss : std::uint8_t {
 /// constant. If v̂ were an exact sample, its gradient would be that of −log p(v | u) on average.
 ///
 /// `V` holds the visible vector of each row, and must outlive it. If the model has more visible
-/// units, those are latent, and the likelihood gives way to its mean-field bound.
+/// units, those are latent, and the mean-field bound replaces the likelihood.
 template <Real Scalar>
 class Contrastive {
  public:
@@ -101,7 +101,7 @@ class Contrastive {
       return std::nullopt;
     }
     if (held_out_loss_ == HeldOutLoss::surprise) {
-      return held_out_surprise(rbm) / static_cast<double>(rbm.visible());
+      return held_out_log_loss(rbm) / static_cast<double>(rbm.visible());
     }
     Vector<Scalar> errors(std::ssize(held_out_));
     for_activations(
@@ -117,7 +117,7 @@ class Contrastive {
  private:
   [[nodiscard]] Visible kind() const { return contrast_.inference().kind; }
 
-  [[nodiscard]] double held_out_surprise(const ConditionalRBM<Scalar>& rbm) const {
+  [[nodiscard]] double held_out_log_loss(const ConditionalRBM<Scalar>& rbm) const {
     const GibbsChains<Scalar> chains(rbm, kind(), visible_->select(held_out_).to_dense());
     const LogPartition log_z = annealed_log_partition(
         rbm, kind(), biases_for(unit_means(*visible_, kind()), kind()), rough_annealing);
