@@ -66,15 +66,20 @@ TEST_CASE(
   for (Index row = 0; row < samples.rows(); ++row) {
     shares(oracle::number(oracle::row(samples, row))) += 1.0 / 5000;
   }
+  const Matrix<double> top = machine.hidden(oracle::all_states(4)).cast<double>();
+  REQUIRE(top.cols() == sizes.back());
+  oracle::Model last_unit_off = rbm;  // The last unit of the top layer.
+  last_unit_off.bias(sizes.size() % 2 == 1 ? rbm.hidden() - 1 : rbm.bias.size() - 1) = -200;
   for (Index v = 0; v < 16; ++v) {
     const double p = weight(rbm, oracle::state(v, 4)) / z;
     CHECK(bound(v) < std::log(p) + 1e-5);
     CHECK(bound(v) > std::log(p) - (sizes.size() == 1 ? 1e-5 : 0.2));
     CHECK_THAT(shares(v), WithinAbs(p, 0.03));
+    const double exact = 1 - weight(last_unit_off, oracle::state(v, 4)) / (p * z);
+    CHECK_THAT(top(v, top.cols() - 1), WithinAbs(exact, sizes.size() == 1 ? 1e-5 : 0.005));
   }
   // The stack was left half trained, at about the −2.6 of independent units. The source has −1.9.
   CHECK(machine.log_probability_bound(V, machine.log_partition()).mean() > -2.1);
-  CHECK(machine.hidden(V).cols() == sizes.back());
   if (sizes.size() == 4) {  // Layers 0 and 3 are not neighbours, nor are 4 and 1.
     CHECK(rbm.coupling.topRightCorner(4, 2).isZero(0));
     CHECK(rbm.coupling.bottomLeftCorner(1, 3).isZero(0));

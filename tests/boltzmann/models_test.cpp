@@ -139,7 +139,7 @@ TEST_CASE("an RBM chooses a strong decay for noise and a weak one for patterns, 
   CHECK(support::same_bytes(fitted(noise, {.threads = 3}), chosen));
 
   const RBM<> patterns = fitted(bars_and_stripes().replicate(4, 1), {.threads = 1});
-  CHECK(patterns.report().trials.front().setting.weight_decay < 1);
+  CHECK(patterns.report().trials.front().setting.weight_decay == 0.01);
 }
 
 TEST_CASE("CD restores noisy pictures far better than a model without hidden units") {
@@ -216,7 +216,13 @@ TEST_CASE("a constant column of real values stays constant") {
   rbm.fit(X);
   CHECK((support::round_trip<RBM<>>(rbm).sample(20, 5).col(1).array() - 1e-3).abs().maxCoeff() <
         1e-12);
-  CHECK(rbm.free_energy(X).allFinite());
+  // The constant column is 0 once standardised, and adds nothing to the log of the Jacobian.
+  const Vector<double> centred = X.col(0).array() - X.col(0).mean();
+  const double deviation = centred.norm() / std::sqrt(200.0);
+  const double z = centred(0) / deviation;
+  CHECK_THAT(
+      rbm.free_energy(X)(0),
+      WithinAbs(z * z / 2 - std::log(oracle::weight(rbm.parameters(), {z, 0}) / deviation), 1e-5));
   TimeSeriesCRBM<> series(2, options);
   series.fit(X);
   CHECK((series.forecast(X, 20).col(1).array() - 1e-3).abs().maxCoeff() < 1e-12);

@@ -195,6 +195,8 @@ TEST_CASE("annealing finds the exact log Z, and its error estimate is honest") {
     CHECK_THAT(log_z.value, WithinAbs(exact, 0.2));
     squared_scores += std::pow((log_z.value - exact) / log_z.standard_error, 2) / 12;
   }
+  // With true standard errors this is χ² / 12, of 12 degrees of freedom: in range 99.8% of the
+  // time.
   CHECK(squared_scores > 0.2);
   CHECK(squared_scores < 3);
   CHECK(estimate(0, 3).value == estimate(0, 1).value);
