@@ -1,6 +1,7 @@
 #include "column_report.hpp"
 
 #include <array>
+#include <hashcrbm/core/option_name.hpp>
 #include <map>
 
 #include "io/text.hpp"
@@ -8,18 +9,21 @@
 namespace hashcrbm::cli {
 namespace {
 
+using detail::option_name;
+using detail::pass_option;
 using io::concatenate;
 
 /// By `Encoding`.
 constexpr std::array kind_names{"number", "yes or no", "category", "list", "date", "text"};
 
-constexpr const char* grouping_hint =
-    "To keep the rows of each together in validation, pass --groups";
+std::string grouping_hint() {
+  return "To keep the rows of each together in validation, " + pass_option("groups");
+}
 
 std::string reason_for(LeftOut reason) {
   switch (reason) {
     case LeftOut::ignored:
-      return "--ignore names it";
+      return option_name("ignore") + " names it";
     case LeftOut::given_groups:
       return "it gives the groups";
     case LeftOut::given_weights:
@@ -27,12 +31,13 @@ std::string reason_for(LeftOut reason) {
     case LeftOut::empty:
       return "it has no value";
     case LeftOut::counter:
-      return "it counts the rows. If it is a quantity, pass --numeric";
+      return "it counts the rows. If it is a quantity, " + pass_option("numeric");
     case LeftOut::groups:
-      return concatenate("it names groups of rows. ", grouping_hint,
-                         ". To read it, pass --nominal");
+      return concatenate("it names groups of rows. ", grouping_hint(), ". To read it, ",
+                         pass_option("nominal"));
     default:
-      return "it names the rows. To read it, pass --text, --nominal or --numeric";
+      return concatenate("it names the rows. To read it, ", pass_option("text"), ", ",
+                         option_name("nominal"), " or ", option_name("numeric"));
   }
 }
 
@@ -42,7 +47,7 @@ std::string input_lines(const Schema& schema) {
   for (const InputColumn& input : schema.inputs()) {
     names_of_kind[input.encoding].push_back(input.name);
     if (input.names_groups) {
-      hints += concatenate(excerpt(input.name), " names groups of rows. ", grouping_hint, ".\n");
+      hints += concatenate(excerpt(input.name), " names groups of rows. ", grouping_hint(), ".\n");
     }
   }
   std::string text;
@@ -57,23 +62,6 @@ std::string input_lines(const Schema& schema) {
   return text + hints;
 }
 
-/// Tags are often typed by hand, and each spelling becomes a label.
-std::string lookalike_lines(const std::vector<std::string>& tags) {
-  constexpr int most_lines = 10;
-  std::map<std::string, std::string_view> first_spelling;
-  std::string text;
-  for (int lines = 0; const std::string& tag : tags) {
-    std::string key = io::to_lower(tag);
-    key.resize(key.find_last_not_of('.') + 1);
-    if (const auto [first, is_new] = first_spelling.emplace(key, tag);
-        !is_new && lines++ < most_lines) {
-      text += concatenate("The tags ", excerpt(first->second), " and ", excerpt(tag),
-                          " look alike, but are two labels.\n");
-    }
-  }
-  return text;
-}
-
 std::string label_lines(const Schema& schema) {
   const std::vector<std::string>& names = schema.label_names();
   if (const auto& tags = schema.tag_column(); tags && schema.lists_tags()) {
@@ -82,7 +70,7 @@ std::string label_lines(const Schema& schema) {
                        : tags->separator.empty()
                            ? ""
                            : ", with " + excerpt(tags->separator) + " between",
-                       ": ", listed(names), ".\n", lookalike_lines(names));
+                       ": ", listed(names), ".\n");
   }
   std::string text = "Labels: " + listed(names) + ".\n";
   for (std::size_t label = 0; label < names.size(); ++label) {
@@ -98,16 +86,6 @@ std::string label_lines(const Schema& schema) {
 std::string times(std::size_t count) { return count == 1 ? "once" : concatenate(count, " times"); }
 
 }  // namespace
-
-std::string listed(std::span<const std::string> names) {
-  constexpr std::size_t most = 12;
-  const std::size_t shown = names.size() <= most ? names.size() : most / 2;
-  std::string text;
-  for (std::size_t i = 0; i < shown; ++i) {
-    text += (i > 0 ? ", " : "") + excerpt(names[i]);
-  }
-  return shown < names.size() ? concatenate(text, " and ", names.size() - shown, " more") : text;
-}
 
 std::vector<std::pair<std::string, std::string>> column_kinds(const Schema& schema) {
   std::vector<std::pair<std::string, std::string>> kinds;

@@ -7,11 +7,10 @@
 #include <utility>
 #include <vector>
 
-// What the program says of the columns.
+// What the program and the Python package say of the columns.
 namespace hashcrbm::cli {
 
-/// In quotes, with commas between. A long list ends after its first few.
-std::string listed(std::span<const std::string> names);
+using detail::listed;
 
 /// The name and the kind of each column that is no label.
 std::vector<std::pair<std::string, std::string>> column_kinds(const Schema& schema);

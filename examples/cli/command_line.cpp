@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <concepts>
+#include <hashcrbm/model/options.hpp>
 #include <hashcrbm/version.hpp>
 #include <iostream>
 
@@ -10,41 +11,69 @@
 namespace hashcrbm::cli {
 namespace {
 
-template <class Enum>
-CLI::Option* add_choice(CLI::App& app, const std::string& flag, std::optional<Enum>& target,
-                        const Names<Enum>& names, const std::string& help) {
-  const auto choose = [&target, names](const std::string& chosen) {
-    target = std::ranges::find(names, chosen, &Names<Enum>::value_type::first)->second;
+template <NamedEnum Enum>
+std::vector<std::string> names_of() {
+  std::vector<std::string> names;
+  std::ranges::transform(value_names(Enum{}), std::back_inserter(names), with_hyphens);
+  return names;
+}
+
+template <NamedEnum Enum>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, auto set, const std::string& help) {
+  const auto choose = [set](const std::string& chosen) {
+    const std::vector<std::string> names = names_of<Enum>();
+    set(static_cast<Enum>(std::ranges::find(names, chosen) - names.begin()));
   };
   return app.add_option_function<std::string>(flag, choose, help)
       ->type_name("NAME")
-      ->check(CLI::IsMember(names));
+      ->check(CLI::IsMember(names_of<Enum>()));
 }
 
 /// CLI11's own conversion reads 010 as eight, and -1 as the largest unsigned number.
-template <std::integral Number, class Target>
-CLI::Option* add_count(CLI::App& app, const std::string& flag, Target& target,
-                       const std::string& help) {
-  const auto convert = [&target, flag](const std::string& text) {
+template <std::integral Number>
+CLI::Option* add_whole(CLI::App& app, const std::string& flag, auto set, const std::string& help) {
+  const auto convert = [set, flag](const std::string& text) {
     Number number = 0;
     const char* const last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, number);
     if (error != std::errc{} || end != last) {
       throw CLI::ValidationError(flag, '"' + text + "\" is not a whole number within its range");
     }
-    target = number;
+    set(number);
   };
   return app.add_option_function<std::string>(flag, convert, help)->type_name("N");
 }
 
-void add_switch(CLI::App& app, const std::string& name, std::optional<bool>& target,
-                const std::string& help) {
-  app.add_flag_function(
-      "--" + name + ",!--no-" + name, [&target](std::int64_t count) { target = count > 0; }, help);
+CLI::Option* add_count(CLI::App& app, const std::string& flag, auto& target,
+                       const std::string& help) {
+  return add_whole<int>(app, flag, [&target](int count) { target = count; }, help);
 }
 
-void add_threads(CLI::App& app, auto& target) {
-  add_count<int>(app, "--threads", target, "Threads to use, or 0 for one for each core");
+/// The flag of one of the library's options, whose values are of type `T`.
+template <class T>
+CLI::Option* add_declared(CLI::App& app, const OptionInfo& info, OptionFlags& flags) {
+  const std::string flag = flag_of(info.name);
+  const auto set = [&flags, name = info.name](T value) { flags.given[name] = value; };
+  if constexpr (NamedEnum<T>) {
+    return add_choice<T>(app, flag, set, info.help);
+  } else if constexpr (std::same_as<T, bool>) {
+    return app.add_flag_function(
+        flag + ",!--no-" + flag.substr(2), [set](std::int64_t count) { set(count > 0); },
+        info.help);
+  } else if constexpr (std::integral<T>) {
+    return add_whole<T>(app, flag, set, info.help);
+  } else {
+    return app.add_option_function<T>(flag, set, info.help)->type_name("X");
+  }
+}
+
+void add_threads(CLI::App& app, int& target) {
+  const Options options;
+  Options::for_each(options, [&](const OptionInfo& info, const auto& /*field*/) {
+    if (std::string_view(info.name) == "threads") {
+      add_count(app, flag_of(info.name), target, info.help);
+    }
+  });
 }
 
 CLI::Validator at_least(int low) { return CLI::Range(low, INT32_MAX).description(""); }
@@ -87,8 +116,9 @@ void add_column_flags(CLI::App& app, ColumnFlags& flags) {
 
 /// Returns the two flags.
 std::pair<CLI::Option*, CLI::Option*> add_rule_flags(CLI::App& app, RuleFlags& flags) {
-  CLI::Option* const decision = add_choice(app, "--decision", flags.decision, decision_names(),
-                                           "The measure to aim at, if not the model's own");
+  CLI::Option* const decision = add_choice<Decision>(
+      app, "--decision", [&flags](Decision chosen) { flags.decision = chosen; },
+      "The measure to aim at, if not the model's own");
   return {decision, app.add_option("--threshold", flags.threshold,
                                    "Take each label of at least this probability")
                         ->type_name("P")
@@ -107,47 +137,43 @@ void add_report_flags(CLI::App& app, ReportFlags& flags) {
   add_rule_flags(app, flags.rule);
 }
 
+void add_method(CLI::App& app, std::optional<Trainer>& trainer) {
+  std::vector<std::string> methods = names_of<Trainer>();
+  methods.insert(methods.begin(), "hash");
+  const auto choose = [&trainer, methods](const std::string& chosen) {
+    if (const auto position = std::ranges::find(methods, chosen) - methods.begin(); position > 0) {
+      trainer = static_cast<Trainer>(position - 1);
+    }
+  };
+  app.add_option_function<std::string>("--method", choose,
+                                       "HashCRBM, or a sampled model of all label sets")
+      ->type_name("NAME")
+      ->check(CLI::IsMember(methods));
+}
+
 void add_option_flags(CLI::App& app, OptionFlags& flags) {
-  add_choice(app, "--method", flags.method, method_names(),
-             "HashCRBM, or a sampled model of all label sets");
-  app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
-  add_switch(app, "open", flags.open, "Predict new label sets too; without it, only stored ones");
-  add_count<std::uint64_t>(app, "--seed", flags.seed, "The same seed gives the same model");
-  app.add_option("--precision", flags.precision,
-                 "Set thresholds so that this share of each label's predictions is right")
-      ->type_name("P");
-  add_threads(app, flags.threads);
-
-  app.option_defaults()->group("Finding candidates");
-  add_choice(app, "--retriever", flags.retrieval, retrieval_names(), "Where candidates come from");
-  add_count<int>(app, "--bits", flags.code_bits, "Width of the hash code, or 0 to choose it");
-  add_count<int>(app, "--radius", flags.radius,
-                 "Bit flips that are always within the Hamming ball");
-  add_count<int>(app, "--min-candidates", flags.min_candidates,
-                 "About how many stored sets to score for a row");
-  add_choice(app, "--ranges", flags.ranges, ranges_names(), "How the hash measures each axis");
-  add_switch(app, "scale-features", flags.scale_features, "Bring the features to one scale");
-
-  app.option_defaults()->group("Tuning");
-  add_switch(app, "tune", flags.tune, "Choose among settings; without it, a single plain fit");
-  // Checked here as well, because the library's message would call it folds, as cv does its own.
-  add_count<int>(app, "--models", flags.folds,
-                 "Models to train that each hold out a part of the rows")
-      ->check(CLI::Range(1, 100));
-  add_switch(app, "blend", flags.blend, "Count the votes of the nearest training rows");
-  add_choice(app, "--inputs", flags.inputs, inputs_names(), "What the label tree reads");
-  app.add_option("--smoothing", flags.smoothing, "How far probabilities are kept off 0 and 1");
-
+  add_method(app, flags.trainer);
+  const auto add = [&]<class Field>(const OptionInfo& info, const Field& /*field*/) {
+    if (app.get_option_no_throw(flag_of(info.name)) == nullptr) {
+      add_declared<ValueOf<Field>>(app, info, flags);
+    }
+  };
+  const Options options;
   app.option_defaults()->group("Training");
-  add_count<int>(app, "--hidden-units", flags.hidden_units, "Hidden units of the RBM");
-  add_choice(app, "--descent", flags.descent, descent_names(), "The optimiser");
-  app.add_option("--learning-rate", flags.learning_rate, "Size of a step");
-  app.add_option("--dropout", flags.dropout, "Share of the inputs hidden in training");
-  app.add_option("--weight-decay", flags.weight_decay, "Strength of the L2 penalty");
-  add_count<int>(app, "--steps", flags.steps, "Gibbs steps for each update of a sampled model");
-  add_count<int>(app, "--batch-size", flags.batch_size, "Rows in a step");
-  add_count<int>(app, "--max-epochs", flags.max_epochs, "Most passes over the rows");
-  add_switch(app, "early-stopping", flags.early_stopping, "Stop when held-out rows gain no more");
+  detail::for_each_shared_option(options, add);
+
+  app.option_defaults()->group("For --method hash");
+  app.add_flag("--paper", flags.paper, "Start from the published method, not from the defaults");
+  Options::for_each(options, add);
+
+  // The other options of sampling are for images, and have no flag.
+  app.option_defaults()->group("For the other methods");
+  const SamplingOptions sampling;
+  SamplingOptions::for_each(sampling, [&](const OptionInfo& info, const auto& field) {
+    if (std::string_view(info.name) == "steps") {
+      add(info, field);
+    }
+  });
 }
 
 void add_training_flags(CLI::App& app, TrainingFlags& flags) {
@@ -161,10 +187,10 @@ void add_training_flags(CLI::App& app, TrainingFlags& flags) {
       app.add_option("--held-out", flags.held_out,
                      "Write each row's cross-validated probabilities here")
           ->type_name("FILE");
-  add_count<int>(app, "--folds", flags.folds, "Parts to cross-validate on; 5 by default")
+  add_count(app, "--folds", flags.folds, "Parts to cross-validate on; 5 by default")
       ->check(at_least(2));
-  add_count<int>(app, "--top-labels", flags.top_labels,
-                 "Write only the K most probable labels to --held-out")
+  add_count(app, "--top-labels", flags.top_labels,
+            "Write only the K most probable labels to --held-out")
       ->type_name("K")
       ->check(at_least(1))
       ->needs(held_out);
@@ -203,7 +229,7 @@ void define(CLI::App& app, PredictCommand& predict) {
   CLI::Option* const tags =
       app.add_flag("--tags", predict.tags, "List each row's labels in one cell")->excludes(proba);
   const auto add_top = [&](const char* flag, std::optional<int>& count, const char* help) {
-    return add_count<int>(app, flag, count, help)
+    return add_count(app, flag, count, help)
         ->type_name("K")
         ->check(at_least(1))
         ->excludes(rule.first, rule.second, proba, tags);
@@ -218,7 +244,7 @@ void define(CLI::App& app, PredictCommand& predict) {
 void define(CLI::App& app, ExplainCommand& explain) {
   add_row_files(app, explain);
   add_rule_flags(app, explain.rule);
-  add_count<int>(app, "--top", explain.inputs, "The most inputs for each label; 5 by default")
+  add_count(app, "--top", explain.inputs, "The most inputs for each label; 5 by default")
       ->type_name("K")
       ->check(at_least(1));
 }

@@ -1,8 +1,11 @@
 #pragma once
 
-#include <cstdint>
+#include <any>
+#include <hashcrbm/boltzmann/sampling_options.hpp>
 #include <hashcrbm/core/cluster.hpp>
+#include <hashcrbm/posterior/decisions/decision_rule.hpp>
 #include <hashcrbm/tables/columns/column_options.hpp>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -19,34 +22,16 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The fields of `Options` that the command line sets.
+/// The type of an option's values, whether or not its field is optional.
+template <class Field>
+using ValueOf = typename decltype(std::optional(std::declval<Field>()))::value_type;
+
+/// The options of a fit that the command line sets.
 struct OptionFlags {
   bool paper = false;  ///< The other flags apply to `Options::paper()`, not to the defaults.
-  std::optional<Method> method;
-  std::optional<int> steps;
-  std::optional<bool> open;
-  std::optional<Retrieval> retrieval;
-  std::optional<int> code_bits;
-  std::optional<int> radius;
-  std::optional<int> min_candidates;
-  std::optional<Ranges> ranges;
-  std::optional<bool> scale_features;
-  std::optional<bool> tune;
-  std::optional<int> folds;
-  std::optional<bool> blend;
-  std::optional<Inputs> inputs;
-  std::optional<double> smoothing;
-  std::optional<double> precision;
-  std::optional<int> hidden_units;
-  std::optional<Descent> descent;
-  std::optional<double> learning_rate;
-  std::optional<double> dropout;
-  std::optional<double> weight_decay;
-  std::optional<int> batch_size;
-  std::optional<int> max_epochs;
-  std::optional<bool> early_stopping;
-  std::optional<std::uint64_t> seed;
-  std::optional<int> threads;
+  std::optional<Trainer> trainer;  ///< Of a sampled model. Empty for a `HashCRBM`.
+  /// The value of each flag that was given, by its option's name and in its option's `ValueOf`.
+  std::map<std::string, std::any> given;
   Cluster* cluster = nullptr;  ///< It comes from `mpirun`, and from no flag.
 };
 

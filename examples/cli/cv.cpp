@@ -10,7 +10,7 @@ void run(const CrossValidateCommand& command) {
   const TrainingFlags& flags = command.training;
   const Model model = make_model(flags.options);
   const EvaluationOptions options = evaluation_options(command.report);
-  if (options.rule.decision == Decision::precision && !flags.options.precision) {
+  if (options.rule.decision == Decision::precision && !flags.options.given.contains("precision")) {
     throw UsageError("--decision precision needs --precision");
   }
   const bool writes = is_first(flags.options.cluster);

@@ -30,7 +30,7 @@ inline constexpr std::array reported_measures{
 };
 
 inline std::string rule_name(DecisionRule rule) {
-  return rule.decision ? name_of(*rule.decision, decision_names()) : "threshold";
+  return rule.decision ? name_of(*rule.decision) : "threshold";
 }
 
 inline std::vector<DecisionRule> measured_rules(const Evaluation& evaluation) {

@@ -49,10 +49,9 @@ std::string open_choices(const FitReport& report) {
   std::vector<TextRow> rows{{"Inputs", "Weight decay", "Log loss", "Share of the tree"}};
   for (const TrialReport& trial : report.trials) {
     if (trial.weight > 0) {
-      rows.push_back({(trial.setting.selects_inputs ? "selected " : "") +
-                          name_of(trial.setting.inputs, inputs_names()),
-                      decimal(trial.setting.weight_decay, 3), held_out_cell(trial),
-                      percent(trial.weight)});
+      rows.push_back(
+          {(trial.setting.selects_inputs ? "selected " : "") + name_of(trial.setting.inputs),
+           decimal(trial.setting.weight_decay, 3), held_out_cell(trial), percent(trial.weight)});
     }
   }
   const TrialReport& first = report.trials.front();
@@ -62,27 +61,25 @@ std::string open_choices(const FitReport& report) {
                                : "The model does without the RBM's weights.\n");
 }
 
-std::string copies_sentence(const FitReport& report) {
-  return report.validation_rows_in_training == 0
-             ? ""
-             : concatenate("Warning: the inputs of ",
-                           counted(report.validation_rows_in_training, "validation row"),
-                           " are in training too. If those are copies, the model will trust itself "
-                           "too much.\n");
+/// Those that `read_training_files` has not written before the fit.
+std::string new_warning_lines(std::vector<FitWarning> warnings) {
+  using enum FitWarning::Kind;
+  std::erase_if(warnings, [](const FitWarning& warning) {
+    return warning.kind == lookalike_tags || warning.kind == few_validation_rows ||
+           warning.kind == unvalidated_labels;
+  });
+  return warning_lines(warnings);
 }
 
 std::string precision_sentence(const HashModel& model) {
   const FitReport& report = model.report();
   const std::optional<double> target = model.options().precision;
-  if (!target) {
+  if (!target || !report.held_out_precision) {
     return "";
   }
-  return "For a precision of " + percent(*target) + ", " +
-         (report.held_out_precision
-              ? "held-out rows got " + percent(*report.held_out_precision) + " at a recall of " +
-                    percent(report.held_out_recall.value_or(0))
-              : "no held-out row got any label: lower --precision") +
-         ".\n";
+  return "For a precision of " + percent(*target) + ", held-out rows got " +
+         percent(*report.held_out_precision) + " at a recall of " +
+         percent(report.held_out_recall.value_or(0)) + ".\n";
 }
 
 std::string choice_sentences(const HashModel& model) {
@@ -93,10 +90,9 @@ std::string choice_sentences(const HashModel& model) {
                    : concatenate(descent_table(report), "Kept ", counted(members, "model"),
                                  ". The smoothing is ", model.smoothing().strength, ".\n");
   if (!report.held_out) {
-    return text + "No rows were held out" +
-           (model.options().precision ? ", so nothing has checked the target precision.\n" : ".\n");
+    return text + "No rows were held out.\n" + new_warning_lines(report.warnings);
   }
-  return text + copies_sentence(report) + precision_sentence(model) +
+  return text + new_warning_lines(report.warnings) + precision_sentence(model) +
          concatenate("On ", report.held_out_rows, " held-out rows: Hamming loss ",
                      percent(report.held_out->hamming_loss), ", log loss ",
                      decimal(report.held_out->log_loss, 4), ", Brier score ",
@@ -109,6 +105,14 @@ std::string choice_sentences(const FullModel& model) {
 }
 
 }  // namespace
+
+std::string warning_lines(const std::vector<FitWarning>& warnings) {
+  std::string text;
+  for (const FitWarning& warning : warnings) {
+    text += "Warning: " + warning.message + ".\n";
+  }
+  return text;
+}
 
 std::string fit_summary(const Model& model, const Labels& Y, std::chrono::duration<double> time) {
   return std::visit(

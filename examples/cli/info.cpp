@@ -53,11 +53,11 @@ void add_method(const HashModel& model, Json& facts) {
   facts["distinct_label_sets"] = model.label_sets().size();
   const bool is_open = model.ensemble().members.empty();
   const Retrieval retrieval = model.options().retriever;
-  facts["decision"] = name_of(model.decision(), decision_names());
+  facts["decision"] = name_of(model.decision());
   facts["open"] = is_open;
   // To a closed model, both is the hash alone.
-  facts["retriever"] = name_of(
-      !is_open && retrieval == Retrieval::both ? Retrieval::hash : retrieval, retrieval_names());
+  facts["retriever"] =
+      name_of(!is_open && retrieval == Retrieval::both ? Retrieval::hash : retrieval);
   if (retrieval == Retrieval::hash || retrieval == Retrieval::both) {
     facts["code_bits"] = model.retriever().code_bits();
   }

@@ -33,6 +33,7 @@ void parse_and_run(int argc, char** argv, hashcrbm::Cluster* cluster) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  hashcrbm::detail::flag_of_option = cli::flag_of;
   cli::Job job;
   hashcrbm::Cluster* const cluster = job.cluster();
   if (!cli::is_first(cluster)) {

@@ -5,7 +5,7 @@
 
 namespace hashcrbm::cli {
 
-/// Throws `UsageError` if an option is out of range.
+/// Throws `UsageError` if an option is out of range, or would have no effect.
 void check_options(const auto& options) {
   try {
     options.validate();

@@ -1,8 +1,5 @@
 #include "names.hpp"
 
-#include <hashcrbm/model/options.hpp>
-#include <hashcrbm/posterior/decisions/decision.hpp>
-
 #include "commands.hpp"
 
 namespace hashcrbm::cli {
@@ -21,35 +18,5 @@ std::vector<std::string> split_names(std::string_view list, std::string_view fla
   }
   return names;
 }
-
-Names<Decision> decision_names() {
-  return {{"marginal", Decision::marginal},
-          {"joint", Decision::joint},
-          {"f1", Decision::f1},
-          {"macro-f1", Decision::macro_f1},
-          {"precision", Decision::precision}};
-}
-
-Names<Descent> descent_names() { return {{"adaptive", Descent::adaptive}, {"sgd", Descent::sgd}}; }
-
-Names<Inputs> inputs_names() {
-  return {{"features", Inputs::features}, {"kernel", Inputs::kernel}};
-}
-
-Names<Method> method_names() {
-  return {{"hash", Method::hash},
-          {"cd", Method::cd},
-          {"pcd", Method::pcd},
-          {"percloss", Method::percloss}};
-}
-
-Names<Retrieval> retrieval_names() {
-  return {{"hash", Retrieval::hash},
-          {"shortlist", Retrieval::shortlist},
-          {"all", Retrieval::all},
-          {"both", Retrieval::both}};
-}
-
-Names<Ranges> ranges_names() { return {{"robust", Ranges::robust}, {"min-max", Ranges::min_max}}; }
 
 }  // namespace hashcrbm::cli

@@ -1,43 +1,33 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <hashcrbm/fitting/shared_options.hpp>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-namespace hashcrbm {
+// How the program spells the library's names.
+namespace hashcrbm::cli {
 
-// Declared again here, so that the command-line parser compiles without Eigen.
-enum class Decision : std::uint8_t;
-enum class Descent : std::uint8_t;
-enum class Inputs : std::uint8_t;
-enum class Ranges : std::uint8_t;
-enum class Retrieval : std::uint8_t;
+inline std::string with_hyphens(std::string_view name) {
+  std::string spelled(name);
+  std::ranges::replace(spelled, '_', '-');
+  return spelled;
+}
 
-namespace cli {
+template <NamedEnum Enum>
+std::string name_of(Enum value) {
+  return with_hyphens(value_names(value).at(static_cast<std::size_t>(value)));
+}
 
-enum class Method : std::uint8_t { hash, cd, pcd, percloss };
-
-/// What the program calls the values of an enumeration.
-template <class Enum>
-using Names = std::vector<std::pair<std::string, Enum>>;
-
-template <class Enum>
-std::string name_of(Enum value, const Names<Enum>& names) {
-  return std::ranges::find(names, value, &Names<Enum>::value_type::second)->first;
+/// The flag that sets an option. `--folds` is taken by cross-validation.
+inline std::string flag_of(std::string_view option) {
+  return option == "code_bits" ? "--bits"
+         : option == "folds"   ? "--models"
+                               : "--" + with_hyphens(option);
 }
 
 /// Column names with commas between. Throws `UsageError`, which names `flag`, if one is empty.
 std::vector<std::string> split_names(std::string_view list, std::string_view flag);
 
-Names<Decision> decision_names();
-Names<Descent> descent_names();
-Names<Inputs> inputs_names();
-Names<Method> method_names();
-Names<Ranges> ranges_names();
-Names<Retrieval> retrieval_names();
-
-}  // namespace cli
-}  // namespace hashcrbm
+}  // namespace hashcrbm::cli

@@ -1,12 +1,13 @@
 #include "training_files.hpp"
 
 #include <hashcrbm/files.hpp>
+#include <hashcrbm/model/fit_warnings.hpp>
 #include <hashcrbm/tables/join_tables.hpp>
 #include <iostream>
-#include <set>
 
 #include "column_report.hpp"
 #include "data_files.hpp"
+#include "fit_summary.hpp"
 #include "label_spec.hpp"
 #include "prediction_text.hpp"
 #include "progress_bar.hpp"
@@ -39,44 +40,6 @@ LabelledTable read_joined(const TrainingFlags& flags) {
     }
   }
   return {std::move(joined), labels};
-}
-
-/// What in a validation file would mislead the fit.
-std::string validation_warnings(const Table& training, const Table& validation,
-                                const Schema& schema, const ColumnOptions& options) {
-  constexpr Index few_rows = 100;
-  const Labels Y = make_validation(validation, schema, options).Y;
-  std::string text = Y.rows() < few_rows
-                         ? "Warning: under 100 validation rows calibrate worse than folds do.\n"
-                         : "";
-
-  std::vector<std::string> absent = schema.label_names();
-  for (Index row = 0; row < Y.rows(); ++row) {
-    std::ranges::for_each(Y.on(row), [&](Id label) { absent[label].clear(); });
-  }
-  if (std::erase(absent, ""); !absent.empty()) {
-    text += "No validation row has these labels, so they are taken to be rare: " + listed(absent) +
-            ".\n";
-  }
-
-  const auto groups_of = [&](const Table& table) {
-    std::set<std::string> groups;
-    const std::optional<Id> column = options.groups ? table.find(*options.groups) : std::nullopt;
-    for (std::size_t row = 0; column && row < table.rows(); ++row) {
-      groups.insert(table.text(row, *column));
-    }
-    return groups;
-  };
-  std::vector<std::string> shared;
-  std::ranges::set_intersection(groups_of(training), groups_of(validation),
-                                std::back_inserter(shared));
-  if (std::erase(shared, ""); !shared.empty()) {
-    text +=
-        "Warning: these groups are in training and in validation, so the model will trust itself "
-        "too much on new ones: " +
-        listed(shared) + ".\n";
-  }
-  return text;
 }
 
 /// The lines of `--held-out`, which the folds give in any order.
@@ -148,9 +111,15 @@ TrainingFiles read_training_files(const TrainingFlags& flags) {
     InputFile file = io::open_input(*flags.validation);
     validation = read_table(file, schema);
     require_labelled_lines(*validation);
-    std::cerr << validation_warnings(table, *validation, schema, flags.columns.options)
-              << unseen_report(unseen_values(*validation, schema))
+    const Labels Y = make_validation(*validation, schema, flags.columns.options).Y;
+    std::vector<FitWarning> warnings = label_warnings(&schema, &Y);
+    if (const auto groups = group_warning(table, *validation, flags.columns.options)) {
+      warnings.push_back(*groups);
+    }
+    std::cerr << warning_lines(warnings) << unseen_report(unseen_values(*validation, schema))
               << unseen_report(unseen_labels(*validation, schema));
+  } else {
+    std::cerr << warning_lines(label_warnings(&schema, nullptr));
   }
   return {std::move(table), std::move(labels), std::move(schema), std::move(validation)};
 }
@@ -162,10 +131,11 @@ Evaluation cross_validate_files(const Model& model, const TrainingFiles& files,
   if (held_out) {
     options.on_row = std::bind_front(&HeldOutLines::add, &lines.emplace(files, flags));
   }
-  const FoldOptions folds{.folds = flags.folds.value_or(FoldOptions{}.folds),
-                          .seed = flags.options.seed.value_or(0),
-                          .evaluation = std::move(options),
-                          .validation = files.validation ? &*files.validation : nullptr};
+  const FoldOptions folds{
+      .folds = flags.folds.value_or(FoldOptions{}.folds),
+      .seed = std::visit([](const auto& held) { return held.options().seed; }, model),
+      .evaluation = std::move(options),
+      .validation = files.validation ? &*files.validation : nullptr};
   // One bar spans the fits of all the folds.
   const ProgressBar bar;
   int finished = -1;

@@ -23,7 +23,7 @@ struct TrainingFiles {
 /// Every file that these flags read, for `check_files`.
 std::vector<std::filesystem::path> inputs_of(const TrainingFlags& flags);
 
-/// Reads and joins the files, and describes their columns on standard error.
+/// Reads and joins the files, and writes their columns and `label_warnings` to standard error.
 TrainingFiles read_training_files(const TrainingFlags& flags);
 
 /// Cross-validates with a progress bar. If there is `held_out`, writes each row's prediction there.

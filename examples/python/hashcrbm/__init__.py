@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from hashcrbm._estimator import Explanation, HashCRBM, load
+from hashcrbm._estimator import Explanation, FitWarning, HashCRBM, load
 
-__all__ = ["Explanation", "HashCRBM", "load"]
+__all__ = ["Explanation", "FitWarning", "HashCRBM", "load"]
 __version__ = version("hashcrbm")

@@ -1,5 +1,6 @@
 """The estimator."""
 
+import inspect
 import sys
 import warnings
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, _safe_indexing, check_consistent_length
 
-from hashcrbm._core import ColumnOptions, Dataset, Model, Query, Schema
+from hashcrbm._core import ColumnOptions, Dataset, Model, Query, Schema, declared_options
 from hashcrbm._inputs import InputReader, learn_inputs
 from hashcrbm._labels import classes_of, learn_labels, numbered_groups, read_labels
 from hashcrbm._tables import as_rows
@@ -30,6 +31,14 @@ class Explanation(NamedTuple):
     probability: float
     inputs: list[tuple[str, float]]
     """Words or columns, each with the probability that is lost without it."""
+
+
+class FitWarning(UserWarning):
+    """Something that may make a model worse than it seems. docs/deploying.md lists the kinds."""
+
+    def __init__(self, message: str, kind: str = "", names: Sequence[str] = (), count: int = 0):
+        super().__init__(message)
+        self.kind, self.names, self.count = kind, list(names), count
 
 
 class _Fitted:
@@ -70,8 +79,6 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     text, nominal, numeric, ignore : columns to read as that kind, whatever they look like.
     tag_separator : what stands between the tags in a string, if not one of the usual marks.
     verbose : whether `fit` prints each column's kind, and its progress.
-
-    The others are the fields of the C++ `Options`, which docs/options.md describes.
     """
 
     def __init__(
@@ -149,7 +156,7 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
     ) -> "HashCRBM":
         """Learns to predict y from X. If it raises, the estimator stays as it was.
 
-        A weight of 0 is the same as no row. Rows of one group are never used to judge each other.
+        A weight of 0 is the same as no row. Rows of one group are held out together.
         `validation` is an X and a y that make every choice and calibrate the probabilities.
         """
         if y is None:
@@ -187,7 +194,11 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
             self._show_progress(1)
         finally:
             self._print("\n")
+        found = [FitWarning(*fields) for fields in model.warnings]
+        for warning in found:
+            warnings.warn(warning, stacklevel=2)
         self._adopt(_Fitted(model, names, classes, sparse.issparse(y)))
+        self.warnings_ = found
         return self
 
     def predict(self, X: Any, *, known: Any = None, decision: Decision = None) -> Any:
@@ -260,6 +271,7 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         model = Model.load(path)
         estimator = cls(**model.options)
         estimator._adopt(_Fitted(model, None, None, is_sparse=False))
+        estimator.warnings_ = []
         return estimator
 
     def __sklearn_tags__(self) -> Tags:
@@ -313,6 +325,15 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         self._print(f"\rFitting: {share:4.0%}")
 
 
+def _document_options() -> None:
+    """Ends the estimator's docstring with the library's help for each option."""
+    text = inspect.cleandoc(HashCRBM.__doc__ or "")
+    for name, (_, help_text, values) in declared_options().items():
+        text += f"\n{name} : {help_text}." + (f" One of {values}." if values else "")
+    HashCRBM.__doc__ = text
+
+
+_document_options()
 load = HashCRBM.load
 
 

@@ -251,6 +251,13 @@ py::list explanations(const Model& model, const Table& table, std::size_t inputs
   return all;
 }
 
+/// A tuple for each: its message, its kind, its names and its count.
+py::list warnings_of(const Model& model) {
+  return list_of(model.engine().report().warnings, [](const FitWarning& warning) {
+    return py::make_tuple(warning.message, to_python(warning.kind), warning.names, warning.count);
+  });
+}
+
 py::bytes bytes_of(const Model& model) {
   std::ostringstream out;
   save(model.engine(), out);
@@ -266,6 +273,7 @@ Model model_of(const std::string& bytes) {
 
 void bind_model(py::module_& module) {
   using Path = std::filesystem::path;
+  module.def("declared_options", declared_options);
   py::class_<Dataset>(module, "Dataset").def(py::init(&dataset_of));
   py::class_<Query>(module, "Query")
       .def(py::init([](const Features<double>& X, const Labels* known, py::handle threads) {
@@ -284,6 +292,7 @@ void bind_model(py::module_& module) {
       .def_static("from_bytes", model_of)
       .def_property_readonly("options",
                              [](const Model& model) { return values_of(model.engine().options()); })
+      .def_property_readonly("warnings", warnings_of)
       .def_property_readonly("schema",
                              [](const Model& model) {
                                const std::optional<Schema>& schema = model.engine().schema();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <hashcrbm/model/options.hpp>
 #include <hashcrbm/posterior/decisions/decision_rule.hpp>
 #include <optional>
@@ -13,24 +12,13 @@
 // Options as Python's values, by their C++ names.
 namespace hashcrbm::python {
 
-/// The names of an enumeration's values, in order.
-constexpr auto names_of(Decision /*any*/) {
-  return std::array{"marginal", "joint", "f1", "macro_f1", "precision"};
-}
-constexpr auto names_of(Descent /*any*/) { return std::array{"adaptive", "sgd"}; }
-constexpr auto names_of(Inputs /*any*/) { return std::array{"features", "kernel"}; }
-constexpr auto names_of(Ranges /*any*/) { return std::array{"robust", "min_max"}; }
-constexpr auto names_of(Retrieval /*any*/) {
-  return std::array{"hash", "shortlist", "all", "both"};
-}
-
 template <class T>
-concept Option = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+concept Option = std::is_arithmetic_v<T> || NamedEnum<T>;
 
 template <Option T>
 py::object to_python(T value) {
-  if constexpr (std::is_enum_v<T>) {
-    return py::str(names_of(value).at(static_cast<std::size_t>(value)));
+  if constexpr (NamedEnum<T>) {
+    return py::str(value_names(value).at(static_cast<std::size_t>(value)));
   } else {
     return py::cast(value);
   }
@@ -48,8 +36,8 @@ void from_python(const char* name, py::handle value, T& option) {
                          : std::is_unsigned_v<T> ? "a whole number from 0"
                          : std::is_integral_v<T> ? "a whole number of 32 bits"
                                                  : "a number";
-  if constexpr (std::is_enum_v<T>) {
-    const auto names = names_of(option);
+  if constexpr (NamedEnum<T>) {
+    const auto names = value_names(option);
     const auto found = std::ranges::find(names, std::string(py::str(value)));
     if (found != names.end()) {
       option = static_cast<T>(found - names.begin());
@@ -75,11 +63,9 @@ void from_python(const char* name, py::handle value, std::optional<T>& option) {
 
 inline Options options_from(const py::dict& values) {
   Options options;
-  const auto read = [&](const char* name, auto& option) {
-    from_python(name, values[name], option);
-  };
-  Options::for_each(options, read);
-  read("threads", options.threads);
+  Options::for_each(options, [&](const OptionInfo& info, auto& option) {
+    from_python(info.name, values[info.name], option);
+  });
   return options;
 }
 
@@ -91,9 +77,25 @@ inline int threads_from(py::handle value) {
 
 inline py::dict values_of(const Options& options) {
   py::dict values;
-  Options::for_each(
-      options, [&](const char* name, const auto& option) { values[name] = to_python(option); });
+  Options::for_each(options, [&](const OptionInfo& info, const auto& option) {
+    values[info.name] = to_python(option);
+  });
   return values;
+}
+
+/// For each option, its default, its help, and its values' names if it has any.
+inline py::dict declared_options() {
+  py::dict declared;
+  const Options defaults;
+  Options::for_each(defaults, [&](const OptionInfo& info, const auto& option) {
+    using Value = typename decltype(std::optional(option))::value_type;
+    py::object names = py::list();
+    if constexpr (NamedEnum<Value>) {
+      names = py::cast(value_names(Value{}));
+    }
+    declared[info.name] = py::make_tuple(to_python(option), info.help, names);
+  });
+  return declared;
 }
 
 /// From None, a decision's name or a threshold.

@@ -31,7 +31,7 @@ Schema numbered_labels(Id count, bool are_listed) {
   for (Id label = 0; label < count; ++label) {
     names.push_back(std::to_string(label));
   }
-  Schema schema = with_labels(names, {.of_version_1 = false, .tags_are_indices = are_listed});
+  Schema schema = with_labels(names, {.tags_are_indices = are_listed});
   if (are_listed) {
     schema.set_tag_column({.name = libsvm_labels().names.front(), .separator = ","});
   }

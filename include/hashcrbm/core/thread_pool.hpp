@@ -19,7 +19,9 @@
 
 namespace hashcrbm::detail {
 
-inline void check_threads(int threads) { require_within("threads", threads, 0, 1024); }
+inline constexpr int max_threads = 1024;
+
+inline void check_threads(int threads) { require_within("threads", threads, 0, max_threads); }
 
 /// The cores that this thread may run on, which `taskset` or a container may make fewer than the
 /// machine has.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
@@ -47,6 +48,29 @@ struct TrialReport {
   }
 };
 
+/// Something that may make a model worse than it seems.
+struct FitWarning {
+  enum class Kind : std::uint8_t {
+    lookalike_tags,       ///< The two `names` differ only in case or in final full stops.
+    few_validation_rows,  ///< There are only `count`.
+    unvalidated_labels,   ///< No validation row has the labels in `names`.
+    shared_groups,        ///< The groups in `names` have training and validation rows.
+    shared_inputs,        ///< `count` validation rows have the inputs of a training row.
+    unchecked_precision,  ///< There is a target precision, and no rows were held out.
+    unreached_precision,  ///< At the target precision, no held-out row got any label.
+  };
+  friend constexpr auto value_names(Kind) {
+    return std::array{"lookalike_tags",     "few_validation_rows", "unvalidated_labels",
+                      "shared_groups",      "shared_inputs",       "unchecked_precision",
+                      "unreached_precision"};
+  }
+
+  Kind kind;
+  std::string message;
+  std::vector<std::string> names = {};  ///< Without a schema, a label's name is its number.
+  std::uint64_t count = names.size();
+};
+
 /// What `fit` tried, and what it chose.
 struct FitReport {
   /// Every setting tried, by falling weight and then by score. There is at least one.
@@ -65,6 +89,7 @@ struct FitReport {
   std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
   /// The validation rows whose inputs a training row has too. Copies flatter the model.
   std::uint64_t validation_rows_in_training = 0;
+  std::vector<FitWarning> warnings = {};  ///< They are not saved.
 
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("FitReport", [&](auto entry) {

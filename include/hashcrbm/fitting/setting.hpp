@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
@@ -11,11 +12,13 @@ enum class Inputs : std::uint8_t {
   features,  ///< The scaled features.
   kernel,    ///< Their similarities to some training rows.
 };
+constexpr auto value_names(Inputs) { return std::array{"features", "kernel"}; }
 
 enum class Descent : std::uint8_t {
   adaptive,  ///< Steps scaled by the gradient's running size, centred, with averaged weights.
   sgd,       ///< Plain stochastic gradient descent.
 };
+constexpr auto value_names(Descent) { return std::array{"adaptive", "sgd"}; }
 
 /// Everything that decides how one model is trained.
 struct Setting {

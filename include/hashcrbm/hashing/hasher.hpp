@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <hashcrbm/core/features.hpp>
@@ -12,6 +13,7 @@ enum class Ranges : std::uint8_t {
   robust,   ///< As long as from the 2nd to the 98th percentile, and centred on the median.
   min_max,  ///< At the extremes, as published. One outlier can put every bit on one axis.
 };
+constexpr auto value_names(Ranges) { return std::array{"robust", "min_max"}; }
 
 struct HashOptions {
   /// The width of a `Dynamic` code. 0 stands for the width in the type.

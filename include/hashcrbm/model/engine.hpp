@@ -6,6 +6,7 @@
 #include <hashcrbm/model/engine_state.hpp>
 #include <hashcrbm/model/fit_closed.hpp>
 #include <hashcrbm/model/fit_open.hpp>
+#include <hashcrbm/model/fit_warnings.hpp>
 #include <hashcrbm/model/given_parts.hpp>
 #include <hashcrbm/model/older_files/version_1_options.hpp>
 #include <hashcrbm/model/same_fit.hpp>
@@ -101,6 +102,7 @@ Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
           "beside yours, or leave them unset");
   if (parts_.kind && (parts_.kind != Retrieval::hash || options.retriever != Retrieval::both)) {
     options_.retriever = *parts_.kind;
+    options_.reset_idle();
   }
 }
 
@@ -158,6 +160,7 @@ void Engine<Scalar>::fit(RowsView training, const RowsView* validation, const Sc
     state = train(rows, schema, on_progress);
   };
   options_.cluster != nullptr ? options_.cluster->together(fit_here) : fit_here();
+  state.report.warnings = fit_warnings(state.report, options_, schema, validation);
   if (schema != nullptr) {
     state.schema = *schema;
   }
@@ -304,6 +307,7 @@ void Engine<Scalar>::archive(ArchiveReader& archive) {
   if (archive.format_version() == 1) {
     complete_version_1(options_, parts_.kind.value_or(retriever->kind()));
   }
+  options_.reset_idle();  // Earlier releases saved options that had no effect.
   if (!parts_.retriever && retriever != nullptr && retriever->hash().store().bucket_count() > 0) {
     require_saved_width(retriever->hash().code_bits(), parts_.code_bits);
   }

@@ -89,7 +89,7 @@ struct EngineState {
   }
 
   void check(const Options& options, Archive auto& archive) const {
-    options.validate();
+    options.check_ranges();
     archive.require(model.is_consistent() && !report.trials.empty(),
                     "its parts do not fit together");
     archive.require(!schema || describes(*schema, model.scaler.inputs(), model.label_count),

@@ -8,6 +8,7 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/files/output_file.hpp>
 #include <hashcrbm/model/older_files/version_1_layout.hpp>
+#include <hashcrbm/model/older_files/version_1_tags.hpp>
 #include <istream>
 #include <string>
 #include <string_view>

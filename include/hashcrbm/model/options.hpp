@@ -8,67 +8,102 @@
 #include <hashcrbm/fitting/shared_options.hpp>
 #include <hashcrbm/store/retriever.hpp>
 #include <optional>
+#include <string>
 
 namespace hashcrbm {
 
-/// How a `HashCRBM` is fitted. `fit` chooses what is left empty.
+/// How a `HashCRBM` is fitted. `fit` chooses what is left empty. `for_each`, below, says what each
+/// field does and when to change it.
 struct Options {
-  /// The width of a `Dynamic` code. 0 chooses it from the data.
   int code_bits = 0;
-  /// What is stored this many bit flips from an input's code is always in its Hamming ball.
   int radius = 1;
-  /// About how many stored label sets are scored for an input. Raise it for recall, lower it for
-  /// speed. Unset, it is 32, or all of up to 256. In a closed model it is 512 or 256.
   std::optional<int> min_candidates = std::nullopt;
-  /// Use `min_max` for the published spectral hash, on data without outliers.
   Ranges ranges = Ranges::robust;
-  /// Turn it off if the features' relative sizes carry meaning and are near 1.
   bool scale_features = true;
 
-  /// Turn it off for a single plain fit: one setting, and one fold of held-out rows.
   bool tune = true;
-  /// How many parts of the rows are held out in turn. Fewer train faster. The open model learns its
-  /// calibration from them, and a closed one is the average of the folds' models.
   std::optional<int> folds = std::nullopt;
-  /// Turn it off to ignore the votes of the nearest training rows. A closed model has none.
   bool blend = true;
-  /// What the label tree reads. Use `features` for faster prediction, or `kernel` to force a kernel
-  /// machine.
   std::optional<Inputs> inputs = std::nullopt;
-  /// Keeps `predict_proba` further off 0 and 1; see `Smoothing`. The open model needs none.
   std::optional<double> smoothing = std::nullopt;
 
-  /// Of the RBM. With 0 the labels interact only through the stored sets.
   int hidden_units = 32;
-  /// Use `sgd` for the paper's optimiser.
   Descent descent = Descent::adaptive;
-  /// Of the RBM. Lower it if the held-out score is best after the first epoch.
   std::optional<double> learning_rate = std::nullopt;
-  /// The share of inputs hidden in training. Helps with many redundant features.
   std::optional<double> dropout = std::nullopt;
-  /// λ in Σ loss + λ/2 · ‖W‖², for the weights on the inputs. Helps with few rows.
   std::optional<double> weight_decay = std::nullopt;
-  /// Rows in a step of the RBM.
   std::optional<int> batch_size = std::nullopt;
-  /// Of the RBM.
   int max_epochs = 200;
-  /// Turn it off to train the RBM for exactly `max_epochs`, with no rows held out from it.
   bool early_stopping = true;
 
-  /// The same seed gives the same model, on any number of threads.
   std::uint64_t seed = 0;
-  /// For fitting and batch prediction. 0 means one for each core.
   int threads = 0;
-  /// Where stored candidates come from, unless the model's type names a `Retriever`.
   Retrieval retriever = Retrieval::both;
-  /// Turn it off for the paper's closed model: one RBM on the inputs, over stored label sets only.
   bool open = true;
-  /// The share of each label's predictions that should be right, such as 0.9. It makes
-  /// `Decision::precision` the model's own decision.
   std::optional<double> precision = std::nullopt;
   /// Other processes that make the same call to `fit`, and share its work. It must outlive the
   /// fits.
   Cluster* cluster = nullptr;
+
+  /// Calls `visit(const OptionInfo&, field)` for each field but `cluster`.
+  static void for_each(auto& self, auto visit) {
+    visit(
+        {"open", "Predict new label sets too. Off, it is the paper's closed model of stored sets"},
+        self.open);
+    visit({"precision",
+           "Set thresholds so that this share of each label's predictions is right, such as 0.9, "
+           "and make them the model's own decision"},
+          self.precision);
+    visit({"retriever", "Where stored candidate sets come from"}, self.retriever);
+    visit({"code_bits", "The width of the hash code, or 0 to choose it", 0, max_code_bits},
+          self.code_bits);
+    visit({"radius", "Bit flips that are always within the Hamming ball", 0, max_code_bits},
+          self.radius);
+    visit({"min_candidates",
+           "About how many stored sets are scored for a row: more for recall, fewer for speed. "
+           "Unset, 32, or all of up to 256; in a closed model, 512 or 256",
+           0, INT32_MAX},
+          self.min_candidates);
+    visit({"ranges", "How the hash measures each axis. Keep it robust if there are outliers"},
+          self.ranges);
+    visit({"tune", "Choose among settings. Off, it is a single plain fit"}, self.tune);
+    visit({"folds",
+           "How many parts of the rows are held out in turn. Fewer train faster. They calibrate an "
+           "open model, and a closed one averages their models",
+           1, 100},
+          self.folds);
+    visit({"blend", "Count the votes of the nearest training rows"}, self.blend);
+    visit({"inputs", "What the label tree reads. Features predict faster than a kernel"},
+          self.inputs);
+    visit({"smoothing", "Keeps probabilities off 0 and 1. The open model needs none", 0, 0.5},
+          self.smoothing);
+    visit({"descent", "The RBM's optimiser. The paper's is sgd"}, self.descent);
+    detail::for_each_shared_option(self, visit);
+  }
+
+  /// Calls `visit(name, member pointer, what it needs)` for each option that the others leave with
+  /// no effect, whether or not it is set.
+  void for_each_idle(auto visit) const {
+    const auto needs = [&](bool is_met, const char* name, auto member, const std::string& need) {
+      is_met ? void() : visit(name, member, need);
+    };
+    const std::string open_model = "the open model";
+    const std::string a_hash = detail::option_name("retriever") + " hash or both";
+    const bool hashes = retriever == Retrieval::hash || retriever == Retrieval::both;
+    needs(hashes, "code_bits", &Options::code_bits, a_hash);
+    needs(hashes, "radius", &Options::radius, a_hash);
+    needs(hashes, "ranges", &Options::ranges, a_hash);
+    needs(open && hashes, "blend", &Options::blend, open ? a_hash : open_model);
+    needs(open || inputs != Inputs::kernel, "inputs", &Options::inputs,
+          open_model + " for a kernel");
+    needs(open, "cluster", &Options::cluster, open_model);
+    needs(open || early_stopping || folds <= 1, "folds", &Options::folds,
+          "early stopping in a closed model, which otherwise holds no rows out");
+    needs(retriever != Retrieval::all, "min_candidates", &Options::min_candidates,
+          "a retriever other than all");
+    needs(retriever != Retrieval::shortlist || min_candidates != 0, "min_candidates",
+          &Options::min_candidates, "to be at least 1, as the length of the shortlist");
+  }
 
   /// The method of Mnih, Larochelle and Hinton (2011) unchanged: the closed model, radius exactly
   /// 1, min/max ranges, unscaled features, and plain SGD with early stopping, at the best of their
@@ -78,7 +113,6 @@ struct Options {
             .ranges = Ranges::min_max,
             .scale_features = false,
             .folds = 1,
-            .blend = false,
             .inputs = Inputs::features,
             .smoothing = 0.0,
             .hidden_units = 128,
@@ -91,20 +125,26 @@ struct Options {
   }
 
   /// Throws `InvalidInput` for the first option that is out of range.
-  void validate() const {
-    using detail::require_within;
-    require_within("code_bits", code_bits, 0, max_code_bits);
-    require_within("radius", radius, 0, max_code_bits);
-    require_within("min_candidates", min_candidates.value_or(0), 0, INT32_MAX);
-    require_within("folds", folds.value_or(1), 1, 100);
-    require_within("smoothing", smoothing.value_or(0), 0, 0.5);
+  void check_ranges() const {
+    detail::check_each_option(*this);
     detail::require(!precision || (*precision > 0 && *precision < 1),
-                    "precision must be between 0 and 1, but is ", precision.value_or(0));
-    detail::check_shared_options(*this);
-    detail::require(retriever <= Retrieval::both, "retriever must be hash, shortlist, all or both");
-    detail::require(ranges <= Ranges::min_max, "ranges must be robust or min_max");
-    detail::require(inputs <= Inputs::kernel, "inputs must be features or kernel");
-    detail::require(descent <= Descent::sgd, "descent must be adaptive or sgd");
+                    detail::option_name("precision"), " must be between 0 and 1, but is ",
+                    precision.value_or(0));
+  }
+
+  /// The same, and for one that differs from its default but would have no effect.
+  void validate() const {
+    check_ranges();
+    for_each_idle([&](const char* name, auto member, const std::string& need) {
+      detail::require(this->*member == Options{}.*member, detail::option_name(name), " needs ",
+                      need);
+    });
+  }
+
+  /// Gives each option that would have no effect its default.
+  void reset_idle() {
+    for_each_idle(
+        [&](const char*, auto member, const auto&) { this->*member = Options{}.*member; });
   }
 
   [[nodiscard]] RetrievalOptions retrieval(Index rows, std::size_t label_sets) const {
@@ -113,35 +153,8 @@ struct Options {
             .ball = {.radius = radius, .min_candidates = min_candidates.value_or(usual)}};
   }
 
-  /// Calls `entry(name, option)` for each but `threads` and `cluster`, which belong to the machine
-  /// and not to the model.
-  static void for_each(auto& self, auto entry) {
-    entry("open", self.open);
-    entry("retriever", self.retriever);
-    entry("code_bits", self.code_bits);
-    entry("radius", self.radius);
-    entry("min_candidates", self.min_candidates);
-    entry("ranges", self.ranges);
-    entry("scale_features", self.scale_features);
-    entry("tune", self.tune);
-    entry("folds", self.folds);
-    entry("blend", self.blend);
-    entry("inputs", self.inputs);
-    entry("smoothing", self.smoothing);
-    entry("hidden_units", self.hidden_units);
-    entry("descent", self.descent);
-    entry("learning_rate", self.learning_rate);
-    entry("dropout", self.dropout);
-    entry("weight_decay", self.weight_decay);
-    entry("batch_size", self.batch_size);
-    entry("max_epochs", self.max_epochs);
-    entry("early_stopping", self.early_stopping);
-    entry("seed", self.seed);
-    entry("precision", self.precision);
-  }
-
   static void fields(auto& self, Archive auto& archive) {
-    archive.key_values("Options", [&](auto entry) { for_each(self, entry); });
+    detail::archive_options("Options", self, archive);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
@@ -27,6 +28,7 @@ enum class Retrieval : std::uint8_t {
   all,        ///< Every one.
   both,       ///< The shortlist's, and those of the ball's nearest rows. Unless `open`, as `hash`.
 };
+constexpr auto value_names(Retrieval) { return std::array{"hash", "shortlist", "all", "both"}; }
 
 struct RetrievalOptions {
   HashOptions hash = {};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <hashcrbm/tables/values/words.hpp>
+#include <hashcrbm/tables/columns/encode_tags.hpp>
 #include <string_view>
 #include <vector>
 
@@ -40,5 +40,7 @@ inline std::vector<std::string_view> split_version_1_tags(std::string_view list,
   }
   return tags;
 }
+
+inline const bool splits_older_tags = (split_older_tags = split_version_1_tags) != nullptr;
 
 }  // namespace hashcrbm::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/error.hpp>
@@ -17,6 +18,9 @@ enum class Decision : std::uint8_t {
   macro_f1,   ///< Each label that reaches its own threshold, for the mean F1 of the labels.
   precision,  ///< The same, for the most recall at `Options::precision`.
 };
+constexpr auto value_names(Decision) {
+  return std::array{"marginal", "joint", "f1", "macro_f1", "precision"};
+}
 
 /// Each label whose probability is at least this.
 struct Threshold {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <hashcrbm/core/option_name.hpp>
 #include <hashcrbm/tables/table.hpp>
 #include <string>
 #include <vector>

@@ -59,7 +59,7 @@ inline DateOrder date_order_of(const ColumnCells& cells, const NameCounts& dates
     const std::string_view date = dates.names[i];
     if (!is_date(date) && !is_missing_date(date)) {
       cells.fail_at(date, "the column holds dates, but ", excerpt(date),
-                    " is none: leave the cell empty, or pass --ignore");
+                    " is none: leave the cell empty, or ", pass_option("ignore"));
     }
   }
   for (std::size_t i = 0; i < dates.size(); ++i) {
@@ -72,7 +72,7 @@ inline DateOrder date_order_of(const ColumnCells& cells, const NameCounts& dates
   }
   if (!doubtful.empty()) {
     cells.fail_at(doubtful, "no date tells whether the day or the month is first in ",
-                  excerpt(doubtful), ": write it like 2024-03-01, or pass --ignore");
+                  excerpt(doubtful), ": write it like 2024-03-01, or ", pass_option("ignore"));
   }
   return DateOrder::unknown;
 }
@@ -99,7 +99,7 @@ inline bool are_mostly_numbers(const NameCounts& values) {
           ? " is not a plain number: write it like -1234.5, with no unit and no thousands "
             "separator"
           : " is not a finite number",
-      ". If the values are codes, pass --nominal");
+      ". If the values are codes, ", pass_option("nominal"));
 }
 
 /// Enough values to tell lists from text, and text from categories.
@@ -169,8 +169,8 @@ inline std::optional<std::string_view> list_separator(const ColumnCells& cells,
   };
   if (items.total >= 2 * sample_size(values) && share_that(items, is_fraction) > 0.9) {
     cells.fail_at(values.names[0],
-                  "it holds several numbers in each cell: give each a column of "
-                  "its own, or pass --ignore");
+                  "it holds several numbers in each cell: give each a column of its own, or ",
+                  pass_option("ignore"));
   }
   return are_combinations(values, items) && mean_words(items) < 3 ? std::optional(separator)
                                                                   : std::nullopt;

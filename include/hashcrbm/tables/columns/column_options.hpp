@@ -6,12 +6,10 @@
 
 namespace hashcrbm {
 
-/// Overrides what training would decide about the columns, which are given by name. Messages call
-/// each field by the program's flag for it, such as `--nominal`.
+/// Overrides what training would decide about the columns, which are given by name.
 struct ColumnOptions {
-  std::vector<std::string> text = {};  ///< Read as words, even a single one or the same few.
-  std::vector<std::string> nominal =
-      {};  ///< Categories, even if they are numbers or seldom repeat.
+  std::vector<std::string> text = {};     ///< Read as words, even a single one or the same few.
+  std::vector<std::string> nominal = {};  ///< Categories, even if numeric or seldom repeated.
   std::vector<std::string> numeric = {};  ///< Quantities, even if they look like identifiers.
   std::vector<std::string> ignore = {};   ///< Left out. A later file need not have them.
   /// What stands between the tags of a plain list, if not one of the usual marks.

@@ -2,7 +2,6 @@
 
 #include <hashcrbm/core/id_set.hpp>
 #include <hashcrbm/core/labels.hpp>
-#include <hashcrbm/model/older_files/version_1_tags.hpp>
 #include <hashcrbm/tables/columns/tag_column.hpp>
 #include <hashcrbm/tables/values/value_index.hpp>
 #include <optional>
@@ -11,6 +10,10 @@
 #include <vector>
 
 namespace hashcrbm::detail {
+
+/// Splits a cell for a schema of format version 1. The code that loads such a schema sets it.
+inline std::vector<std::string_view> (*split_older_tags)(std::string_view,
+                                                         std::string_view) = nullptr;
 
 /// Reads the labels of rows that list them in one column.
 class TagEncoder {
@@ -50,8 +53,8 @@ class TagEncoder {
     if (conventions_.tags_by_position) {
       return read_positions(cell);
     }
-    if (conventions_.of_version_1) {
-      for (const std::string_view tag : split_version_1_tags(cell, separator_)) {
+    if (conventions_.of_version_1 && split_older_tags != nullptr) {
+      for (const std::string_view tag : split_older_tags(cell, separator_)) {
         add(tag);
       }
       return {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/core/option_name.hpp>
 #include <hashcrbm/tables/columns/column_finder.hpp>
 #include <hashcrbm/tables/columns/column_options.hpp>
 #include <optional>
@@ -9,17 +10,19 @@
 
 namespace hashcrbm::detail {
 
-/// The rows of a table to learn from or to be judged on, with their weights and groups. Those that
-/// are empty, or weigh nothing, are not among them.
+/// The rows of a table to train or evaluate on, with their weights and groups. Empty rows and
+/// rows of weight 0 are left out.
 class Examples {
  public:
   /// `table` must outlive it.
   Examples(const Table& table, const ColumnOptions& options) : whole_(&table) {
-    const auto column = [&](const std::optional<std::string>& name, const char* role) {
-      return name ? std::optional(find_columns(table, {*name}, role).front()) : std::nullopt;
+    const auto column = [&](const std::optional<std::string>& name, const char* option) {
+      return name ? std::optional(
+                        find_columns(table, {*name}, option_name(option) + " name").front())
+                  : std::nullopt;
     };
-    const std::optional<Id> weights = column(options.weights, "--weights name");
-    const std::optional<Id> groups = column(options.groups, "--groups name");
+    const std::optional<Id> weights = column(options.weights, "weights");
+    const std::optional<Id> groups = column(options.groups, "groups");
     for (Id row = 0; row < table.rows(); ++row) {
       const double weight = table.is_empty(row) ? 0 : weights ? weight_at(row, *weights) : 1;
       if (weight == 0) {
@@ -42,6 +45,7 @@ class Examples {
   }
 
   [[nodiscard]] const Table& table() const { return selected_ ? *selected_ : *whole_; }
+  [[nodiscard]] const NameIndex& group_names() const { return group_names_; }
 
   /// Where some rows of `table()` stand in the table that it was made from.
   [[nodiscard]] std::vector<Id> in_whole_table(Ids rows) const {
@@ -83,7 +87,7 @@ class Examples {
   Id group_at(Id row, Id column) {
     const std::string name = whole_->text(row, column);
     return is_missing_word(name) ? Labels::no_group
-                                 : names_.insert(folded(without_zero_fraction(name)));
+                                 : group_names_.insert(folded(without_zero_fraction(name)));
   }
 
   const Table* whole_;
@@ -91,7 +95,7 @@ class Examples {
   std::vector<Id> rows_;
   std::vector<double> weights_;
   std::vector<Id> groups_;
-  NameIndex names_;  // Of the groups.
+  NameIndex group_names_;
 };
 
 }  // namespace hashcrbm::detail

@@ -17,7 +17,6 @@ namespace detail {
 inline Schema schema_of_labels(const Table& table, const std::vector<ColumnCells>& columns,
                                const std::vector<bool>& is_label, const ColumnOptions& options) {
   Schema schema;
-  schema.set_conventions({.of_version_1 = false});
   std::vector<const ColumnCells*> labels;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (is_label[i]) {
@@ -45,12 +44,12 @@ inline std::vector<std::optional<ColumnKind>> given_kinds(const Table& table,
                                                           const std::vector<bool>& is_label,
                                                           const ColumnOptions& options) {
   std::vector<std::optional<ColumnKind>> kinds(columns.size());
-  const auto give = [&](const std::vector<std::string>& names, const char* flag,
+  const auto give = [&](const std::vector<std::string>& names, const char* option,
                         const ColumnKind& kind) {
-    for (const Id column : find_columns(table, names, message(flag, " name"))) {
+    for (const Id column : find_columns(table, names, option_name(option) + " name")) {
       if (is_label[column] || kinds[column]) {
-        table.fail(flag, " names ", excerpt(table.columns()[column].name), ", which ",
-                   is_label[column] ? "is a label" : "has been given a kind already");
+        table.fail(option_name(option), " names ", excerpt(table.columns()[column].name),
+                   ", which ", is_label[column] ? "is a label" : "has been given a kind already");
       }
       kinds[column] = kind;
       if (kind.encoding == Encoding::one_hot && options.tag_separator &&
@@ -61,15 +60,15 @@ inline std::vector<std::optional<ColumnKind>> given_kinds(const Table& table,
   };
   require(options.text.empty() || unicode_rules != nullptr,
           "text columns need <hashcrbm/text.hpp> and the target hashcrbm::text");
-  give(options.text, "--text", {.encoding = Encoding::text});
-  give(options.nominal, "--nominal", {.encoding = Encoding::one_hot});
-  give(options.numeric, "--numeric", {.encoding = Encoding::number});
-  give(options.ignore, "--ignore", {.left_out = LeftOut::ignored});
+  give(options.text, "text", {.encoding = Encoding::text});
+  give(options.nominal, "nominal", {.encoding = Encoding::one_hot});
+  give(options.numeric, "numeric", {.encoding = Encoding::number});
+  give(options.ignore, "ignore", {.left_out = LeftOut::ignored});
   if (options.groups) {
-    give({*options.groups}, "--groups", {.left_out = LeftOut::given_groups});
+    give({*options.groups}, "groups", {.left_out = LeftOut::given_groups});
   }
   if (options.weights) {
-    give({*options.weights}, "--weights", {.left_out = LeftOut::given_weights});
+    give({*options.weights}, "weights", {.left_out = LeftOut::given_weights});
   }
   return kinds;
 }
@@ -101,7 +100,8 @@ inline void add_column(const Table& table, const ColumnCells& cells, const Colum
              !any ? ""
              : schema.why_left_out(schema.left_out().size() - 1) == LeftOut::text
                  ? "text needs <hashcrbm/text.hpp> and the target hashcrbm::text"
-                 : "pass --text, --nominal or --numeric to read it");
+                 : message(pass_option("text"), ", ", option_name("nominal"), " or ",
+                           option_name("numeric"), " to read it"));
 }
 
 /// `given` is from `given_kinds`.

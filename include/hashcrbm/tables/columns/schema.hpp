@@ -54,9 +54,9 @@ enum class LeftOut : std::uint8_t {
 
 /// How the training file wrote its values.
 struct Conventions {
-  /// Set unless training decided these. A schema of format version 1, or one built by hand, folds
-  /// only A to Z, gives an unseen value no feature, and splits tags as that version did.
-  bool of_version_1 = true;
+  /// Set in a schema of format version 1, which folds only A to Z, gives an unseen value no
+  /// feature, and splits tags as that version did.
+  bool of_version_1 = false;
   bool decimal_comma = false;     ///< Whether 2,500 is two and a half.
   bool tags_by_position = false;  ///< Whether the tag column holds a 0 or 1 for each label.
   bool tags_are_indices = false;  ///< Whether it numbers the labels, as LIBSVM's does.
@@ -138,7 +138,11 @@ class Schema {
     return label_words_[label];
   }
 
-  static void fields(auto& self, Archive auto& archive) {
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
+    if constexpr (A::loading) {
+      self.conventions_.of_version_1 = archive.format_version() == 1;
+    }
     detail::InputDetails<std::remove_reference_t<decltype((self.inputs_))>> details{&self.inputs_};
     archive.sections("Schema", [&](auto section) {
       section("inputs", self.inputs_);

@@ -56,8 +56,8 @@ struct Splitting {
     ++i;
   }
   cells.fail_at(lists[i], excerpt(example), " may be one tag, or several with ", excerpt(mark),
-                " between: pass --tag-separator with the mark between tags, or with one that no "
-                "cell holds");
+                " between: ", pass_option("tag_separator"),
+                " with the mark between tags, or with one that no cell holds");
 }
 
 /// Throws if another mark seems to separate tags as well.
@@ -122,7 +122,8 @@ inline std::string find_tag_separator(const ColumnCells& cells, const NameCounts
       cells.fail_at(
           values.names[i], excerpt(values.names[i]),
           " seems to give labels by position, but then every cell needs a 0 or 1 for each. "
-          "If these are tags, pass --tag-separator");
+          "If these are tags, ",
+          pass_option("tag_separator"));
     }
     if (list.is_plain()) {
       lists.insert(values.names[i]);
@@ -131,9 +132,9 @@ inline std::string find_tag_separator(const ColumnCells& cells, const NameCounts
   }
   for (std::size_t i = 0; i < lists.size(); ++i) {
     if (is_broken_list(lists[i], lists.size() < values.size())) {
-      cells.fail_at(
-          lists[i], excerpt(lists[i]),
-          R"( is no whole list of tags: write it like ["a", "b"] or a|b, or pass --tag-separator)");
+      cells.fail_at(lists[i], excerpt(lists[i]),
+                    R"( is no whole list of tags: write it like ["a", "b"] or a|b, or )",
+                    pass_option("tag_separator"));
     }
   }
   const std::string_view separator =

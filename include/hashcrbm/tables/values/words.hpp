@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // What the words in a data file mean. It is the same in every format, and in every locale.
 namespace hashcrbm {
@@ -112,4 +113,19 @@ inline std::string excerpt(std::string_view text) {
   return shown;
 }
 
+namespace detail {
+
+/// Excerpts with commas between. A long list ends after its first few.
+inline std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 12;
+  const std::size_t shown = names.size() <= most ? names.size() : most / 2;
+  std::string text;
+  for (std::size_t i = 0; i < shown; ++i) {
+    text += (i > 0 ? ", " : "") + excerpt(names[i]);
+  }
+  return shown < names.size() ? text + " and " + std::to_string(names.size() - shown) + " more"
+                              : text;
+}
+
+}  // namespace detail
 }  // namespace hashcrbm

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <hashcrbm/fitting/fit_report.hpp>
+#include <hashcrbm/fitting/fit_rows.hpp>
+#include <hashcrbm/model/options.hpp>
+#include <hashcrbm/tables/columns/examples.hpp>
+#include <string>
+#include <vector>
+
+namespace hashcrbm {
+
+/// The warnings of a fit that are known before it starts. Either argument may be null.
+HASHCRBM_COLD inline std::vector<FitWarning> label_warnings(const Schema* schema,
+                                                            const Labels* validation) {
+  constexpr std::size_t max_lookalikes = 10;  // More would bury the other warnings.
+  constexpr Index min_validation_rows = 100;
+  using Kind = FitWarning::Kind;
+  std::vector<FitWarning> warnings;
+  // Tags are often typed by hand, and each spelling becomes a label.
+  detail::NameIndex spellings;
+  for (Id i = 0; schema != nullptr && schema->lists_tags() && i < schema->label_names().size();
+       ++i) {
+    const std::string& tag = schema->label_names()[i];
+    const Id first =
+        spellings.insert(detail::lower_case(tag.substr(0, tag.find_last_not_of('.') + 1)), i);
+    if (first != i && warnings.size() < max_lookalikes) {
+      const std::string& other = schema->label_names()[first];
+      warnings.push_back({Kind::lookalike_tags,
+                          detail::message("the tags ", excerpt(other), " and ", excerpt(tag),
+                                          " look alike, but are two labels"),
+                          {other, tag}});
+    }
+  }
+  if (validation == nullptr) {
+    return warnings;
+  }
+  if (validation->rows() < min_validation_rows) {
+    warnings.push_back({Kind::few_validation_rows,
+                        detail::message("under ", min_validation_rows,
+                                        " validation rows calibrate worse than folds do"),
+                        {},
+                        detail::to_size(validation->rows())});
+  }
+  std::vector<bool> present(detail::to_size(validation->cols()));
+  for (Index row = 0; row < validation->rows(); ++row) {
+    for (const Id label : validation->on(row)) {
+      present[label] = true;
+    }
+  }
+  std::vector<std::string> absent;
+  for (Id label = 0; label < present.size(); ++label) {
+    if (!present[label]) {
+      absent.push_back(schema != nullptr ? schema->label_names().at(label) : std::to_string(label));
+    }
+  }
+  if (!absent.empty()) {
+    warnings.push_back({Kind::unvalidated_labels,
+                        "no validation row has these labels, so they are taken to be rare: " +
+                            detail::listed(absent),
+                        absent});
+  }
+  return warnings;
+}
+
+/// The warning, if any, of groups that are in both tables. A fit cannot give it, because each
+/// table's groups are numbered apart.
+inline std::optional<FitWarning> group_warning(const Table& training, const Table& validation,
+                                               const ColumnOptions& options) {
+  if (!options.groups ||
+      !detail::ColumnFinder(validation, {*options.groups}).find(*options.groups)) {
+    return std::nullopt;
+  }
+  const detail::Examples trained(training, options);
+  const detail::Examples validated(validation, {.groups = options.groups});
+  std::vector<std::string> shared;
+  for (Id group = 0; group < validated.group_names().size(); ++group) {
+    if (trained.group_names().find(validated.group_names()[group])) {
+      shared.emplace_back(validated.group_names()[group]);
+    }
+  }
+  const std::string text =
+      "these groups are in training and in validation, so the model will be overconfident on new "
+      "ones: " +
+      detail::listed(shared);
+  return shared.empty()
+             ? std::nullopt
+             : std::optional<FitWarning>({FitWarning::Kind::shared_groups, text, shared});
+}
+
+namespace detail {
+
+/// `schema` and `validation` may be null.
+HASHCRBM_COLD inline std::vector<FitWarning> fit_warnings(const FitReport& report,
+                                                          const Options& options,
+                                                          const Schema* schema,
+                                                          const RowsView* validation) {
+  using Kind = FitWarning::Kind;
+  auto warnings = label_warnings(schema, validation != nullptr ? &validation->Y : nullptr);
+  if (const std::uint64_t copies = report.validation_rows_in_training; copies > 0) {
+    warnings.push_back(
+        {Kind::shared_inputs,
+         message("the inputs of ", copies, " validation row", copies == 1 ? "" : "s",
+                 " are in training too. If those are copies, the model will be overconfident"),
+         {},
+         copies});
+  }
+  if (options.precision && !report.held_out) {
+    warnings.push_back({Kind::unchecked_precision,
+                        "no rows were held out, so nothing has checked the target precision"});
+  } else if (options.precision && !report.held_out_precision) {
+    warnings.push_back({Kind::unreached_precision,
+                        "at the target precision, no held-out row got any label: lower " +
+                            option_name("precision")});
+  }
+  return warnings;
+}
+
+}  // namespace detail
+}  // namespace hashcrbm
