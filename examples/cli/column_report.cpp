@@ -53,7 +53,7 @@ std::string input_lines(const Schema& schema) {
   std::string text;
   for (const auto& [kind, names] : names_of_kind) {
     text += concatenate("Read as ", kind_names.at(static_cast<std::size_t>(kind)), ": ",
-                        listed(names), ".\n");
+                        excerpts(names), ".\n");
   }
   for (std::size_t i = 0; i < schema.left_out().size(); ++i) {
     text += concatenate("Left out ", excerpt(schema.left_out()[i]), ": ",
@@ -70,9 +70,9 @@ std::string label_lines(const Schema& schema) {
                        : tags->separator.empty()
                            ? ""
                            : ", with " + excerpt(tags->separator) + " between",
-                       ": ", listed(names), ".\n");
+                       ": ", excerpts(names), ".\n");
   }
-  std::string text = "Labels: " + listed(names) + ".\n";
+  std::string text = "Labels: " + excerpts(names) + ".\n";
   for (std::size_t label = 0; label < names.size(); ++label) {
     if (const auto& words = schema.label_words(label); words && words->off != "-1") {
       text +=
@@ -106,7 +106,7 @@ std::string unseen_report(std::span<const UnseenValues> inputs) {
   std::string text;
   for (const auto& [column, count, examples] : inputs) {
     text += concatenate("In ", excerpt(column), ", values that training did not see occur ",
-                        times(count), ", and count as missing: ", listed(examples), ".\n");
+                        times(count), ", and count as missing: ", excerpts(examples), ".\n");
   }
   return text;
 }
@@ -120,7 +120,7 @@ std::string unseen_report(std::span<const UnseenLabel> labels) {
   }
   return labels.empty() ? ""
                         : concatenate("Labels that training did not see occur ", times(total),
-                                      ", and count as missed: ", listed(names), ".\n");
+                                      ", and count as missed: ", excerpts(names), ".\n");
 }
 
 }  // namespace hashcrbm::cli

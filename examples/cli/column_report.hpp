@@ -10,8 +10,6 @@
 // What the program and the Python package say of the columns.
 namespace hashcrbm::cli {
 
-using detail::listed;
-
 /// The name and the kind of each column that is no label.
 std::vector<std::pair<std::string, std::string>> column_kinds(const Schema& schema);
 

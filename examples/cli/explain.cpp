@@ -13,7 +13,7 @@
 namespace hashcrbm::cli {
 namespace {
 
-/// A label that no input moves keeps one line.
+/// A label with no influential input still gets one line.
 std::string explanation_lines(const Explanation& explanation, const RowStart& start,
                               const std::string& label) {
   const std::string front = start.kept + std::to_string(start.row + 1) + ',' + csv_field(label) +

@@ -94,7 +94,7 @@ std::string as_text(const Json& value) {
   if (!value.is_array()) {
     return value.is_number_float() ? decimal(value, 3) : value.dump();
   }
-  return value.empty() ? "none" : listed(value.get<std::vector<std::string>>());
+  return value.empty() ? "none" : excerpts(value.get<std::vector<std::string>>());
 }
 
 }  // namespace

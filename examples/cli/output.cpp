@@ -21,7 +21,7 @@ void check_output(const std::filesystem::path& output,
                        input.string());
     }
   }
-  // A named pipe is not tried, because its reader would take the closing for the end.
+  // A named pipe is not opened to test it, because its reader would see the end of the file.
   if (std::error_code absent; !std::filesystem::is_fifo(output, absent)) {
     const io::Output trial(output);
   }

@@ -89,7 +89,7 @@ std::size_t batch_rows(const PredictCommand& command, std::size_t labels) {
                             : command.top_labels
                                 ? std::min(labels, static_cast<std::size_t>(*command.top_labels))
                                 : labels * static_cast<std::size_t>(command.top.value_or(1));
-  // Known labels are listed for every row, as long output is.
+  // Known labels take as much memory for a row as output with every label does.
   return std::clamp<std::size_t>(2'000'000 / std::max(cells, command.given ? labels : 1), 256,
                                  4096);
 }

@@ -18,7 +18,7 @@ struct TrainingSets {
   std::optional<Dataset> validation;
 };
 
-/// The tables go when it returns, so that the fit has their memory.
+/// The tables are freed on return, so that the fit has their memory.
 TrainingSets prepare(const Model& model, const TrainingFlags& flags,
                      std::optional<io::Output>& held_out) {
   const TrainingFiles files = read_training_files(flags);

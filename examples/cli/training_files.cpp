@@ -36,7 +36,7 @@ LabelledTable read_joined(const TrainingFlags& flags) {
   for (const Table& table : tables) {
     if (const std::vector<std::string> absent = columns_lacking(table, joined); !absent.empty()) {
       std::cerr << "In " << table.source()
-                << ", these have no column, and are unknown: " << listed(absent) << ".\n";
+                << ", these have no column, and are unknown: " << excerpts(absent) << ".\n";
     }
   }
   return {std::move(joined), labels};

@@ -77,6 +77,11 @@ TEST_CASE_METHOD(Acting, "a validation file is the held-out rows of train and of
   CHECK_THAT(succeed("train d.csv -o m --validation v.csv" + flags).err,
              contains("On 70 held-out rows") && contains("under 100") &&
                  contains("in training and in validation"));
+  for (const std::string command : {"train -o m", "cv --folds 2"}) {
+    const std::string said = succeed(command + " d.csv --validation v.csv" + flags).err;
+    CHECK_THAT(said, contains("under 100") && contains("in training and in validation"));
+    CHECK(said.find("under 100") == said.rfind("under 100"));
+  }
   check_failure("train d.csv -o m --validation ./d.csv" + flags, 2, "is both");
   write("copy.csv", read("d.csv"));
   CHECK_THAT(succeed("train d.csv -o m --validation copy.csv" + flags).err,

@@ -105,6 +105,27 @@ TEST_CASE("a flag that the method has no use for is bad usage") {
             .status == 2);
 }
 
+TEST_CASE("a flag that would have no effect is refused by name, even at its default") {
+  const auto [flags, cause] = GENERATE(table<std::string, std::string>(
+      {{"--no-open --blend", "--blend needs the open model"},
+       {"--paper --no-blend", "--blend needs the open model"},
+       {"--retriever shortlist --bits 0", "--bits needs --retriever hash or both"},
+       {"--retriever all --paper", "--paper needs --retriever hash or both"},
+       {"--retriever shortlist --min-candidates 0", "--min-candidates needs to be at least 1"},
+       {"--no-open --inputs kernel", "--inputs needs the open model"},
+       {"--no-open --no-early-stopping --models 2", "--models needs early stopping"},
+       {"--method cd --models 2", "--models is for --method hash"}}));
+  support::Program().check_failure("train -o m absent.csv " + flags, 2, cause);
+}
+
+TEST_CASE("a message names the flag, and leaves the user's own text as it is") {
+  const support::Program program;
+  program.write("rows.csv", "x,up\n1,1\n2,0\n3,0\npass the option nominal,1\n");
+  program.check_failure(
+      "train rows.csv --labels up -o m", 1,
+      R"("pass the option nominal" is not a finite number. If the values are codes, pass --nominal)");
+}
+
 TEST_CASE("tags and top labels list what the full outputs have") {
   const support::Program program;
   std::string rows = "x,y,right,=up\n";

@@ -125,6 +125,7 @@ TEST_CASE("options that are set are used as they are") {
   CHECK(model.smoothing().strength == 0.07);
   options.blend = false;
   CHECK(fitted(task.X, task.Y, options).predict_proba(task.X) != model.predict_proba(task.X));
+  options.blend = true;
   options.open = false;
   options.inputs = Inputs::kernel;
   CHECK_THROWS_WITH(fitted(task.X, task.Y, options), contains("open model"));

@@ -42,13 +42,13 @@ TEST_CASE("a column's values say what kind it is") {
 
 TEST_CASE("a column that cannot be read for sure is refused, with the flag that settles it") {
   const Strings codes = round_of({"486", "V3000", "4019"});
-  CHECK_THROWS_WITH(kind_of(codes),
-                    contains("line 2") && contains("\"V3000\"") && contains("--nominal"));
+  CHECK_THROWS_WITH(kind_of(codes), contains("line 2") && contains("\"V3000\"") &&
+                                        contains("pass the option nominal"));
   CHECK(kind_of(codes, "x", {.nominal = {"x"}}) == "category");
   CHECK_THROWS_WITH(kind_of(cells_by(99, [](int i) { return i % 3 > 0 ? "-" : to_string(i); })),
                     contains("holds numbers"));
   CHECK_THROWS_WITH(kind_of(cells_by(40, [](int i) { return i == 7 ? "soon" : "2024-03-01"; })),
-                    contains("line 8") && contains("--ignore"));
+                    contains("line 8") && contains("pass the option ignore"));
   CHECK_THROWS_WITH(kind_of(round_of({"01/02/2024", "03/04/2024"})),
                     contains("the day or the month"));
   CHECK_THROWS_WITH(kind_of(round_of({"[0.5, 1.25]", "[0.5, -2.5]"})), contains("several numbers"));
@@ -77,7 +77,7 @@ TEST_CASE("the user's word on a column overrides training's, and must name an in
   CHECK(kind_of(counter, "id", {.numeric = {"ID"}}) == "number");
   CHECK(kind_of(counter, "x", {.ignore = {"x"}}) == "ignored");
   CHECK(kind_of(round_of({"1#2", "2"}), "x", {.nominal = {"x"}, .tag_separator = "#"}) == "list");
-  CHECK_THROWS_WITH(kind_of(counter, "x", {.nominal = {"w"}}), contains("--nominal name \"w\""));
+  CHECK_THROWS_WITH(kind_of(counter, "x", {.nominal = {"w"}}), contains("the nominal name \"w\""));
   CHECK_THROWS_WITH(kind_of(counter, "x", {.ignore = {"y"}}), contains("is a label"));
   CHECK_THROWS_WITH(kind_of(counter, "x", {.numeric = {"x"}, .ignore = {"x"}}),
                     contains("already"));

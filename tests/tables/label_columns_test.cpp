@@ -35,11 +35,11 @@ TEST_CASE("a blank separates tags only where the words between blanks recur") {
 
 TEST_CASE("tags that may be split in two ways are refused until the separator is given") {
   const Strings hashes{"a#b", "b#c", "a", "c"};
-  CHECK_THROWS_WITH(names(hashes),
-                    contains("line 1") && contains("\"#\"") && contains("--tag-separator"));
+  CHECK_THROWS_WITH(names(hashes), contains("line 1") && contains("\"#\"") &&
+                                       contains("the option tag_separator"));
   CHECK(names(hashes, {.tag_separator = "#"}) == Strings{"a", "b", "c"});
   CHECK(names(hashes, {.tag_separator = "|"}).size() == 4);
-  CHECK_THROWS_WITH(names({"a,b", "b,c", "a;c"}), contains("--tag-separator"));
+  CHECK_THROWS_WITH(names({"a,b", "b,c", "a;c"}), contains("the option tag_separator"));
   CHECK_THROWS_WITH(names({"['a', 'b']", "['a', 'b"}),
                     contains("line 2") && contains("no whole list"));
   CHECK_THROWS_WITH(names({"a", "[{'id': 1}]"}), contains("line 2") && contains("an object"));
@@ -49,7 +49,7 @@ TEST_CASE("tags that may be split in two ways are refused until the separator is
         Strings{"c(1, 3)", "1:3"}, Strings{"['a']", "null"}, Strings{"[1, 0, 1]", "[0, 1]"},
         Strings{"[1, -1, 1]"}, Strings{"[0.9, 0.1]"}}) {
     CAPTURE(cells);
-    CHECK_THROWS_WITH(names(cells), contains("--tag-separator"));
+    CHECK_THROWS_WITH(names(cells), contains("the option tag_separator"));
   }
   CHECK(names({"c#|c++", "c", "Food, Drink|c"}) == Strings{"Food, Drink", "c", "c#", "c++"});
 }

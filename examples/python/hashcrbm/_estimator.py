@@ -36,7 +36,9 @@ class Explanation(NamedTuple):
 class FitWarning(UserWarning):
     """Something that may make a model worse than it seems. docs/deploying.md lists the kinds."""
 
-    def __init__(self, message: str, kind: str = "", names: Sequence[str] = (), count: int = 0):
+    def __init__(
+        self, message: str, kind: str = "", names: Sequence[str] = (), count: int = 0
+    ) -> None:
         super().__init__(message)
         self.kind, self.names, self.count = kind, list(names), count
 

@@ -107,7 +107,7 @@ def learn_labels(
 
 
 def read_labels(given: Any, schema: Schema, *, are_known: bool = False) -> Labels:
-    """Known labels say nothing of the others, where a true y's lists do."""
+    """An unlisted tag is off, or unknown if `are_known`."""
     y, source, names = as_rows(given), "known" if are_known else "y", schema.label_names
     tags_look_like_flags = schema.lists_tags and ("0" in names or "1" in names)
     if (matrix := _as_matrix(y, source, lists_may_be_flags=not tags_look_like_flags)) is not None:

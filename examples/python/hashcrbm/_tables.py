@@ -40,7 +40,7 @@ def cells(values: Iterable[object]) -> list[str]:
 
 
 def column(values: Any, *, are_names: bool = False) -> Column:
-    """Of an array or a pandas series. Quantities need not be spelled out."""
+    """Of an array or a pandas series. Numbers stay an array, and the rest become strings."""
     if values.dtype.kind == "m":
         values = values / np.timedelta64(1, "s")
     kind = values.dtype.kind

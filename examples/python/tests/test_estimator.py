@@ -148,6 +148,7 @@ def test_weights(signs):
 def test_validation_rows_calibrate(signs, model):
     X, Y = signs
     fitted = HashCRBM().fit(X[:200], Y[:200], validation=(X[200:], Y[:200]))
+    assert fitted.warnings_ == []
     assert fitted.predict_proba(X).std() < 0.2 < model.predict_proba(X).std()
 
 
@@ -185,7 +186,7 @@ def test_an_unseen_category_is_reported_by_the_call_that_has_it(signs, recwarn):
         (lambda m, X, Y: HashCRBM(decision="best").fit(X, Y), "decision must be one of"),
         (lambda m, X, Y: HashCRBM(folds=2.5).fit(X, Y), "folds must be a whole number"),
         (lambda m, X, Y: HashCRBM(dropout=2).fit(X, Y), "dropout must be from 0 to 0.99"),
-        (lambda m, X, Y: HashCRBM(text="body").fit(X, Y), 'no column for the --text name "body"'),
+        (lambda m, X, Y: HashCRBM(text="body").fit(X, Y), 'no column for the text name "body"'),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(signs, model, call, message):

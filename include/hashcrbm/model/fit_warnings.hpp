@@ -4,6 +4,7 @@
 #include <hashcrbm/fitting/fit_rows.hpp>
 #include <hashcrbm/model/options.hpp>
 #include <hashcrbm/tables/columns/examples.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,10 +55,10 @@ HASHCRBM_COLD inline std::vector<FitWarning> label_warnings(const Schema* schema
     }
   }
   if (!absent.empty()) {
-    warnings.push_back({Kind::unvalidated_labels,
-                        "no validation row has these labels, so they are taken to be rare: " +
-                            detail::listed(absent),
-                        absent});
+    warnings.push_back(
+        {Kind::unvalidated_labels,
+         "no validation row has these labels, so they are taken to be rare: " + excerpts(absent),
+         absent});
   }
   return warnings;
 }
@@ -66,22 +67,25 @@ HASHCRBM_COLD inline std::vector<FitWarning> label_warnings(const Schema* schema
 /// table's groups are numbered apart.
 inline std::optional<FitWarning> group_warning(const Table& training, const Table& validation,
                                                const ColumnOptions& options) {
-  if (!options.groups ||
-      !detail::ColumnFinder(validation, {*options.groups}).find(*options.groups)) {
+  const auto column =
+      options.groups ? detail::ColumnFinder(validation, {*options.groups}).find(*options.groups)
+                     : std::nullopt;
+  if (!column) {
     return std::nullopt;
   }
   const detail::Examples trained(training, options);
-  const detail::Examples validated(validation, {.groups = options.groups});
+  detail::NameIndex met;
   std::vector<std::string> shared;
-  for (Id group = 0; group < validated.group_names().size(); ++group) {
-    if (trained.group_names().find(validated.group_names()[group])) {
-      shared.emplace_back(validated.group_names()[group]);
+  for (std::size_t row = 0; row < validation.rows(); ++row) {
+    const std::string name = validation.text(row, *column);
+    if (trained.has_group(name) && met.insert(name) == shared.size()) {
+      shared.push_back(name);
     }
   }
   const std::string text =
       "these groups are in training and in validation, so the model will be overconfident on new "
       "ones: " +
-      detail::listed(shared);
+      excerpts(shared);
   return shared.empty()
              ? std::nullopt
              : std::optional<FitWarning>({FitWarning::Kind::shared_groups, text, shared});

@@ -61,8 +61,8 @@ inline Numbered spanning(Numbered a, Numbered b) {
 
 /// Adds the rows of `table`, whose columns have `places` in `joined`.
 inline void append_rows(const Table& table, Ids places, Table& joined) {
-  // What a row need not store: the columns that the table lacks, and zeros that change their
-  // meaning.
+  // Some cells are not stored in `table` but must be in `joined`: absent columns, and zeros that
+  // stand for another text there.
   std::vector<Cell> absent;
   std::vector<Id> respelled;
   std::vector<bool> is_present(joined.columns().size());

@@ -9,7 +9,7 @@ namespace hashcrbm {
 
 /// A table read as a model's training table was: `make_dataset(test, *model.schema())`. Of
 /// `options`, only the weights and the groups count. A row whose cells are all empty, or whose
-/// weight is 0, is no example, and is passed over.
+/// weight is 0, is skipped.
 inline Dataset make_dataset(const Table& table, const Schema& schema,
                             const ColumnOptions& options = {}) {
   const detail::Examples examples(table, options);

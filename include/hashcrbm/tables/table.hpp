@@ -37,7 +37,7 @@ enum class ColumnType : std::uint8_t {
 struct Column {
   std::string name;
   ColumnType type = ColumnType::numeric;
-  /// Those that a nominal column declares. A written one has one: the text of a cell that is 0.
+  /// Those that a nominal column declares. A written column has only the text of its 0 cells.
   std::vector<std::string> values = {};
   bool is_prose = false;                      ///< Whether the file says that it is text.
   DateOrder date_order = DateOrder::unknown;  ///< What the file says of its dates.
@@ -154,7 +154,7 @@ class Table {
   /// The name that the file gives its data, such as ARFF's `@relation`.
   void set_title(std::string title) { title_ = std::move(title); }
 
-  /// Semicolons part a file's values where the comma is the decimal mark.
+  /// Whether semicolons delimit the values, which suggests decimal commas.
   void set_has_semicolons(bool has_semicolons) { has_semicolons_ = has_semicolons; }
   [[nodiscard]] bool has_semicolons() const { return has_semicolons_; }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-// What a column is for, where its file does not say.
+// Infers the kind of a column whose file does not declare one.
 namespace hashcrbm::detail {
 
 /// What training decides of a column, once.
@@ -49,7 +49,8 @@ inline double share_that(const NameCounts& values, bool (*test)(std::string_view
   return static_cast<double>(passed) / static_cast<double>(std::max<std::size_t>(tested, 1));
 }
 
-/// The order that some date of the column needs. Throws if none does and it matters, or at a word.
+/// The order of day and month, from the first date that allows only one. Throws if the dates are
+/// ambiguous, or a value is no date.
 inline DateOrder date_order_of(const ColumnCells& cells, const NameCounts& dates) {
   if (cells.column().date_order != DateOrder::unknown) {
     return cells.column().date_order;
@@ -77,7 +78,7 @@ inline DateOrder date_order_of(const ColumnCells& cells, const NameCounts& dates
   return DateOrder::unknown;
 }
 
-/// In half of the rows, or in all but a word or two that may stand for "none", such as "-".
+/// Whether half of the rows are numbers, or all values but two placeholders such as "-".
 inline bool are_mostly_numbers(const NameCounts& values) {
   std::size_t words = 0;
   for (std::size_t i = 0; i < values.size() && words <= 2; ++i) {
@@ -176,7 +177,7 @@ inline std::optional<std::string_view> list_separator(const ColumnCells& cells,
                                                                   : std::nullopt;
 }
 
-/// For a column that is named as an identifier. Those of a few large groups are categories.
+/// The kind of a column that is named like an identifier. Ids of a few large groups are categories.
 inline std::optional<ColumnKind> identifier_kind(const Column& column, const NameCounts& values) {
   const bool is_id = ends_in_id(column.name);
   if ((is_id || is_index_name(column.name)) && seldom_repeat(values)) {
@@ -197,7 +198,7 @@ inline ColumnKind kind_of_words(const Column& column, const NameCounts& values) 
   const auto once = to_size(std::count(values.counts.begin(), values.counts.end(), 1));
   const bool are_unique = 5 * once > 4 * values.total && values.total >= min_rows_for_identifiers;
   const double words = mean_words(values);
-  // Where each new row is apt to bring a new value, only its words can say anything of it.
+  // If new rows often have unseen values, only the words in them can generalise.
   const bool are_open_ended = 5 * once > values.total && values.size() >= 5;
   const bool may_be_text = column.type != ColumnType::nominal || are_unique;
   if (may_be_text &&

@@ -37,8 +37,8 @@ class DecimalMarks {
     }
   }
 
-  /// The first number that has no sure reading. A comma needs a sign that it is decimal, and either
-  /// mark is in doubt beside the other.
+  /// The first number that has no sure reading. A comma is decimal only with evidence for that, and
+  /// both marks are ambiguous in a file that has both.
   [[nodiscard]] std::optional<Doubt> doubt() const {
     const bool commas_are_decimal = conventions_.of_version_1
                                         ? has_semicolons_ || comma_.is_sure

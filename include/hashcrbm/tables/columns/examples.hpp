@@ -45,7 +45,10 @@ class Examples {
   }
 
   [[nodiscard]] const Table& table() const { return selected_ ? *selected_ : *whole_; }
-  [[nodiscard]] const NameIndex& group_names() const { return group_names_; }
+
+  [[nodiscard]] bool has_group(std::string_view name) const {
+    return group_names_.find(key_of(name)).has_value();
+  }
 
   /// Where some rows of `table()` stand in the table that it was made from.
   [[nodiscard]] std::vector<Id> in_whole_table(Ids rows) const {
@@ -84,10 +87,11 @@ class Examples {
   }
 
   /// Spellings that would be one category are one group.
+  static std::string key_of(std::string_view name) { return folded(without_zero_fraction(name)); }
+
   Id group_at(Id row, Id column) {
     const std::string name = whole_->text(row, column);
-    return is_missing_word(name) ? Labels::no_group
-                                 : group_names_.insert(folded(without_zero_fraction(name)));
+    return is_missing_word(name) ? Labels::no_group : group_names_.insert(key_of(name));
   }
 
   const Table* whole_;

@@ -25,13 +25,13 @@ inline bool is_index_name(std::string_view name) {
   return is_word(name, "index") || name.starts_with("Unnamed:");
 }
 
-/// Rows that were sampled with repeats, or joined, repeat a few identifiers.
+/// Allows a few repeated identifiers, which resampling and joins leave.
 inline bool seldom_repeat(const NameCounts& values) {
   return values.total >= 3 && 10 * values.size() >= 9 * values.total;
 }
 
-/// Whether whole numbers only rise, or only fall, by steps so small that a quantity would have
-/// repeated some value ten times over. Rows may have been filtered out since they were counted.
+/// Whether whole numbers are strictly monotonic, and so dense that random ones would be expected to
+/// have ten collisions. Rows may have been filtered out since they were counted.
 /// Each of several joined `files` may start again.
 inline bool counts_rows(const ColumnNumbers& numbers, std::size_t files) {
   const std::vector<double>& values = numbers.non_zeros;

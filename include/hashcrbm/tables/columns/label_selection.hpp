@@ -46,46 +46,36 @@ inline std::optional<LabelSelection> meka_labels(const Table& table) {
 
 namespace detail {
 
-inline std::vector<bool> mark_range(const Table& table, std::size_t count, bool from_end) {
+/// For each column, whether it is a label.
+inline std::vector<bool> label_mask(const Table& table, const LabelSelection& selection) {
   std::vector<bool> is_label(table.columns().size());
+  if (const auto* const named = std::get_if<NamedColumns>(&selection)) {
+    for (const Id column : find_columns(table, named->names, "label")) {
+      is_label[column] = true;
+    }
+    return is_label;
+  }
+  const auto* const last = std::get_if<LastColumns>(&selection);
+  const std::size_t count = last != nullptr ? last->count : std::get<FirstColumns>(selection).count;
   if (count > is_label.size()) {
     table.fail("it has ", is_label.size(), " columns, too few for ", count, " labels");
   }
   for (std::size_t i = 0; i < count; ++i) {
-    is_label[from_end ? is_label.size() - 1 - i : i] = true;
+    is_label[last != nullptr ? is_label.size() - 1 - i : i] = true;
   }
   return is_label;
-}
-
-inline std::vector<bool> mark_named(const Table& table, const NamedColumns& named) {
-  std::vector<bool> is_label(table.columns().size());
-  for (const Id column : find_columns(table, named.names, "label")) {
-    is_label[column] = true;
-  }
-  return is_label;
-}
-
-/// For each column, whether it is a label.
-inline std::vector<bool> label_mask(const Table& table, const LabelSelection& selection) {
-  if (const auto* const first = std::get_if<FirstColumns>(&selection)) {
-    return mark_range(table, first->count, false);
-  }
-  if (const auto* const last = std::get_if<LastColumns>(&selection)) {
-    return mark_range(table, last->count, true);
-  }
-  return mark_named(table, std::get<NamedColumns>(selection));
 }
 
 }  // namespace detail
 
 /// The names of the columns that a selection chooses.
 inline NamedColumns named_columns(const Table& table, const LabelSelection& selection) {
+  const std::vector<bool> is_label = detail::label_mask(table, selection);
   NamedColumns named;
-  for (std::size_t column = 0; const bool is_chosen : detail::label_mask(table, selection)) {
-    if (is_chosen) {
+  for (std::size_t column = 0; column < is_label.size(); ++column) {
+    if (is_label[column]) {
       named.names.push_back(table.columns()[column].name);
     }
-    ++column;
   }
   return named;
 }

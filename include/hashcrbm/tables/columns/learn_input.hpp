@@ -62,7 +62,7 @@ inline void learn_flag(const ColumnCells& cells, InputColumn& input) {
 }
 
 /// A value that most rows have gets no feature: the others imply it, and it would make sparse data
-/// dense. Unless training had missing values to learn from, one gets the shares of the common ones.
+/// dense. If training had no missing values, a missing one gets the common values' frequencies.
 inline void learn_values(const NameCounts& spellings, const Column& column, InputColumn& input) {
   constexpr double min_share_in_fill = 1.0 / 32;
   const std::vector<Id> mains = column.type == ColumnType::nominal

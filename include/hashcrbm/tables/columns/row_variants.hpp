@@ -14,7 +14,7 @@ class RowVariants {
  public:
   struct Variant {
     Id input = 0;       ///< A position in `inputs()`.
-    double weight = 1;  ///< Among that input's variants. What they leave of 1 is the row as it is.
+    double weight = 1;  ///< Among that input's variants. The unchanged row has the remainder.
   };
 
   /// Both must outlive it.
@@ -60,7 +60,7 @@ class RowVariants {
 
  private:
   void add_words(const InputColumn& input, Id first, std::string_view text) {
-    // A word goes by itself, unless it could be taken for a column or for a word of another text.
+    // A word is named without its column, unless that would be ambiguous.
     const bool has_other_text = std::count_if(schema_->inputs().begin(), schema_->inputs().end(),
                                               [](const InputColumn& other) {
                                                 return other.encoding == Encoding::text;
@@ -89,7 +89,7 @@ class RowVariants {
       for (Id i = 0; i < input.fill.size(); ++i) {
         usual.push_back({first + i, input.fill[i]});
       }
-      // A category that has no fill is told from missing, and missing from the commonest.
+      // Without a fill, a category is compared with missing, and missing with the commonest.
       if (input.encoding == Encoding::one_hot && input.marks_missing && !has_feature(end - 1)) {
         usual.push_back({end - 1, 1});
       }

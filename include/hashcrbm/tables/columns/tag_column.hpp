@@ -14,8 +14,7 @@
 // One column that lists each row's labels.
 namespace hashcrbm::detail {
 
-/// Whether a column that is the only one chosen lists tags, or names classes. Otherwise it is one
-/// label, of yes and no.
+/// Whether the only label column holds tags or class names, and not the yes and no of one label.
 inline bool lists_tags(const ColumnCells& cells, const NameCounts& values) {
   if (cells.column().type != ColumnType::written) {
     return false;
@@ -33,7 +32,7 @@ inline bool lists_tags(const ColumnCells& cells, const NameCounts& values) {
     classes +=
         parse_whole(value.text) && (is_bit_string || !value.as_flag()) ? values.counts[i] : 0;
   }
-  return classes > 0 && 10 * classes >= values.total;  // Fewer are slips, and are refused.
+  return classes > 0 && 10 * classes >= values.total;  // Fewer are refused as typos.
 }
 
 /// A cell such as [0, 1, 1] or 011, as a string of 0 and 1. Empty if it is anything else.

@@ -9,13 +9,14 @@
 // What separates the tags in a column's plain lists.
 namespace hashcrbm::detail {
 
-/// What comes of splitting some names at a mark. If the mark separates tags, most pieces recur in
+/// The result of splitting names at a mark. If the mark separates tags, most pieces recur in
 /// other names. If it belongs to the names, as the blank of "science fiction" does, few do.
 struct Splitting {
-  std::size_t names = 0;  ///< Those that come apart.
-  double recurring = 0;   ///< The share of their pieces that are met again.
+  std::size_t names = 0;  ///< How many hold the mark.
+  double recurring = 0;   ///< The share of their pieces that occur more than once.
   bool gives_numbers = true;
-  bool has_link = false;  ///< Whether one piece, such as "not" or "and", leads on in all of them.
+  bool has_link_word =
+      false;  ///< Whether one piece, such as "not" or "and", joins the others in each.
   std::string_view example;
 
   Splitting(const NameIndex& all, std::string_view mark) {
@@ -41,12 +42,12 @@ struct Splitting {
       recurring += pieces.counts[piece] > 1 ? 1 : 0;
     }
     for (std::size_t i = 0; i < leading.size(); ++i) {
-      has_link |= names > 1 && leading.counts[i] >= names && !all.find(leading.names[i]);
+      has_link_word |= names > 1 && leading.counts[i] >= names && !all.find(leading.names[i]);
     }
     recurring /= static_cast<double>(std::max<std::size_t>(of_split_names.size(), 1));
   }
 
-  [[nodiscard]] bool is_sure() const { return recurring >= 0.75; }
+  [[nodiscard]] bool separates_tags() const { return recurring >= 0.75; }
 };
 
 [[noreturn]] inline void fail_at_mark(const ColumnCells& cells, const NameIndex& lists,
@@ -80,16 +81,18 @@ inline void check_other_marks(const ColumnCells& cells, const NameIndex& lists,
     }
   }
   for (std::size_t i = 0; i < marks.size(); ++i) {
-    // One of the usual marks may have slipped in. Any other must be a habit of the column.
+    // A usual separator may be a typo in one cell. Another mark is a separator only if it splits a
+    // quarter of the tags.
     const Splitting split(tags, marks[i]);
-    if (split.is_sure() && (has("|;,", marks[i].front()) || 4 * split.names >= tags.size())) {
+    if (split.separates_tags() &&
+        (has("|;,", marks[i].front()) || 4 * split.names >= tags.size())) {
       fail_at_mark(cells, lists, split.example, marks[i]);
     }
   }
 }
 
-/// Whether a plain cell is likely a list in a form that the grammar lacks, or half of one. More is
-/// suspect if other cells are `marked` lists: then a tag would have two spellings.
+/// Whether a plain cell looks like a truncated list, or one in an unsupported form. The test is
+/// stricter if other cells are lists in brackets (`marked`), since a tag would get two spellings.
 inline bool is_broken_list(std::string_view cell, bool marked) {
   const std::size_t bracket = cell.find_first_of("[{(");
   const bool is_range =
@@ -142,7 +145,8 @@ inline std::string find_tag_separator(const ColumnCells& cells, const NameCounts
   check_other_marks(cells, lists, separator);
   if (separator.empty()) {
     const Splitting split(lists, " ");
-    if ((split.is_sure() && !split.has_link) || (split.names > 0 && split.gives_numbers)) {
+    if ((split.separates_tags() && !split.has_link_word) ||
+        (split.names > 0 && split.gives_numbers)) {
       return " ";
     }
     if (split.recurring > 0.5) {

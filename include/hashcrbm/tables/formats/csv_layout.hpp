@@ -12,7 +12,7 @@
 // What the first lines of a CSV file say: its delimiter, and where its rows begin.
 namespace hashcrbm::detail {
 
-/// The rarer come first and win a tie, since decimal commas make rows regular under a comma too.
+/// Ties go to the earlier delimiter, since decimal commas also split rows evenly at the comma.
 inline constexpr std::string_view csv_delimiters = "\t;,|";
 
 struct CsvShape {
@@ -59,8 +59,8 @@ inline bool has_number_field(std::string_view line) {
       line, line.find_first_of(csv_delimiters) == std::string_view::npos ? " " : csv_delimiters);
 }
 
-/// Blanks part the values only where nothing else does, and there are numbers, as NumPy and R
-/// write them.
+/// The blank is the delimiter only if no other fits and the rows have numbers, as NumPy and R
+/// write.
 inline CsvShape most_regular_shape(std::span<const std::string> lines) {
   CsvShape best;
   for (const char delimiter : csv_delimiters) {
@@ -77,7 +77,7 @@ inline CsvShape most_regular_shape(std::span<const std::string> lines) {
 
 /// Whether the first of `lines` is a comment, and not a header that starts with #.
 ///
-/// The lines that open a file are judged before `shape` is known. Those that start with "# " are
+/// The lines that open a file are tested before `shape` is known. Those that start with "# " are
 /// prose, whose quotes mean nothing, except a header as NumPy writes it: the last of them, with no
 /// quote, above a row that has a number. After those, a comment is not as wide as the rows.
 inline bool is_csv_comment(std::span<const std::string> lines, std::optional<CsvShape> shape) {
@@ -130,7 +130,7 @@ inline CsvLayout layout_by_shape(std::span<const std::string> lines) {
 }
 
 /// The first of `lines` that has all of `names`, and the delimiter under which it does. The rows
-/// have no say, so a comma in a file of one column is part of its value.
+/// are not consulted, so a comma in a file of one column is part of its value.
 inline std::optional<CsvLayout> layout_by_names(std::span<const std::string> lines,
                                                 std::span<const std::string> names) {
   constexpr char no_delimiter = '\0';

@@ -18,7 +18,7 @@ using CsvRowVisitor = std::function<void(const CsvRow&)>;
 
 namespace detail {
 
-/// Joins lines into rows, and holds each row to the width of the first.
+/// Joins lines into rows, and checks that each is as wide as the first.
 class CsvRowReader {
  public:
   CsvRowReader(std::string source, char delimiter, bool has_row_names, const CsvRowVisitor& visit)
@@ -107,7 +107,7 @@ class CsvRowReader {
   CsvParser parser_;
   bool has_row_names_;  // Until the header has been read.
   const CsvRowVisitor* visit_;
-  // In a single column they are rows, unless they come last.
+  // In a file of one column, empty lines are rows unless they come last.
   std::vector<std::size_t> empty_lines_;
   std::size_t width_ = 0;  // 0 until the first row.
   bool opened_whole_row_ = false;

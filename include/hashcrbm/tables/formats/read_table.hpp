@@ -24,8 +24,8 @@ namespace detail {
 
 enum class FileFormat : std::uint8_t { arff, libsvm, csv, fasttext };
 
-/// By the first line that is no comment, and that has more than the digits and commas which a row
-/// of LIBSVM labels shares with CSV.
+/// Infers the format from the first line that is no comment. Lines of only digits and commas are
+/// skipped, since they fit both LIBSVM and CSV.
 inline FileFormat format_of_text(std::string_view beginning, const std::string& source) {
   std::istringstream in{std::string(beginning)};
   for (LineReader lines(in, source); lines.next();) {
@@ -43,8 +43,8 @@ inline FileFormat format_of_text(std::string_view beginning, const std::string& 
   return FileFormat::csv;
 }
 
-/// By a label in the first line, or at the start of any other. One that runs on past a comma is a
-/// cell of a table.
+/// Whether a label is in the first line, or starts another. A label with a comma inside is taken
+/// for cells of CSV.
 inline bool has_fasttext_labels(std::string_view text) {
   text = trim(text);
   const std::size_t at = find_label(text);

@@ -50,7 +50,8 @@ inline bool looks_like_number(std::string_view text) {
       return false;
     }
   }
-  // Points that do not part groups of three digits make a version or an address, such as 1.2.10.
+  // Points that do not separate groups of three digits make a version or an address, such as
+  // 1.2.10.
   bool is_version = false;
   if (const std::size_t first = text.find('.'); first != text.rfind('.') && !has(text, ',')) {
     for (std::size_t at = first; at < text.size(); ++at) {

@@ -23,7 +23,7 @@ struct Entry {
     return is_text() && !is_declared && (text.empty() || text == "?");
   }
 
-  /// Missing where words are no values. Among them, "NA" is one like any other.
+  /// Missing in a column of numbers or dates. In one of categories, "NA" is an ordinary value.
   [[nodiscard]] bool is_missing() const {
     return is_text() && !is_declared && is_missing_word(text);
   }

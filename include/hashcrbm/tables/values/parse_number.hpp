@@ -70,7 +70,7 @@ inline std::optional<double> round_quickly(std::uint64_t digits, std::int64_t ex
   return rounded;
 }
 
-/// The same for any digits. `strtod` is given no decimal point, so the locale has no say.
+/// The same for any digits. `strtod` is given no decimal point, so the locale does not matter.
 inline double round_exactly(std::string_view whole, std::string_view fraction,
                             std::int64_t exponent) {
   std::string text(whole);

@@ -33,7 +33,7 @@ inline constexpr std::array<std::string_view, 10> usual_separators{"|",
 ///     items  = item SEPARATOR item ...
 ///     item   = QUOTED  |  "np." NAME "(" item ")"  |  TAG
 ///
-/// The first three forms say themselves where a tag ends. Only the last, plain form needs its
+/// The first three forms delimit their own tags. Only the last, plain form needs its
 /// column's separator. Reuse one: it keeps its memory.
 class TagList {
  public:

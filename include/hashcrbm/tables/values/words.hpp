@@ -113,10 +113,8 @@ inline std::string excerpt(std::string_view text) {
   return shown;
 }
 
-namespace detail {
-
 /// Excerpts with commas between. A long list ends after its first few.
-inline std::string listed(const std::vector<std::string>& names) {
+inline std::string excerpts(const std::vector<std::string>& names) {
   constexpr std::size_t most = 12;
   const std::size_t shown = names.size() <= most ? names.size() : most / 2;
   std::string text;
@@ -127,5 +125,4 @@ inline std::string listed(const std::vector<std::string>& names) {
                               : text;
 }
 
-}  // namespace detail
 }  // namespace hashcrbm
