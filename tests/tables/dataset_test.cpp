@@ -207,6 +207,15 @@ TEST_CASE("a saved schema reads a table as the original does") {
   CHECK(loaded.label_names() == Strings{"sweet", "sour"});
 }
 
+TEST_CASE("a schema that is built by hand reads tags as a trained one does") {
+  Schema schema;
+  schema.add_label("sea");
+  schema.add_label("sun");
+  schema.set_tag_column({.name = "tags", .separator = "|"});
+  CHECK(schema.lists_tags());
+  CHECK(encode_labels(make_table({"tags"}, {{"<SUN><sea>"}}), schema).on(0).size() == 2);
+}
+
 TEST_CASE("public ARFF samples with escapes, strings and dates are read") {
   SKIP_WITHOUT(support::formats_dir());
   CHECK(read_arff(support::formats_dir() / "arff/issue69.arff").rows() == 4);

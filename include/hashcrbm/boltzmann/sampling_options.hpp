@@ -40,8 +40,8 @@ struct SamplingOptions {
   std::uint64_t seed = 0;
   int threads = 0;
 
-  /// Calls `visit(const OptionInfo&, field)` for each field.
-  static void for_each(auto& self, auto visit) {
+  /// Calls `visit(info, field)` for each field.
+  static void for_each(auto& self, OptionVisitor auto visit) {
     visit({"trainer", "Where the contrasting state comes from. Use percloss for images"},
           self.trainer);
     visit({"steps", "Gibbs steps for each update. Fewer are faster and more biased", 1, 100'000},

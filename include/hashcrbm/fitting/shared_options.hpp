@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <hashcrbm/core/option_name.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
@@ -20,6 +21,10 @@ struct OptionInfo {
   bool is_saved = true;  ///< False if it belongs to the machine, and not to the model.
 };
 
+/// What `for_each` calls with each option's declaration and field, whatever the field's type.
+template <class Visit>
+concept OptionVisitor = std::invocable<Visit, const OptionInfo&, int&>;
+
 namespace detail {
 
 /// Declares the fields that `Options` and `SamplingOptions` both have.
@@ -28,9 +33,9 @@ void for_each_shared_option(auto& self, auto visit) {
          "Bring the features to one scale. Turn it off if their relative sizes carry meaning and "
          "are near 1"},
         self.scale_features);
-  visit({"hidden_units", "Of the RBM. Fewer are faster", 0, 65536}, self.hidden_units);
+  visit({"hidden_units", "The RBM's size. Smaller is faster", 0, 65536}, self.hidden_units);
   visit({"learning_rate",
-         "Of the RBM. Lower it if the loss swings, or is lowest after the first epoch", 1e-12, 100},
+         "The RBM's step size. Lower it if the loss swings, or is lowest at epoch 1", 1e-12, 100},
         self.learning_rate);
   visit({"dropout", "The share of inputs hidden in training. Helps with many redundant features", 0,
          0.99},

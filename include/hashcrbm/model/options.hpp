@@ -45,8 +45,8 @@ struct Options {
   /// fits.
   Cluster* cluster = nullptr;
 
-  /// Calls `visit(const OptionInfo&, field)` for each field but `cluster`.
-  static void for_each(auto& self, auto visit) {
+  /// Calls `visit(info, field)` for each field but `cluster`.
+  static void for_each(auto& self, OptionVisitor auto visit) {
     visit(
         {"open", "Predict new label sets too. Off, it is the paper's closed model of stored sets"},
         self.open);
@@ -83,7 +83,7 @@ struct Options {
 
   /// Calls `visit(name, member pointer, what it needs)` for each option that the others leave with
   /// no effect, whether or not it is set.
-  void for_each_idle(auto visit) const {
+  void for_each_idle(std::invocable<const char*, int Options::*, std::string> auto visit) const {
     const auto needs = [&](bool is_met, const char* name, auto member, const std::string& need) {
       is_met ? void() : visit(name, member, need);
     };
