@@ -24,8 +24,9 @@ void epoch(benchmark::State& state) {
   const hashcrbm::Options options{.hidden_units = 128, .open = false};
   const std::vector<Id> rows = detail::first_ids(data.set_of_row.size());
   detail::ThreadPool pool(1);
-  const detail::Fold fold = make_fold(data, rows, {}, detail::AnyRetriever<float>(),
-                                      options.retrieval(X.rows(), data.sets.size()), pool);
+  const detail::FoldSupports fold =
+      find_supports(data, {rows, {}}, detail::AnyRetriever<float>(),
+                    options.retrieval(X.rows(), data.sets.size()), pool);
   hashcrbm::Random random(1);
   auto start =
       detail::initial_rbm<float>(data.X.cols(), options.hidden_units, Y.frequencies(rows), random);

@@ -86,9 +86,9 @@ std::string choice_sentences(const HashModel& model) {
   const FitReport& report = model.report();
   const std::size_t members = model.ensemble().members.size();
   const std::string text =
-      members == 0 ? open_choices(report)
-                   : concatenate(descent_table(report), "Kept ", counted(members, "model"),
-                                 ". The smoothing is ", model.smoothing().strength, ".\n");
+      model.is_open() ? open_choices(report)
+                      : concatenate(descent_table(report), "Kept ", counted(members, "model"),
+                                    ". The smoothing is ", model.smoothing().strength, ".\n");
   if (!report.held_out) {
     return text + "No rows were held out.\n" + new_warning_lines(report.warnings);
   }

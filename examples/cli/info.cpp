@@ -51,7 +51,7 @@ Json describe_data(InputFile& file, const InfoCommand& command) {
 void add_method(const HashModel& model, Json& facts) {
   facts["model"] = "HashCRBM";
   facts["distinct_label_sets"] = model.label_sets().size();
-  const bool is_open = model.ensemble().members.empty();
+  const bool is_open = model.is_open();
   const Retrieval retrieval = model.options().retriever;
   facts["decision"] = name_of(model.decision());
   facts["open"] = is_open;

@@ -51,10 +51,11 @@ struct Scored {
 
   Ensemble<Scalar> ensemble;
   LabelSets sets;
+  Features<Scalar> similarities = Matrix<Scalar>(1, 0);  // What a member of `Inputs::kernel` reads.
   Tables tables{ensemble, sets};
 
   std::span<Scalar> posterior(const Features<Scalar>& u, Ids ids, Workspace& workspace) const {
-    return tables.posterior(ensemble, sets, u.row(0), ids, workspace);
+    return tables.posterior(ensemble, sets, u.row(0), similarities.row(0), ids, workspace);
   }
 };
 
@@ -243,11 +244,9 @@ TEMPLATE_TEST_CASE("the posterior over every label set equals full enumeration",
   Ensemble<TestType> ensemble;
   ensemble.members = {{random_rbm<TestType>(3, 4, 6, random), Inputs::features, 0.25F},
                       {random_rbm<TestType>(7, 4, 5, random), Inputs::kernel, 0.75F}};
-  ensemble.kernel = KernelMap<TestType>(random_matrix<TestType>(7, 3, random));
+  const auto k = random_matrix<TestType>(1, 7, random);
   const auto u = random_matrix<TestType>(1, 3, random);
-  Matrix<TestType> k(1, 7);
-  ensemble.kernel.similarities(Features<TestType>(u).row(0), detail::row_span(k, 0));
-  const Scored<TestType> scored{ensemble, sets};
+  const Scored<TestType> scored{ensemble, sets, k};
   typename Scored<TestType>::Workspace workspace;
 
   for (const support::IdVector& ids : {detail::first_ids(16), support::IdVector{2, 7, 9}}) {
@@ -274,8 +273,8 @@ TEMPLATE_TEST_CASE("the posterior does not depend on where its scratch space lie
   Ensemble<TestType> ensemble;
   ensemble.members = {{random_rbm<TestType>(3, 6, 20, random), Inputs::features, 0.5F},
                       {random_rbm<TestType>(37, 6, 20, random), Inputs::kernel, 0.5F}};
-  ensemble.kernel = KernelMap<TestType>(random_matrix<TestType>(37, 3, random));
-  const Scored<TestType> scored{ensemble, support::all_subsets(6)};
+  const Scored<TestType> scored{ensemble, support::all_subsets(6),
+                                random_matrix<TestType>(1, 37, random)};
   const Features<TestType> u(random_matrix<TestType>(1, 3, random));
   const support::IdVector candidates = detail::first_ids(61);
 
@@ -297,26 +296,6 @@ TEST_CASE("an input that overflows the activations is an error and not a NaN") {
   Scored<float>::Workspace workspace;
   const Features<float> u(Matrix<float>(Matrix<float>::Constant(1, 1, 1e38F)));
   CHECK_THROWS_WITH(scored.posterior(u, detail::first_ids(4), workspace), contains("too large"));
-}
-
-TEST_CASE("neighbours vote for their own label sets by a power of their similarity") {
-  const support::IdVector candidates{2, 5, 7};
-  const auto mixed = [&](double share, const std::vector<double>& similarities) {
-    const NeighbourVote vote{.share = share, .sharpness = 2, .set_of_landmark = {5, 3, 2, 5, 9}};
-    std::vector<double> p{0.5, 0.25, 0.25};
-    vote.mix_into<double>(p, candidates, similarities);
-    return p;
-  };
-  // Sets 3 and 9 are no candidates. Set 2 gets 0.2², and set 5 gets 0.4² + 0.2².
-  const std::vector<double> p = mixed(0.4, {0.4, 0.9, 0.2, 0.2, 0.8});
-  CHECK_THAT(p[0], WithinRel(0.6 * 0.5 + 0.4 / 6, 1e-12));
-  CHECK_THAT(p[1], WithinRel(0.6 * 0.25 + 0.4 * 5 / 6, 1e-12));
-  CHECK_THAT(p[2], WithinRel(0.6 * 0.25, 1e-12));
-
-  const std::vector<double> unchanged{0.5, 0.25, 0.25};
-  CHECK(mixed(0, {0.4, 0.9, 0.2, 0.2, 0.8}) == unchanged);
-  CHECK(mixed(0.4, {0, 0.9, 0, 0, 0.8}) == unchanged);
-  CHECK(mixed(0.4, {0, 0, 0, 0, 0}) == unchanged);
 }
 
 }  // namespace scoring_test

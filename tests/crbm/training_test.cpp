@@ -3,7 +3,6 @@
 #include <hashcrbm/crbm/restricted_likelihood.hpp>
 #include <hashcrbm/crbm/trainable_rbm.hpp>
 #include <hashcrbm/fitting/descent/learner.hpp>
-#include <hashcrbm/label_models/kernel/nystrom_features.hpp>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -19,13 +18,13 @@ using support::random_matrix;
 using Rbm = ConditionalRBM<double>;
 using Likelihood = RestrictedLikelihood<double>;
 
-struct CannotJudge {
+struct WithoutHeldOutScore {
   void shuffle(IdVector&, Random&);
   double differentiate(const Rbm&, Ids, Matrix<double>&, Matrix<double>&, ThreadPool&);
 };
 
 static_assert(Objective<Likelihood, double>);
-static_assert(!Objective<Likelihood, float> && !Objective<CannotJudge, double>);
+static_assert(!Objective<Likelihood, float> && !Objective<WithoutHeldOutScore, double>);
 
 /// Returns the ids it was made with, whatever it is fitted on.
 struct FixedRetriever {
@@ -42,7 +41,7 @@ struct FixedRetriever {
 struct Problem {
   Random random{1};
   TrainingData<double> data;
-  Fold fold;
+  FoldSupports fold;
   Rbm rbm;
   LabelMatrix unknown;
 
@@ -211,7 +210,7 @@ TEST_CASE("a thinned gradient varies, and its mean is the exact one") {
 
 TEST_CASE("gathering by support keeps every row, and puts most beside one of the same support") {
   Random random(6);
-  Fold fold;
+  FoldSupports fold;
   for (Id support = 0; support < 50; ++support) {
     fold.supports.push_back(IdVector{support});
   }
@@ -271,27 +270,6 @@ TEST_CASE("descent lowers the loss and weight decay shrinks the weights") {
   CHECK(decayed.coupling.norm() < undecayed.coupling.norm() / 2);
 }
 
-TEST_CASE("weights moved to the similarities give the activations that training saw") {
-  Random random(4);
-  const Features<double> X(random_matrix(40, 5, random));
-  const std::size_t limit = GENERATE(15U, 40U);
-  ThreadPool pool;
-  const NystromFeatures<double> inputs(X, limit, random, pool);
-  const Index landmarks = inputs.map().size();
-  REQUIRE(detail::to_size(landmarks) == limit);
-  const Matrix<double> phi = inputs.features().to_dense();
-
-  const Matrix<double> weights = random_matrix(landmarks, 7, random);
-  Matrix<double> moved = weights;
-  RowVector<double> bias = RowVector<double>::Zero(7);
-  inputs.move_to_similarities(moved, detail::row_span(bias, 0));
-  Matrix<double> k(40, landmarks);
-  for (Index row = 0; row < 40; ++row) {
-    inputs.map().similarities(X.row(row), detail::row_span(k, row));
-  }
-  CHECK(all_close(k.lazyProduct(moved).rowwise() + bias, phi.lazyProduct(weights)));
-}
-
 TrainingData<double> rows_with_own_sets() {
   const support::Task task = support::sign_task(4, 2, 2);
   const LabelMatrix Y{{0, 0}, {1, 0}, {0, 1}, {1, 1}};
@@ -300,8 +278,8 @@ TrainingData<double> rows_with_own_sets() {
 
 TEST_CASE("a fold stores only its training rows") {
   ThreadPool pool;
-  const Fold fold =
-      make_fold(rows_with_own_sets(), {3, 1}, {0, 2}, ExhaustiveRetriever{}, {}, pool);
+  const FoldSupports fold =
+      find_supports(rows_with_own_sets(), {{3, 1}, {0, 2}}, ExhaustiveRetriever{}, {}, pool);
   for (Id row = 0; row < 4; ++row) {
     CHECK(support::to_vector(fold.candidates(row)) == IdVector{1, 3});
   }
@@ -310,7 +288,8 @@ TEST_CASE("a fold stores only its training rows") {
 
 TEST_CASE("a training row always has its own set and a held-out row is never given it") {
   ThreadPool pool;
-  const Fold fold = make_fold(rows_with_own_sets(), {3, 1}, {0, 2}, FixedRetriever{{1}}, {}, pool);
+  const FoldSupports fold =
+      find_supports(rows_with_own_sets(), {{3, 1}, {0, 2}}, FixedRetriever{{1}}, {}, pool);
   CHECK(support::to_vector(fold.candidates(3)) == IdVector{1, 3});
   CHECK(support::to_vector(fold.candidates(2)) == IdVector{1});
 }
@@ -318,7 +297,7 @@ TEST_CASE("a training row always has its own set and a held-out row is never giv
 TEST_CASE("a retriever that returns nothing or an unknown id is reported") {
   ThreadPool pool;
   for (const FixedRetriever& retriever : {FixedRetriever{}, FixedRetriever{{4}}}) {
-    CHECK_THROWS_WITH(make_fold(rows_with_own_sets(), {3, 1}, {0, 2}, retriever, {}, pool),
+    CHECK_THROWS_WITH(find_supports(rows_with_own_sets(), {{3, 1}, {0, 2}}, retriever, {}, pool),
                       contains("the retriever must return"));
   }
 }

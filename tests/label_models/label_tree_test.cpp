@@ -124,30 +124,32 @@ TEST_CASE("selection takes the weight off the inputs that are of no use") {
   CHECK(useless_share(true) < 0.02);
 }
 
-struct Trained {
-  TreeShape shape;
-  std::vector<NodeWeights<float>> nodes;
-};
-
-Trained trained(const support::SparseTask& task, int threads) {
+/// A tree for each of some sets of the first rows, with no tuning.
+std::vector<LinearTree<float>> trained(const Features<float>& X, const Labels& Y,
+                                       std::vector<std::size_t> sizes, int threads = 1) {
   Workers workers(threads);
-  const std::vector<Id> rows = first_ids(to_size(task.Y.rows()));
-  const TreeTrainer<float> trainer(
-      task.X, task.Y, LabelClustering<float>::shape(task.X, task.Y, rows, 0, workers), nullptr, 0);
-  return {trainer.shape(),
-          trainer.train({&rows, 1}, trainer.everywhere({.weight_decay = 1}), workers)[0]};
+  const std::vector<Id> rows = first_ids(sizes.back());
+  std::vector<LabelledRows<float>> folds;
+  folds.reserve(sizes.size());
+  for (const std::size_t size : sizes) {
+    folds.push_back({.X = X, .Y = Y, .rows = Ids(rows).first(size), .workers = &workers});
+  }
+  return TreeTrainer<float>(folds).train(std::vector<Regulariser>(to_size(Y.cols()) + 1, {1}));
 }
 
 /// The score of the path to every label, by opening every node.
-std::vector<float> all_paths(const Trained& tree, FeatureRow<float> row, std::size_t labels) {
+std::vector<float> all_paths(const LinearTree<float>& tree, FeatureRow<float> row,
+                             std::size_t labels) {
   std::vector<float> of_node(tree.nodes.size());
   std::vector<float> of_label(labels, -HUGE_VALF);
   for (Id node = 0; node < of_node.size(); ++node) {
     std::vector<float> margins = tree.nodes[node].bias;
-    tree.nodes[node].on_features.add_product(row, margins);
+    tree.nodes[node].weights.add_product(row, margins);
     for (std::size_t lane = 0; const Id child : tree.shape.children[node]) {
-      (node < tree.shape.first_leaf ? of_node : of_label)[child] =
-          of_node[node] - std::pow(std::max(0.0F, 1 - margins[lane++]), 3.0F);
+      const float path = of_node[node] - std::pow(std::max(0.0F, 1 - margins[lane++]), 3.0F);
+      if (child != TreeShape::no_label) {
+        (node < tree.shape.first_leaf ? of_node : of_label)[child] = path;
+      }
     }
   }
   return of_label;
@@ -157,14 +159,12 @@ TEST_CASE("the beam finds the labels that the full tree ranks first") {
   const Id labels = GENERATE(50U, 1500U, 9000U);
   const support::SparseTask task =
       support::keyword_task(3 * static_cast<Index>(labels), labels, 2, 1);
-  const Trained full = trained(task, 1);
+  const LinearTree<float> full = trained(task.X, task.Y, {3 * std::size_t{labels}})[0];
   CHECK(full.shape.is_consistent(labels));
   CHECK(full.shape.first_leaf == (labels == 50 ? 0 : labels == 1500 ? 1 : 17));
-  const LabelTree<float> tree(full.shape, full.nodes, nullptr);
-  const Trained threaded = trained(task, 3);
-  CHECK(support::same_bytes(LabelTree<float>(threaded.shape, threaded.nodes, nullptr), tree));
+  CHECK(support::same_bytes(trained(task.X, task.Y, {3 * std::size_t{labels}}, 3)[0], full));
 
-  const auto loaded = support::round_trip<LabelTree<float>>(tree);
+  const auto loaded = support::round_trip<LinearTree<float>>(full);
   for (Index row = 0; row < 20; ++row) {
     const std::vector<float> paths = all_paths(full, task.X.row(row), labels);
     Shortlist<float> wide{.length = 20 * std::size_t{labels}};
@@ -206,26 +206,41 @@ TEST_CASE("a label that is unknown in a row is not taught to be off there") {
 
 TEST_CASE("a fold's tree owes nothing to the rows that the last tree goes on with") {
   const support::SparseTask task = support::keyword_task(600, 100, 2, 1);
-  const std::vector<std::vector<Id>> row_sets{first_ids(300), first_ids(400), first_ids(600)};
-  Labels changed = task.Y.select(row_sets[1]);
+  Labels changed = task.Y.select(first_ids(400));
   for (Id row = 400; row < 600; ++row) {
     changed.push_back(std::vector<Id>{row % 100});
   }
-  Workers workers;
-  const TreeShape shape = LabelClustering<float>::shape(task.X, task.Y, row_sets[2], 0, workers);
-  const auto paths = [&](const Labels& Y, std::size_t tree) {
-    const TreeTrainer<float> trainer(task.X, Y, shape, nullptr, 0);
-    const auto trees = trainer.train(row_sets, trainer.everywhere({.weight_decay = 1}), workers);
-    return all_paths({shape, trees[tree]}, task.X.row(500), 100);
-  };
+  const auto trees = trained(task.X, task.Y, {300, 400, 600});
+  const auto others = trained(task.X, changed, {300, 400, 600});
+  for (const std::size_t fold : {0U, 1U}) {
+    CHECK(trees[fold].shape.children == others[fold].shape.children);
+  }
+  CHECK(trees[0].shape.children != trees[1].shape.children);
   // The order of a node's rows depends on how many it has, so the descents stop a little apart.
   const auto distance = [&](std::size_t tree) {
-    const std::vector<float> a = paths(task.Y, tree);
-    const std::vector<float> b = paths(changed, tree);
+    const std::vector<float> a = all_paths(trees[tree], task.X.row(500), 100);
+    const std::vector<float> b = all_paths(others[tree], task.X.row(500), 100);
     return std::abs(a[task.Y.on(500).front()] - b[task.Y.on(500).front()]);
   };
   CHECK(distance(0) < 0.1F * distance(2));
   CHECK(distance(1) < 0.1F * distance(2));
+}
+
+TEST_CASE("a fold's tree does not list a label that only later rows have") {
+  const Id labels = GENERATE(5U, 100U);
+  const support::SparseTask task = support::keyword_task(600, labels, 2, 1);
+  Labels Y(labels + 1);
+  for (Index row = 0; row < 600; ++row) {
+    Y.push_back(row < 599 ? task.Y.on(row) : Ids(&labels, 1));
+  }
+  for (bool is_last = false; const LinearTree<float>& tree : trained(task.X, Y, {500, 600})) {
+    Shortlist<float> shortlist{.length = 1000};
+    tree.score(task.X.row(599), shortlist);
+    CHECK(shortlist.labels.size() == labels + (is_last ? 1 : 0));
+    CHECK(std::ranges::count(shortlist.labels, labels, &LabelScore<float>::label) ==
+          (is_last ? 1 : 0));
+    is_last = true;
+  }
 }
 
 }  // namespace label_tree_test

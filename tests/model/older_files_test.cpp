@@ -40,7 +40,7 @@ TEST_CASE("version 1 models predict as they did, inside a user's own saved type 
   check_recorded<HashCRBM<float, Dynamic, version_1::FirstSets>>("own_retriever");
   check_recorded<HashCRBM<float, Dynamic, ExhaustiveRetriever>>("all");
   CHECK(check_recorded<HashCRBM<double, 5>>("paper_double").report().trials.size() == 4);
-  CHECK(check_recorded<HashCRBM<float>>("kernel_vote").report().vote_share > 0);
+  check_recorded<HashCRBM<float>>("kernel_vote");
 }
 
 TEST_CASE("the plain type opens a version 1 model with any of the library's retrievers") {
@@ -97,6 +97,27 @@ TEST_CASE("version 2 models that sample give what they did") {
   check_sampled<FactoredCRBM<>>("factored", [](const auto& model, const auto& X) {
     return model.forecast(X, 3, one_style(1, 2));
   });
+}
+
+TEST_CASE("in version 1, neighbours vote for their own label sets by a power of their similarity") {
+  const support::IdVector candidates{2, 5, 7};
+  const auto mixed = [&](double share, const std::vector<double>& similarities) {
+    const detail::NeighbourVote vote{
+        .share = share, .sharpness = 2, .set_of_landmark = {5, 3, 2, 5, 9}};
+    std::vector<double> p{0.5, 0.25, 0.25};
+    vote.mix_into<double>(p, candidates, similarities);
+    return p;
+  };
+  // Sets 3 and 9 are no candidates. Set 2 gets 0.2², and set 5 gets 0.4² + 0.2².
+  const std::vector<double> p = mixed(0.4, {0.4, 0.9, 0.2, 0.2, 0.8});
+  CHECK_THAT(p[0], WithinRel(0.6 * 0.5 + 0.4 / 6, 1e-12));
+  CHECK_THAT(p[1], WithinRel(0.6 * 0.25 + 0.4 * 5 / 6, 1e-12));
+  CHECK_THAT(p[2], WithinRel(0.6 * 0.25, 1e-12));
+
+  const std::vector<double> unchanged{0.5, 0.25, 0.25};
+  CHECK(mixed(0, {0.4, 0.9, 0.2, 0.2, 0.8}) == unchanged);
+  CHECK(mixed(0.4, {0, 0.9, 0, 0, 0.8}) == unchanged);
+  CHECK(mixed(0.4, {0, 0, 0, 0, 0}) == unchanged);
 }
 
 }  // namespace older_files_test

@@ -62,8 +62,9 @@ TEST_CASE("the order of the rows that share an input does not decide its probabi
     CHECK_THAT(fitted(X, Y, {}).predict_proba(random_matrix(300, 3, random)).mean(),
                WithinAbs(0.5, 0.06));
     Y.set_weights(by_row<double>(1200, [&](Index row) { return 1 + 3 * on(row, 0); }));
-    // Twins cancel exactly, so the scores are only the solver's noise, and calibration is loose.
-    CHECK_THAT(fitted(X, Y, {}).predict_proba(X).mean(), WithinAbs(0.8, 0.15));
+    const Matrix<float> p = fitted(X, Y, {}).predict_proba(X);
+    CHECK_THAT(p.mean(), WithinAbs(0.8, 0.05));
+    CHECK((p.array() - 0.8F).abs().maxCoeff() < 0.08F);
   }
 }
 
@@ -113,6 +114,23 @@ TEST_CASE(
   const HashCRBM<float> model = fitted(X, Y, {});
   CHECK(model.report().held_out.value_or(HeldOutScores{}).log_loss > 0.64);
   CHECK((model.predict_proba(random_matrix(300, 8, random)).array() - 0.5F).abs().mean() < 0.1);
+}
+
+TEST_CASE("copies in different groups flatter neither the report nor cross-validation") {
+  Random random(4);
+  const Index copies = GENERATE(2, 12);
+  const Matrix<double> X = random_matrix(150, 10, random).replicate(copies, 1);
+  Labels Y = (random_matrix(150, 3, random).array() > 0).cast<int>().eval().replicate(copies, 1);
+  Y.set_groups(by_row<Id>(X.rows(), [&](Index) { return random.below(60); }));
+  CHECK(fitted(X, Y, {}).report().held_out.value().hamming_loss > 0.42);
+  std::vector<int> predictions(detail::to_size(X.rows()));
+  const auto count = [&](Index row, std::span<const double> /*p*/) {
+    ++predictions[detail::to_size(row)];
+  };
+  const Evaluation result = cross_validate(HashCRBM<float>({.tune = false}), X, Y,
+                                           {.folds = 3, .evaluation = {.on_row = count}});
+  CHECK(result[Decision::marginal].hamming_loss > 0.42);
+  CHECK(predictions == std::vector(predictions.size(), 1));
 }
 
 TEST_CASE("two or three groups are held out whole, and one cannot be") {

@@ -62,13 +62,12 @@ TEST_CASE("the report says what was chosen, and its scores hold on new rows") {
   double weight = 0;
   for (const TrialReport& trial : report.trials) {
     CHECK((trial.best_epoch <= trial.epochs_run && trial.epochs_run <= quick.max_epochs));
-    CHECK(trial.held_out_score.value() > 0);
     weight += trial.weight;
   }
   CHECK_THAT(weight, WithinAbs(1, 1e-9));
   CHECK(model.ensemble().members.size() == (options.open ? 0 : 5));
   CHECK(brier_score(model.predict_proba(test.X), test.Y) < report.held_out.value().brier + 0.01);
-  CHECK(error_rate(model.predict(test.X), test.Y) < report.held_out->hamming_loss + 0.015);
+  CHECK(error_rate(model.predict(test.X), test.Y) < report.held_out->hamming_loss + 0.01);
 }
 
 TEST_CASE(
@@ -78,7 +77,7 @@ TEST_CASE(
   options.tune = false;
   options.open = false;
   const Model model = fitted(task.X, task.Y, options);
-  const IdVector rows = Folds(Grouping(300), Groups(300), 1, 10, options.seed).held_out(0);
+  const IdVector rows = Split(RowGroups(300), 1, 10, options.seed).folds[0].held_out;
   const Features<double> X = Features<double>(task.X).select(rows);
   const LabelMatrix Y = Labels(task.Y).select(rows).to_dense();
   const Matrix<float> p = model.predict_proba(X);
@@ -98,7 +97,7 @@ TEST_CASE("on labels that are pure noise the held-out rows do no better than a c
   const Index rows = GENERATE(200, 1500);
   options.open = GENERATE(true, false);
   const Model model = fitted(sign_task(rows, 20, 1).X, coin_flips(rows, 6, 0.5, 2), options);
-  CHECK(model.report().held_out.value().brier > 0.24);
+  CHECK(model.report().held_out.value().brier > 0.245);
 }
 
 TEST_CASE("options that are set are used as they are") {

@@ -157,17 +157,36 @@ TEST_CASE("a row gets all its labels, however many more than usual they are") {
 }
 
 TEST_CASE("a label that is on in one row of 2,500 is expected about that often") {
-  const auto seed = GENERATE(range<std::uint64_t>(0, 8));
-  CAPTURE(seed);
-  Random random(seed);
-  const Matrix<double> X = random_matrix(20'000, 3, random);
-  LabelMatrix Y = LabelMatrix::Zero(20'000, 1);
-  Y.topRows(8).setOnes();
-  Model model({.inputs = Inputs::features, .seed = seed, .threads = 1});
-  model.fit(X, Y);
-  const float expected = model.predict_proba(random_matrix(20'000, 3, random)).sum();
-  CHECK(expected > 8.0F / 5);
-  CHECK(expected < 8.0F * 5);
+  double total = 0;
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const Matrix<double> X = random_matrix(20'000, 3, random);
+    LabelMatrix Y = LabelMatrix::Zero(20'000, 1);
+    Y.topRows(8).setOnes();
+    Model model({.inputs = Inputs::features, .seed = seed, .threads = 1});
+    model.fit(X, Y);
+    const double expected = model.predict_proba(random_matrix(20'000, 3, random)).sum();
+    CHECK_THAT(expected, WithinAbs(8, 2 * std::sqrt(8.0)));  // Two deviations of a count of 8.
+    total += expected;
+  }
+  CHECK_THAT(total / 8, WithinAbs(8, 1.5));
+}
+
+TEST_CASE("on few rows with random labels it is not overconfident, and reports what new rows get") {
+  double reported = 0;
+  double actual = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Random random(seed);
+    const Matrix<double> X = random_matrix(560, 1000, random, 1, 0.015).cwiseAbs().cwiseSign();
+    const LabelMatrix Y = (random_matrix(560, 6, random, 1, 0.3).array() != 0).cast<int>();
+    const Model model = fitted(X.topRows(60), Y.topRows(60));
+    reported += model.report().held_out.value().log_loss / 10;
+    actual +=
+        probability_measures(Y.bottomRows(500), model.predict_proba(X.bottomRows(500))).log_loss /
+        10;
+  }
+  CHECK(actual < 0.64);  // The true rate gives 0.611, and each label's frequency 0.62.
+  CHECK_THAT(reported, WithinAbs(actual, 0.02));
 }
 
 }  // namespace untidy_data_test

@@ -57,7 +57,7 @@ TEST_CASE("a user's scores, on any scale, become the true probabilities") {
   CHECK((p - truth.bottomRows(1000)).cwiseAbs().mean() < 0.025F);
   CHECK(support::round_trip<Model>(model).predict_proba(X.bottomRows(1000)) == p);
   CHECK_THROWS_WITH(support::round_trip<HashCRBM<float>>(model),
-                    contains("label model is ScoresInColumns"));
+                    contains("label model of your own"));
 }
 
 TEST_CASE("a user's scores are checked") {

@@ -186,7 +186,7 @@ struct ByHand {
 
   [[nodiscard]] OpenPosterior<double> steps() const {
     OpenPosterior<double> posterior(model, sets);
-    posterior.calibrate(shortlist, {}, model.log_frequencies);
+    posterior.calibrate({shortlist}, {}, model.log_frequencies);
     posterior.find_support({}, {});
     posterior.score();
     return posterior;

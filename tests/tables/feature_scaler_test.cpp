@@ -1,5 +1,4 @@
 #include <cmath>
-#include <hashcrbm/label_models/kernel/kernel_map.hpp>
 #include <hashcrbm/tables/scaling/feature_scaler.hpp>
 #include <limits>
 #include <string>
@@ -127,7 +126,7 @@ TEST_CASE("the scaler depends on the values alone, not on their storage or addre
   Random random(6);
   const Features<double> dense(random_matrix(101, 30, random, 1, GENERATE(0.8, 0.1)));
   const Features<double> sparse = dense.transposed().transposed();
-  CHECK(support::same_bytes(FeatureScaler::identity(dense), FeatureScaler::identity(sparse)));
+  CHECK(support::same_bytes(FeatureScaler(dense, {}, false), FeatureScaler(sparse, {}, false)));
   const FeatureScaler first(dense);
   CHECK(all_close(first.transform<double>(sparse).to_dense(), scaled(dense), 0));
   std::vector<std::string> ballast;
@@ -139,7 +138,7 @@ TEST_CASE("the scaler depends on the values alone, not on their storage or addre
 
 TEST_CASE("the identity scaler changes nothing and refuses what a float cannot hold") {
   const Matrix<double> X{{1, 0, -3}, {1, 0, 1e300}};
-  const auto scaler = reloaded(FeatureScaler::identity(X));
+  const auto scaler = reloaded(FeatureScaler(X, {}, false));
   CHECK(all_close(scaler.transform<double>(X).to_dense(), X, 0));
   CHECK_THROWS_WITH(scaler.transform<float>(X), contains("column 2") && contains("scale_features"));
 }
@@ -151,34 +150,53 @@ TEST_CASE("the scaler refuses no rows and another width") {
                     contains("3 columns") && contains("on 2"));
 }
 
-TEST_CASE("kernel similarities fall exponentially with the L1 distance") {
-  Random random(7);
-  const double density = GENERATE(1.0, 0.2);
-  const bool sparse = GENERATE(false, true);
-  // Neither a large offset nor the storage may cost precision.
-  const float offset = density == 1 ? 1e5F : 0;
-  const Matrix<float> Z = random_matrix<float>(21, 9, random, 1, density).array() + offset;
-  Matrix<float> U = random_matrix<float>(6, 9, random, 1, density).array() + offset;
-  U.row(0) = Z.row(3);
-  const auto stored = [&](const Features<float>& X) {
-    return sparse ? X.transposed().transposed() : X;
-  };
-  const auto distances = [&](const RowVector<float>& u) -> Eigen::ArrayXd {
-    return (Z.rowwise() - u).cwiseAbs().rowwise().sum().cast<double>();
-  };
-  double mean = 0;
-  for (Index j = 0; j < Z.rows(); ++j) {
-    mean += distances(Z.row(j)).mean() / 21;
-  }
+/// Counts of 60 words, of which a row has about six.
+Matrix<double> counts(Random& random) {
+  return (2 * random_matrix(300, 60, random, 1, 0.1).array().abs()).ceil();
+}
 
-  const auto map = support::round_trip<KernelMap<float>>(KernelMap<float>(stored(Z)));
-  const Features<float> inputs = stored(U);
-  Eigen::ArrayXf k(21);
-  for (Index row = 0; row < U.rows(); ++row) {
-    map.similarities(inputs.row(row), {k.data(), 21});
-    CHECK(k.cast<double>().isApprox((-2 / mean * distances(U.row(row))).exp(), 1e-5));
-    CHECK(k.maxCoeff() <= 1);
+TEST_CASE("one fraction among counts changes no other row") {
+  Random random(9);
+  Matrix<double> X = counts(random);
+  X.col(59).setZero();
+  X(0, 59) = X(0, 3) = 1;
+  const Matrix<double> before = scaled(X);
+  X(0, GENERATE(3, 59)) = 0.5;  // In a common column, or as the only value of a rare one.
+  CHECK(FeatureScaler(X).blocks().front() == Block{BlockKind::counts, 0, 60});
+  CHECK(all_close(scaled(X).bottomRows(299), before.bottomRows(299), 0.005));
+}
+
+TEST_CASE("counts and weights in one matrix are each scaled as they would be alone") {
+  Random random(10);
+  const Matrix<double> whole = counts(random);
+  const Matrix<double> weights = random_matrix(300, 60, random, 0.01, 0.1).cwiseAbs();
+  Matrix<double> X(300, 120);
+  for (Index column = 0; column < 60; ++column) {
+    X.col(2 * column) = weights.col(column);
+    X.col(2 * column + 1) = whole.col(column);
   }
+  const FeatureScaler scaler = reloaded(FeatureScaler(X));
+  CHECK(scaler.blocks() == std::vector<Block>{{BlockKind::counts, 0, 60},
+                                              {BlockKind::weights, 60, 60},
+                                              {BlockKind::numbers, 120, 2}});
+  const Matrix<double> result = scaler.transform<double>(X).to_dense();
+  CHECK(all_close(result.leftCols(60), scaled(whole).leftCols(60), 1e-12));
+  CHECK(all_close(result.middleCols(60, 60), scaled(weights).leftCols(60), 1e-12));
+}
+
+TEST_CASE("a category of many values leaves the numbers beside it as they would be alone") {
+  Random random(11);
+  Matrix<double> X = Matrix<double>::Zero(600, 303);
+  X.rightCols(3) = random_matrix(600, 3, random, 1, 0.4);
+  for (Index row = 0; row < 600; ++row) {
+    X(row, row % 300) = 1;
+  }
+  const FeatureScaler scaler(X, std::vector<Block>{{BlockKind::categories, 0, 300}});
+  CHECK(scaler.blocks() ==
+        std::vector<Block>{{BlockKind::numbers, 0, 3}, {BlockKind::categories, 3, 300}});
+  const Matrix<double> result = reloaded(scaler).transform<double>(X).to_dense();
+  CHECK(all_close(result.leftCols(3), scaled(Matrix<double>(X.rightCols(3))), 1e-12));
+  CHECK(all_close(result.rightCols(300), 2 * X.leftCols(300), 1e-12));
 }
 
 }  // namespace feature_scaler_test

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <hashcrbm/boltzmann/series/state_product.hpp>
 #include <hashcrbm/core/activation.hpp>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/features.hpp>
+#include <hashcrbm/crbm/state_product.hpp>
 #include <span>
 
 namespace hashcrbm {

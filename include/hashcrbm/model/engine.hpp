@@ -100,6 +100,8 @@ Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
   require(parts_.has_library_models || !(options.inputs || options.dropout || options.weight_decay),
           "inputs, dropout and weight_decay are for the library's own label models: name LabelTree "
           "beside yours, or leave them unset");
+  require(options.blend || !parts_.retriever || parts_.kind,
+          "blend needs the nearest rows, which a Retriever of your own replaces");
   if (parts_.kind && (parts_.kind != Retrieval::hash || options.retriever != Retrieval::both)) {
     options_.retriever = *parts_.kind;
     options_.reset_idle();
@@ -155,6 +157,8 @@ void Engine<Scalar>::fit(RowsView training, const RowsView* validation, const Sc
   State state;
   const auto fit_here = [&] {
     check_training_data(training.X, training.Y, schema);
+    require(validation == nullptr || options_.folds <= 1, option_name("folds"),
+            " is for a fit with no validation rows");
     const FitRows rows(training, validation);
     require_same_fit(rows, options_);
     state = train(rows, schema, on_progress);

@@ -73,7 +73,8 @@ struct Options {
            1, 100},
           self.folds);
     visit({"blend", "Count the votes of the nearest training rows"}, self.blend);
-    visit({"inputs", "What the label tree reads. Features predict faster than a kernel"},
+    visit({"inputs",
+           "Use only the linear label tree, or only the kernel, which predicts more slowly"},
           self.inputs);
     visit({"smoothing", "Keeps probabilities off 0 and 1. The open model needs none", 0, 0.5},
           self.smoothing);
