@@ -198,6 +198,7 @@ void add_training_flags(CLI::App& app, TrainingFlags& flags) {
   app.get_option("--keep")->needs(held_out);
   add_column_flags(app, flags.columns);
   add_option_flags(app, flags.options);
+  app.get_option("--models")->excludes("--validation");
 }
 
 void define(CLI::App& app, TrainCommand& train) {

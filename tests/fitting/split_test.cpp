@@ -73,7 +73,6 @@ TEST_CASE("repeats that disagree are each held out, and weigh one row between th
   const DistinctRows distinct(first_ids(5), RowGroups(X, {}), Y);
   CHECK(distinct.rows == IdVector{0, 1, 4});
   CHECK(distinct.weights == std::vector{1.5, 1.0, 7.0});
-  CHECK((distinct.repeats[0].of_input == 4 && distinct.repeats[0].of_labels == 3));
 }
 
 TEST_CASE("a held-out row's set counts leave out every row that is related to it") {

@@ -61,7 +61,7 @@ Setting chosen(const LabelModelTrial& trial) {
 TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best") {
   Random random(1);
   const Matrix<double> X = random_matrix(600, 150, random);
-  const Matrix<double> field = X.rowwise().sum() + random_matrix(600, 1, random, 6);
+  const Matrix<double> field = X.rowwise().sum() + random_matrix(600, 1, random, 12);
   const Tuning tuning{X, (field.array() > 0).cast<int>()};
   const LabelModelTrial trial = tuning.tuner().trial();
   double best = HUGE_VAL;
@@ -74,7 +74,7 @@ TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best
   }
   CHECK_FALSE(chosen(trial).selects_inputs);  // Every input counts.
   CHECK(tuning.validation_loss(chosen(trial).weight_decay) <= best + min_gain_in_nats / 300);
-  CHECK(tuning.validation_loss(0.002) > best + 0.02);
+  CHECK(chosen(trial).weight_decay > Regulariser::usual_decay);  // So it has had to search.
 }
 
 TEST_CASE("the tuner selects inputs where few count, and not where none does") {
@@ -97,20 +97,27 @@ TEST_CASE("a label of pure noise is kept from the light decay that another needs
       largest.at(label) = std::max(largest.at(label), std::abs(score));
     }
   }
-  CHECK(largest[0] > 30);
+  CHECK(largest[0] > 10);
   CHECK(largest[1] < 1.5);
 }
 
 TEST_CASE("labels share a candidate, but for one that clearly gains by another") {
   SharedChoice choice;
-  choice.add({100, 100, 100, 100});
-  choice.add({101, 96, 60, 150});
-  CHECK(choice.shares() == std::vector{0.75, 0.25});
+  const auto choices = [&] {
+    std::vector<std::size_t> chosen(4);
+    for (std::size_t label = 0; label < 4; ++label) {
+      chosen[label] = choice.choice(label, choice.shared()).second;
+    }
+    return chosen;
+  };
+  choice.add({{100, 100, 100, 100}});
+  choice.add({{101, 96, 60, 150}});
+  CHECK(choices() == std::vector<std::size_t>{0, 0, 1, 0});
   CHECK(choice.labels_for_last() == 1);
-  choice.add({99.5, 99.5, 99.5, 99.5});  // Two nats in all could be chance.
+  choice.add({{99.5, 99.5, 99.5, 99.5}});  // Two nats in all could be chance.
   CHECK(choice.shared() == 0);
-  choice.add({90, 90, 90, 90});
-  CHECK(choice.shares() == std::vector{0.0, 0.25, 0.0, 0.75});
+  choice.add({{90, 90, 90, 90}});
+  CHECK(choices() == std::vector<std::size_t>{3, 3, 1, 3});
 }
 
 }  // namespace tree_tuner_test

@@ -91,6 +91,15 @@ TEST_CASE("several label models each add what they know, and are saved together"
                     contains("of your own is 0") && contains("as 2"));
 }
 
+TEST_CASE("with no rows to calibrate on, a further label model changes nothing") {
+  const auto [X, Y] = support::sign_task(20, 3, 3);
+  HashCRBM<float, Dynamic, FarOut, LabelTree<float>> both;
+  HashCRBM<float> alone;
+  both.fit(X, Y);
+  alone.fit(X, Y);
+  CHECK(both.predict_proba(X).isApprox(alone.predict_proba(X)));
+}
+
 TEST_CASE("a label is predicted even if the first label model does not list it") {
   const auto [X, Y] = far_out_task(1);
   HashCRBM<float, Dynamic, FarOut, FarOut> model({.scale_features = false}, FarOut{0}, FarOut{1});
@@ -134,6 +143,7 @@ TEST_CASE("the library keeps only those of its own label models that some label 
     return names;
   };
   CHECK(kept() == std::set<std::string>{"tree"});
+  task.Y.col(0) = (task.X.rowwise().sum().array() > 0).cast<int>();
   task.Y.col(1) = (task.X.col(1).array() * task.X.col(2).array() > 0).cast<int>();
   CHECK(kept() == std::set<std::string>{"kernel", "tree"});
 }

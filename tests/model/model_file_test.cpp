@@ -73,9 +73,9 @@ TEST_CASE("a model keeps the schema of the data set that it was last fitted on")
   REQUIRE(loaded.schema().has_value());
   CHECK(loaded.schema()->label_names() == std::vector<std::string>{"rain"});
   CHECK(same_bytes(*loaded.schema(), data.schema));
+  CHECK(loaded.predict_proba(X) == model.predict_proba(X));
   model.fit(X, Y);
   CHECK_FALSE(model.schema().has_value());
-  CHECK(loaded.predict_proba(X) == model.predict_proba(X));
 }
 
 TEST_CASE("fixed and Dynamic types load each other's models of one width") {

@@ -133,6 +133,14 @@ TEST_CASE("copies in different groups flatter neither the report nor cross-valid
   CHECK(predictions == std::vector(predictions.size(), 1));
 }
 
+TEST_CASE("an input that several groups have labelled is not taken to be certain") {
+  Random random(5);
+  const Matrix<double> X = random_matrix(200, 3, random).replicate(3, 1);
+  Labels Y = (random_matrix(600, 3, random).array() > 0).cast<int>();
+  Y.set_groups(by_row<Id>(600, [](Index row) { return row / 200; }));
+  CHECK((fitted(X, Y, {}).predict_proba(X).array() - 0.5F).abs().mean() < 0.06F);
+}
+
 TEST_CASE("two or three groups are held out whole, and one cannot be") {
   const auto [X, matrix] = sign_task(240, 4, 3);
   Labels Y = matrix;

@@ -51,9 +51,9 @@ struct Problem {
     double total = 0;
     for (std::size_t i = 0; i < truths.size(); ++i) {
       calibration.find_terms({held_out.listed(i / 2), {}, held_out.log_frequencies[0]}, terms);
-      total +=
-          std::abs(1 / (1 + std::exp(-calibration.log_odds(held_out.listed(i / 2), terms, i % 2))) -
-                   truths[i]);
+      total += std::abs(1 / (1 + std::exp(-calibration.log_odds(
+                                     terms, i % 2, held_out.found.labels.joined()[i].score))) -
+                        truths[i]);
     }
     return total / static_cast<double>(truths.size());
   }

@@ -64,11 +64,15 @@ TEST_CASE("the threshold for F1 is as good as the best of a hundred") {
   CHECK(f1(0.5F) < best - 0.01);
 }
 
-TEST_CASE("the threshold for a precision reaches it with little to spare, as the report says") {
+TEST_CASE("the threshold for a precision beats it by a standard error, as the report says") {
   Calibrated rows(10'000);
   const double target = GENERATE(0.7, 0.9);
-  const auto [precision, recall] = rows.at(rows.fit(target).precision.at(0));
-  CHECK((precision > target && precision < target + 0.02));
+  const float threshold = rows.fit(target).precision.at(0);
+  const auto [precision, recall] = rows.at(threshold);
+  const auto predicted =
+      std::ranges::count_if(rows.p, [&](double p) { return p >= double{threshold}; });
+  const double standard_error = std::sqrt(target * (1 - target) / static_cast<double>(predicted));
+  CHECK_THAT((precision - target) / standard_error, WithinAbs(1, 0.3));
   CHECK_THAT(rows.report.held_out_precision.value(), WithinAbs(precision, 1e-9));
   CHECK_THAT(rows.report.held_out_recall.value(), WithinAbs(recall, 1e-9));
 }

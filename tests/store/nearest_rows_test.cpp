@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <hashcrbm/store/nearest_rows.hpp>
 
 #include "support/catch.hpp"
@@ -19,24 +20,42 @@ NearestRows<double> stored(const Features<double>& X, std::size_t rows) {
           pool};
 }
 
-TEST_CASE("the nearest rows come in order, and are near by the true distance too") {
+TEST_CASE("where the ball holds every row, the nearest are those of a search of all the codes") {
   Random random(1);
-  const Matrix<double> X = random_matrix(2000, 4, random);
-  const Features<double> inputs(X);
-  const NearestRows<double> nearest = stored(inputs, 1900);
+  const Features<double> X(random_matrix(140, 12, random));
+  const NearestRows<double> nearest = stored(X, 120);
+  SpectralHash<double, 32> hash;
+  hash.fit(X.select(first_ids(120)), {});
   NearestRows<double>::Scratch scratch;
-  double nearer = 0;  // The rows that are truly nearer than one that was found.
-  for (Index row = 1900; row < 2000; ++row) {
-    const Vector<double> distances = (X.topRows(1900).rowwise() - X.row(row)).rowwise().norm();
-    const auto found = nearest.find(inputs.row(row), 10, {}, scratch);
-    REQUIRE(found.size() == 10);
-    CHECK(std::ranges::is_sorted(found, {}, &Neighbour::distance));
-    for (const Neighbour& neighbour : found) {
-      REQUIRE(neighbour.set < 1900);
-      nearer += static_cast<double>((distances.array() < distances(neighbour.set)).count()) / 1000;
+  for (Index row = 120; row < 140; ++row) {
+    IdVector distances;
+    for (Index other = 0; other < 120; ++other) {
+      distances.push_back(static_cast<Id>(
+          std::popcount(hash.encode(X.row(row)).words[0] ^ hash.encode(X.row(other)).words[0])));
+    }
+    IdVector found;
+    for (const auto [set, distance] : nearest.find(X.row(row), 10, {}, scratch)) {
+      CHECK(distance == distances.at(set));
+      found.push_back(distance);
+    }
+    std::ranges::sort(distances);
+    CHECK(found == IdVector(distances.begin(), distances.begin() + 10));
+  }
+}
+
+TEST_CASE("among many rows, the nearest are of the input's own cluster") {
+  Random random(3);
+  const Features<double> X(random_matrix(20, 40, random).replicate(100, 1) +
+                           random_matrix(2000, 40, random, 0.3));
+  const NearestRows<double> nearest = stored(X, 1900);
+  NearestRows<double>::Scratch scratch;
+  int alike = 0;
+  for (Id row = 1900; row < 2000; ++row) {
+    for (const Neighbour& neighbour : nearest.find(X.row(row), 10, {}, scratch)) {
+      alike += neighbour.set % 20 == row % 20 ? 1 : 0;
     }
   }
-  CHECK(nearer < 95);  // A tenth of what chance gives.
+  CHECK(alike > 950);  // Chance gives 50.
 }
 
 TEST_CASE("a stored row finds itself at distance 0, unless it is excluded") {

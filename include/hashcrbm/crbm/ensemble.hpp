@@ -1,13 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/crbm/any_scorer.hpp>
 #include <hashcrbm/fitting/setting.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace hashcrbm {

@@ -58,11 +58,13 @@ Evaluation evaluate_folds(const FeatureView& X, const Labels& Y, const FoldOptio
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     std::vector<Id> others = first_ids(rows.size());
     std::erase_if(others, [&](Id row) { return has_id(folds[fold], row); });
-    // Where the fold's copies are most of the other rows, its inputs are tested half at a time.
-    const Id halves = 2 * groups.unrelated(others, folds[fold]).size() < others.size() ? 2 : 1;
-    for (Id half = 0; half < halves; ++half) {
+    // If the fold's copies are most of the other rows, its inputs are cut into folds of their own.
+    const std::size_t batches =
+        2 * groups.unrelated(others, folds[fold]).size() < others.size() ? folds.size() : 1;
+    for (std::size_t batch = 0; batch < batches; ++batch) {
       std::vector<Id> test(folds[fold].begin(), folds[fold].end());
-      std::erase_if(test, [&](Id row) { return Random(groups.input(row)).below(halves) != half; });
+      std::erase_if(test,
+                    [&](Id row) { return Random(groups.input(row)).below(batches) != batch; });
       const std::vector<Id> training = in_whole(groups.unrelated(others, test));
       const auto knows_a_label = [&](Id row) { return std::ssize(Y.unknown(row)) < Y.cols(); };
       require(std::any_of(training.begin(), training.end(), knows_a_label),
@@ -90,8 +92,9 @@ void fit_with_validation([[maybe_unused]] Model& model, [[maybe_unused]] const D
 }  // namespace detail
 
 /// Predicts each of the `stratified_folds` by `model` fitted on the others, and evaluates all the
-/// rows together. No row is predicted by a model that trained on one of its group, or on one that
-/// has the same inputs. Further arguments, such as a progress callback, go to each `fit`.
+/// rows together. No row is predicted by a model that trained on one of its group, nor, given 30
+/// distinct inputs or more, on one that has the same inputs. Further arguments, such as a progress
+/// callback, go to each `fit`.
 template <class Model, class... More>
   requires TrainableModel<Model, More...>
 Evaluation cross_validate(Model model, const FeatureView& X, const Labels& Y,

@@ -56,7 +56,8 @@ class RowGroups {
   [[nodiscard]] const Lists<Id>& groups() const { return groups_.rows; }
   [[nodiscard]] Id group(Id row) const { return groups_.of_row[row]; }
 
-  /// The one group with which a row's input is held out: that of the input's representative.
+  /// An input that several groups have is held out with only one of them, its home: the group of
+  /// its representative.
   [[nodiscard]] Id home(Id row) const {
     return has_given_groups_ ? group(representative(inputs(), input(row))) : group(row);
   }
@@ -80,8 +81,8 @@ class RowGroups {
     return has_validation() || (inputs().size() >= fewest_inputs && groups().size() > 1);
   }
 
-  /// For a caller that must hold rows out, however few inputs there are. New rows will repeat so
-  /// few inputs, as they do those of a truth table. Then only the user's groups relate rows.
+  /// With too few distinct inputs to hold any out, lets only the user's groups relate rows. New
+  /// rows will repeat so few inputs anyway, as they do those of a truth table.
   void ignore_inputs_if_few() {
     if (!has_validation() && inputs().size() < fewest_inputs) {
       inputs_ = Partition(std::vector(rows(), Labels::no_group));

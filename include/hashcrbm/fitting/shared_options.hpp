@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <hashcrbm/core/option_name.hpp>
 #include <hashcrbm/core/thread_pool.hpp>
-#include <optional>
 
 namespace hashcrbm {
 

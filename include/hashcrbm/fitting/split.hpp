@@ -55,22 +55,13 @@ struct Split {
 /// Some held-out rows, without copies. Rows with the same inputs are worth one row between them,
 /// since repeats are no new evidence about new inputs. But if their labels differ, each counts.
 struct DistinctRows {
-  /// Of the rows that have no unknown label: how many have a row's inputs, and how many of those
-  /// have its labels too.
-  struct Repeats {
-    Id of_input = 0;
-    Id of_labels = 0;
-  };
-
   std::vector<Id> rows;
   std::vector<double> weights;  ///< Those of one input add up to the mean weight of its rows.
-  std::vector<Repeats> repeats;
 
   DistinctRows(Ids held_out, const RowGroups& groups, const Labels& Y) {
     DistinctLists distinct;
     std::vector<Id> key;
     std::vector<Id> rows_with(groups.inputs().size());
-    std::vector<Id> complete_rows_with(rows_with.size());
     for (const Id row : held_out) {
       key.assign({groups.input(row), static_cast<Id>(Y.on(row).size())});
       key.insert(key.end(), Y.on(row).begin(), Y.on(row).end());
@@ -79,17 +70,12 @@ struct DistinctRows {
       if (at == rows.size()) {
         rows.push_back(row);
         weights.push_back(0);
-        repeats.emplace_back();
       }
-      const Id is_complete = Y.unknown(row).empty() ? 1 : 0;
       weights[at] += Y.weight(row);
-      repeats[at].of_labels += is_complete;
       ++rows_with[groups.input(row)];
-      complete_rows_with[groups.input(row)] += is_complete;
     }
     for (std::size_t at = 0; at < rows.size(); ++at) {
       weights[at] /= rows_with[groups.input(rows[at])];
-      repeats[at].of_input = complete_rows_with[groups.input(rows[at])];
     }
   }
 };

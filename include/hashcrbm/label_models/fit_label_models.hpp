@@ -17,31 +17,31 @@ struct FittedLabelModels {
   std::vector<TrialReport> trials;         ///< The best first.
 };
 
-/// The share of the labels for which each of the `tuned` models is wanted. The library's own
-/// compete by their trials, which are on the same rows. A user's is always wanted, for an equal
-/// share.
+/// Gives each classifier to the best of the `rivals`, and sets the weight of each of their
+/// settings to the share of the classifiers that use it.
 template <Real Scalar>
-std::vector<double> shares_of_labels(
-    std::span<const typename AnyLabelModel<Scalar>::Pointer> models,
-    std::span<const typename AnyLabelModel<Scalar>::Tuned> tuned) {
-  std::vector<double> shares(models.size(), 1 / static_cast<double>(models.size()));
-  std::vector<std::size_t> rivals;
+void share_out_labels(std::span<typename AnyLabelModel<Scalar>::Tuned> rivals) {
   SharedChoice choice;
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    if (!models[i]->is_given && !tuned[i].trial.losses.empty()) {
-      rivals.push_back(i);
-      choice.add(tuned[i].trial.losses);
+  for (auto& [trial, fit] : rivals) {
+    choice.add({trial.losses});
+    for (TrialReport& setting : trial.settings) {
+      setting.weight = 0;
     }
   }
-  for (std::size_t i = 0;
-       const double share : rivals.empty() ? std::vector<double>() : choice.shares()) {
-    shares[rivals[i++]] *= share * static_cast<double>(rivals.size());
+  const std::size_t shared = choice.shared();
+  rivals[shared].trial.settings.front().weight = choice.labels() == 0 ? 1 : 0;
+  for (std::size_t label = 0; label < choice.labels(); ++label) {
+    LabelModelTrial& best = rivals[choice.choice(label, shared).second].trial;
+    best.settings[best.choices[label]].weight += 1 / static_cast<double>(choice.labels());
   }
-  return shares;
 }
 
-/// Tunes each of the `models`, leaves out those that no label is better off with, and fits the
-/// others on each of the `folds`. See `TunedLabelModel` for those. The most wanted comes first.
+/// Tunes each of the `models`, and fits them on each of the `folds`, which are as `TunedLabelModel`
+/// has them.
+///
+/// The library's own come first. They compete, the most chosen becomes the first, and one that no
+/// label chooses is left out. A user's is always kept, and counts in the report as much as those
+/// together.
 template <Real Scalar>
 FittedLabelModels<Scalar> fit_label_models(
     std::span<const typename AnyLabelModel<Scalar>::Pointer> models,
@@ -58,21 +58,30 @@ FittedLabelModels<Scalar> fit_label_models(
     tuned.push_back(model->tune(folds));
     progress.step(1);
   }
-  const std::vector<double> shares = shares_of_labels<Scalar>(models, tuned);
+  const auto own = to_size(std::count_if(models.begin(), models.end(),
+                                         [](const auto& model) { return !model->is_given; }));
+  if (own > 1) {
+    share_out_labels<Scalar>(std::span(tuned).first(own));
+  }
+  const auto voices = static_cast<double>(models.size() - own + std::min<std::size_t>(own, 1));
   FittedLabelModels<Scalar> fitted{std::vector<LabelModels<Scalar>>(folds.size()), {}};
+  std::vector<double> shares(models.size());
   for (std::size_t i = 0; i < models.size(); ++i) {
     std::vector<TrialReport>& settings = tuned[i].trial.settings;
     settings.resize(std::max<std::size_t>(settings.size(), 1), {.setting = {}, .weight = 1});
     for (TrialReport& trial : settings) {
       trial.label_model = models[i]->name;
-      trial.weight *= shares[i];
+      shares[i] += trial.weight /= voices;
       fitted.trials.push_back(trial);
     }
-    tuned[i].fit = shares[i] > 0 ? tuned[i].fit : nullptr;  // Frees its memory.
+    if (i < own && shares[i] == 0) {
+      tuned[i].fit = nullptr;  // Frees its memory.
+    }
   }
   put_best_first(fitted.trials);
-  for (const Id i : largest_first(shares)) {
-    if (shares[i] > 0) {
+  const std::vector<Id> order = largest_first(std::span(shares).first(own));
+  for (std::size_t place = 0; place < models.size(); ++place) {
+    if (const std::size_t i = place < own ? order[place] : place; tuned[i].fit) {
       progress.stage(share_to_fit * shares[i]);
       const auto on_folds = std::exchange(tuned[i].fit, nullptr)();
       require(on_folds.size() == folds.size(), "a label model's fit() must give ", folds.size(),

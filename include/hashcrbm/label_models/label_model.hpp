@@ -75,6 +75,7 @@ struct LabelModelTrial {
   /// The held-out log loss of each of a sample of classifiers, by which the library's own label
   /// models are compared. It may be empty.
   std::vector<double> losses = {};
+  std::vector<std::size_t> choices = {};  ///< For each of those, its place among the settings.
 };
 
 /// A `LabelModel` that shares work between the fits of one `HashCRBM::fit`, which then calls `tune`

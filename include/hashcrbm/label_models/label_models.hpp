@@ -98,11 +98,10 @@ struct LabelModels {
         return *model;
       }
     }
-    throw FileError(
-        name.starts_with("part ")
-            ? "the model has a label model of your own, which the type that loads it must name"
-            : message("the model has a label model \"", name.substr(0, 40),
-                      "\", which needs a later release of hashcrbm"));
+    throw FileError(message("the model has the label model \"", name.substr(0, 40),
+                            name.starts_with("part ")
+                                ? "\", a label model of your own that this type lacks"
+                                : "\", which needs a later release of hashcrbm"));
   }
 
   /// Makes a user's shortlist safe to use, and puts the best first.

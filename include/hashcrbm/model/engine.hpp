@@ -101,7 +101,7 @@ Engine<Scalar>::Engine(const Options& options, const GivenParts<Scalar>& parts)
           "inputs, dropout and weight_decay are for the library's own label models: name LabelTree "
           "beside yours, or leave them unset");
   require(options.blend || !parts_.retriever || parts_.kind,
-          "blend needs the nearest rows, which a Retriever of your own replaces");
+          "blend has no effect with a Retriever of your own, which has no votes");
   if (parts_.kind && (parts_.kind != Retrieval::hash || options.retriever != Retrieval::both)) {
     options_.retriever = *parts_.kind;
     options_.reset_idle();

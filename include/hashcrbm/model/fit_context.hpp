@@ -20,7 +20,7 @@ struct FitContext {
   Workers& workers;
   ProgressTracker& progress;
 
-  /// An unfitted one, and what to fit it with.
+  /// The retriever before its fit.
   [[nodiscard]] AnyRetriever<Scalar> retriever() const {
     return AnyRetriever<Scalar>(options.retriever, parts.retriever);
   }

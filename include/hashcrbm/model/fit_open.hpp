@@ -85,7 +85,7 @@ class OpenFit {
 
     // Take the held-out rows through the whole model, for the thresholds and the report.
     HeldOutFindings found =
-        score_held_out(held_out_, withheld_, *open_, data.sets, model_->smoothing, workers);
+        score_held_out(held_out_, withheld_sets_, *open_, data.sets, model_->smoothing, workers);
     open_->repeated.strength = found.repeats.best();
     report.held_out_rows = held_out_.size();
     report.held_out = found.tally.scores(degrees);
@@ -117,8 +117,8 @@ class OpenFit {
     return {fit_.groups, fit_.groups.can_hold_out() ? folds : 0, parts, fit_.options.seed};
   }
 
-  /// The rows of each fold, and then all of them. A fold of validation rows has all of them
-  /// already.
+  /// The rows of each fold, and then all the training rows. With validation rows, the one fold
+  /// trains on all of them, and serves as both.
   std::vector<LabelledRows<Scalar>> labelled_folds() {
     const LabelledRows<Scalar> all{.X = fit_.data.X,
                                    .Y = fit_.data.Y,
@@ -143,7 +143,7 @@ class OpenFit {
     const auto& [data, groups, options, parts, workers, progress] = fit_;
     StoredCounts counts(groups, data.Y, data.set_of_row, data.sets.size());
     open_->counts = std::move(counts.of_set);
-    withheld_ = std::move(counts.of_group);
+    withheld_sets_ = std::move(counts.of_group);
     open_->repeated = RepeatedInputs(X, data.Y, data.set_of_row, groups.inputs());
     std::size_t ones = 0;
     for (Id row = 0; row < groups.training_rows(); ++row) {
@@ -181,10 +181,21 @@ class OpenFit {
                : std::nullopt;
   }
 
+  [[nodiscard]] std::vector<Id> sets_of_input(Id row) const {
+    std::vector<Id> sets;
+    for (const Id copy : fit_.groups.inputs()[fit_.groups.input(row)]) {
+      if (fit_.data.Y.unknown(copy).empty()) {
+        sets.push_back(fit_.data.set_of_row[copy]);
+      }
+    }
+    std::sort(sets.data(), sets.data() + sets.size());
+    return sets;
+  }
+
   /// Makes `held_out_`, with the label models of each fold.
   void hold_out(std::span<const LabelModels<Scalar>> label_models) {
     const RowGroups& groups = fit_.groups;
-    // The rows that the ball stores, by group. A held-out row's group has the one of its input.
+    // Each group's positions in the ball, which its held-out rows must not find.
     const auto in_ball =
         Lists<Id>::grouped(groups.groups().size(), [&, rows = groups.distinct_rows()](auto put) {
           for (Id position = 0; position < rows.size(); ++position) {
@@ -192,13 +203,16 @@ class OpenFit {
           }
         });
     std::vector<double> weights;
+    std::vector<bool> is_met(groups.inputs().size());
     for (Id fold = 0; fold < split_.folds.size(); ++fold) {
       const DistinctRows& distinct = distinct_[fold];
-      for (std::size_t i = 0; const Id row : distinct.rows) {
+      weights.insert(weights.end(), distinct.weights.begin(), distinct.weights.end());
+      for (const Id row : distinct.rows) {
         held_out_.Y.push_back(fit_.data.Y.on(row), fit_.data.Y.unknown(row));
-        held_out_.sources.push_back(
-            {fold, groups.group(row), fit_.data.set_of_row[row], distinct.repeats[i]});
-        weights.push_back(distinct.weights[i++]);
+        held_out_.sources.push_back({fold, groups.group(row)});
+        held_out_.sets_of_input.push_back(is_met[groups.input(row)] ? std::vector<Id>()
+                                                                    : sets_of_input(row));
+        is_met[groups.input(row)] = true;
       }
       const Ids training = split_.folds[fold].training;
       held_out_.log_frequencies.push_back(open_->logarithms(fit_.data.Y.frequencies(training)));
@@ -240,7 +254,7 @@ class OpenFit {
   std::size_t theta_rows_;
   Split split_;
   std::vector<DistinctRows> distinct_;  // By fold: its held-out rows.
-  Lists<Id> withheld_;                  // See `StoredCounts::of_group`.
+  Lists<Id> withheld_sets_;             // See `StoredCounts::of_group`.
   HeldOutRows<Scalar> held_out_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <hashcrbm/fitting/split.hpp>
 #include <hashcrbm/posterior/open_posterior.hpp>
 #include <span>
 #include <vector>
@@ -41,16 +40,17 @@ struct HeldOutRows {
   struct Source {
     Id fold = 0;
     Id group = 0;
-    Id set = 0;  ///< Its label set.
-    DistinctRows::Repeats repeats = {};
   };
 
   /// A row for each, with its weight as `DistinctRows` has it. Within a fold the order is random.
   Labels Y;
   std::vector<Source> sources = {};
   Found found = {};
-  std::vector<std::vector<Scalar>> log_frequencies =
-      {};  ///< By fold: of each label in its training rows.
+  /// For the first row with each input: the label sets of all the rows that have it, in any group,
+  /// ascending and with repeats. Rows with an unknown label are left out.
+  Lists<Id> sets_of_input = {};
+  /// By fold: of each label in its training rows.
+  std::vector<std::vector<Scalar>> log_frequencies = {};
 
   [[nodiscard]] std::size_t size() const { return sources.size(); }
   [[nodiscard]] ListedLabels<Scalar> listed(std::size_t i) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 #include <hashcrbm/label_models/label_models.hpp>
 #include <hashcrbm/posterior/calibration/calibration.hpp>
 #include <hashcrbm/posterior/sets/repeated_inputs.hpp>

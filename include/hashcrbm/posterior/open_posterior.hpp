@@ -53,7 +53,7 @@ class OpenPosterior {
     model_->calibration.find_terms({listed, votes_, log_frequencies}, terms_);
     q_.list(listed.labels.size(), [&](std::size_t rank) {
       return std::pair(listed.labels[rank].label,
-                       model_->calibration.log_odds(listed, terms_, rank));
+                       model_->calibration.log_odds(terms_, rank, listed.labels[rank].score));
     });
   }
 

@@ -83,12 +83,14 @@ HeldOutFindings score_held_out(const HeldOutRows<Scalar>& held_out, const Lists<
       }
       tally.end_row(Y, row, pi * listed.unlisted_rate(posterior));
 
-      if (const auto [of_input, of_labels] = held_out.sources[i].repeats;
-          of_input > 1 && of_labels > 0) {
-        const auto at = position_of(posterior.candidates, held_out.sources[i].set);
+      const Ids same = held_out.sets_of_input[i];
+      for (auto first = same.begin(), last = first; same.size() > 1 && first != same.end();
+           first = last) {
+        last = std::upper_bound(first, same.end(), *first);
+        const auto at = position_of(posterior.candidates, *first);
         repeats.add(at ? static_cast<double>(posterior.probability(*at))
-                       : pi * std::exp(steps.independent().log_probability(Y.on(row))),
-                    of_labels, of_input);
+                       : pi * std::exp(steps.independent().log_probability(sets[*first])),
+                    to_size(last - first), same.size());
       }
     }
     return part;

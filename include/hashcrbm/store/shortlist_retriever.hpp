@@ -14,7 +14,8 @@ namespace hashcrbm {
 /// their labels rank first. It reaches a given recall with far fewer candidates than a Hamming
 /// ball.
 ///
-/// The open model has log-odds of its own. For the closed one, this fits a logistic regression.
+/// The open model has log-odds of its own. For the closed one, this fits a logistic regression, and
+/// ranks every stored set for every row. That suits data with up to some ten thousand sets.
 template <Real Scalar>
 class ShortlistRetriever {
  public:
@@ -44,13 +45,10 @@ class ShortlistRetriever {
     detail::require(detail::all_finite(log_odds),
                     "an input is too large for the shortlist: scale the features");
     typename detail::SetIndex<Scalar>::Ranks ranks;
-    if (ranks_by_plain_sum_) {
-      index_.find_best_of_all([](Ids) { return true; }, [&](Id label) { return log_odds[label]; },
-                              length_, {}, ranks);
-    } else {
-      const std::vector<double> values(log_odds.begin(), log_odds.end());
-      index_.find_best(detail::largest_first(values), log_odds, length_, {}, ranks);
-    }
+    const auto merit = [&](Id label) {
+      return ranks_by_plain_sum_ ? log_odds[label] : index_.merit(log_odds[label]);
+    };
+    index_.find_best_of_all([](Ids) { return true; }, merit, length_, {}, ranks);
     found.clear();
     for (const detail::Ranked key : ranks) {
       found.insert(ids_[static_cast<Id>(key)]);
@@ -67,7 +65,7 @@ class ShortlistRetriever {
       self.ranks_by_plain_sum_ = archive.upcoming_name() == "ShortlistRetriever";
     }
     archive.expect("retriever",
-                   self.ranks_by_plain_sum_ ? "ShortlistRetriever" : "IndexedShortlistRetriever");
+                   self.ranks_by_plain_sum_ ? "ShortlistRetriever" : "SetIndex ShortlistRetriever");
     archive(self.length_, self.ids_, self.sets_, self.priors_, self.weights_, self.bias_);
     archive.require(self.length_ > 0 && self.sets_.size() == self.ids_.size() &&
                         self.priors_.size() == self.ids_.size() &&
@@ -143,7 +141,7 @@ class ShortlistRetriever {
   Matrix<Scalar> weights_;
   RowVector<Scalar> bias_;
   detail::SetIndex<Scalar> index_;
-  bool ranks_by_plain_sum_ = false;  // Of every set, as in a model that 0.2.0 or earlier saved.
+  bool ranks_by_plain_sum_ = false;  // As in a model that 0.2.0 or earlier saved.
 };
 
 }  // namespace hashcrbm

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <hashcrbm/label_models/tree/tree_shape.hpp>
 #include <vector>

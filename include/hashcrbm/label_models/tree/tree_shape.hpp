@@ -9,7 +9,6 @@
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/select.hpp>
 #include <hashcrbm/core/workers.hpp>
-#include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {

@@ -163,7 +163,7 @@ class TreeTrainer {
     return shape;
   }
 
-  /// The node's weights for each of some sets of rows, of which each holds the one before.
+  /// The node's weights for each of some sets of rows. Each set includes the one before it.
   [[nodiscard]] std::vector<NodeWeights<Scalar>> train_node(
       std::size_t fold, std::size_t node, std::span<const std::vector<bool>> has_row,
       std::span<const Regulariser> of_label, SolverLimits limits) const {

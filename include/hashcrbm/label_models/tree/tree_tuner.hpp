@@ -17,8 +17,8 @@ struct TreeOptions {
   bool tune = true;
   std::optional<double> dropout = {};
   std::optional<double> weight_decay = {};
-  /// Trees that will be compared take a row to cost at least this many entries, as it does the
-  /// slowest of them. Their trials then sample the same rows.
+  /// A row counts as at least this many entries when a trial's sample is sized. Trees that are to
+  /// be compared get the same number, and so the same sample.
   std::size_t least_entries = 1;
   bool is_compared = false;  ///< Whether its losses are needed even if it has nothing to choose.
 };
@@ -49,7 +49,19 @@ class TreeTuner {
     const TreeValidation<Scalar> validation(trainer_, base_.dropout);
     search(validation, start, varies_decay);
     if (may_select) {
-      search(validation, {tried_[choice_.shared()].weight_decay, true}, varies_decay);
+      // Selection costs three solves. So it is tried at the best decay, and at the usual one if
+      // that is stronger, and goes on only if it helps.
+      const std::size_t first = tried_.size();
+      Regulariser best{tried_[choice_.shared()].weight_decay, true};
+      bool helps = try_one(validation, best, 0);
+      if (varies_decay && best.weight_decay < start.weight_decay &&
+          try_one(validation, {start.weight_decay, true}, 0)) {
+        best = tried_.back();
+        helps = true;
+      }
+      for (std::size_t way = 0; way < factors.size() && helps && varies_decay; ++way) {
+        continue_from(validation, best, factors[way], first);
+      }
     }
     choose(validation.classifiers());
   }
@@ -63,7 +75,8 @@ class TreeTuner {
   /// Where nothing can be held out, the model should at least reproduce its few rows.
   static constexpr double decay_without_validation = 0.1;
   static constexpr double decay_step = 3;
-  static constexpr int max_steps = 6;
+  static constexpr std::array factors{1 / decay_step, decay_step};
+  static constexpr int max_steps = 5;
   /// A step that lowers the total loss by less than this share of it is the last.
   static constexpr double min_gain = 1e-3;
   /// A rare label has too few held-out rows to show that it cannot be predicted.
@@ -71,7 +84,7 @@ class TreeTuner {
   /// In a tree of several nodes, a decay has costs that no one classifier's loss shows. A heavy one
   /// shrinks rare labels' margins beside the others', which harms the search, and a light one keeps
   /// more weights. So each step from the usual decay must gain a third of a per cent.
-  static constexpr double handicap_of_a_step = 0.0033;
+  static constexpr double cost_of_a_step = 0.0033;
 
   [[nodiscard]] Setting setting_of(Regulariser regulariser) const {
     Setting setting = base_;
@@ -80,41 +93,47 @@ class TreeTuner {
     return setting;
   }
 
+  /// The first step each way is sure to be tried, so the workers share all three trials.
   void search(const TreeValidation<Scalar>& validation, Regulariser start, bool varies_decay) {
-    constexpr std::array factors{1 / decay_step, decay_step};
-    const std::size_t first = tried_.size();
-    // Without selection the first step each way is sure to be tried, so the workers share all
-    // three.
-    std::vector<Regulariser> sure{start};
-    for (std::size_t way = 0; way < factors.size() && varies_decay && !start.selects_inputs;
-         ++way) {
-      sure.push_back({start.weight_decay * factors[way]});
-    }
-    const std::vector<Losses> measured = validation.measure(sure);
-    record(start, measured.front());
-    // Selection costs three solves, so it goes on only if it helps at the best decay.
-    if (!varies_decay || (start.selects_inputs && !last_helps(0))) {
-      return;
-    }
-    for (std::size_t way = 0; way < factors.size(); ++way) {
-      Regulariser next = start;
-      for (int step = 0; step < max_steps && (step == 0 || last_helps(first)); ++step) {
-        next.weight_decay *= factors[way];
-        record(next, step == 0 && sure.size() > 1 ? measured[1 + way]
-                                                  : validation.measure({&next, 1}).front());
+    const std::array<Regulariser, 3> firsts{
+        {start, {start.weight_decay * factors[0]}, {start.weight_decay * factors[1]}}};
+    const std::vector<Losses> measured =
+        validation.measure(std::span(firsts).first(varies_decay ? 3 : 1));
+    for (std::size_t i = 0; i < measured.size(); ++i) {
+      record(firsts[i], measured[i]);
+      if (i > 0 && last_helps(0)) {
+        continue_from(validation, firsts[i], factors[i - 1], 0);
       }
     }
+  }
+
+  /// Multiplies the decay by `factor` for as long as that helps. See `last_helps` for `first`.
+  void continue_from(const TreeValidation<Scalar>& validation, Regulariser next, double factor,
+                     std::size_t first) {
+    for (int step = 0; step < max_steps; ++step) {
+      next.weight_decay *= factor;
+      if (!try_one(validation, next, first)) {
+        return;
+      }
+    }
+  }
+
+  /// Returns whether it helps.
+  bool try_one(const TreeValidation<Scalar>& validation, Regulariser regulariser,
+               std::size_t first) {
+    record(regulariser, validation.measure({&regulariser, 1}).front());
+    return last_helps(first);
   }
 
   void record(Regulariser regulariser, const Losses& losses) {
     const bool has_levels = trainer_.layout(0).shape.first_leaf > 0;
     // Among many inputs, one goes with a label by chance, and does so in every fold.
-    const double surcharge = regulariser.selects_inputs
-                                 ? std::log1p(static_cast<double>(trainer_.folds().back().X.cols()))
-                                 : 0;
+    const double penalty = regulariser.selects_inputs
+                               ? std::log1p(static_cast<double>(trainer_.folds().back().X.cols()))
+                               : 0;
     const double steps = std::abs(std::log(regulariser.solver_decay() / Regulariser::usual_decay) /
                                   std::log(decay_step));
-    choice_.add(losses.of_classifier, has_levels ? 1 + handicap_of_a_step * steps : 1, surcharge);
+    choice_.add({losses.of_classifier, has_levels ? 1 + cost_of_a_step * steps : 1, penalty});
     trial_.settings.push_back(
         {.setting = setting_of(regulariser),
          .held_out_score = choice_.total(tried_.size()) / std::max(losses.examples, 1.0)});
@@ -153,6 +172,7 @@ class TreeTuner {
       }
       of_label_[classifiers[i]] = tried_[chosen];
       trial_.losses.push_back(loss);
+      trial_.choices.push_back(chosen);
       trial_.settings[chosen].weight += 1 / static_cast<double>(classifiers.size());
     }
   }

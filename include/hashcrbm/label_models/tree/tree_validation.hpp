@@ -21,8 +21,7 @@ class TreeValidation {
  public:
   struct Losses {
     std::vector<double> of_classifier;  ///< In the order of `classifiers()`.
-    std::vector<double>
-        of_frequency;  ///< The same, for a classifier that knew only how often it is on.
+    std::vector<double> of_frequency;   ///< The same, if each knew only how often it is on.
     double examples = 0;
 
     static void fields(auto& self, Archive auto& archive) {
@@ -37,23 +36,23 @@ class TreeValidation {
     const std::vector<double>& whole = trainer.layout(0).entries;
     const double budget = std::max(
         entries_for_a_trial, share_for_a_trial * std::accumulate(whole.begin(), whole.end(), 0.0));
-    const double most =
-        whole.size() > 1 ? std::max(entries_for_a_trial / 2, budget / 4) : budget;  // Of one node.
+    const double node_budget =
+        whole.size() > 1 ? std::max(entries_for_a_trial / 2, budget / 4) : budget;
     double work = 1;
     for (const double entries : whole) {
-      work += std::min(entries, most);
+      work += std::min(entries, node_budget);
     }
     const std::size_t count = std::clamp<std::size_t>(static_cast<std::size_t>(budget / work), 1,
                                                       std::max<std::size_t>(folds.size() - 1, 1));
     for (const LabelledRows<Scalar>& fold : folds.first(count)) {
-      roles_.push_back(roles_in(fold));
+      weights_.push_back(weights_in(fold));
     }
     // The folds of a tree of one node have the same classifiers, and share their sigmoids.
-    const std::size_t together = whole.size() > 1 ? 1 : count;
-    for (std::size_t fold = 0; fold < count; fold += together) {
+    const std::size_t folds_in_a_task = whole.size() > 1 ? 1 : count;
+    for (std::size_t fold = 0; fold < count; fold += folds_in_a_task) {
       for (std::size_t node = 0; node < whole.size();
            node += static_cast<std::size_t>(work / budget) + 1) {
-        add_task(fold, together, node, most);
+        add_task(fold, folds_in_a_task, node, node_budget);
       }
     }
   }
@@ -87,7 +86,7 @@ class TreeValidation {
   /// the share of a whole fit's if that is more.
   static constexpr double entries_for_a_trial = 3'000'000;
   static constexpr double share_for_a_trial = 0.25;
-  /// The role of a training row. A held-out row's is its weight, and any other's is 0.
+  /// Marks a fold's training rows among the weights of its held-out ones. Any other row has 0.
   static constexpr float trains = -1;
 
   /// One node, on some consecutive folds.
@@ -108,16 +107,16 @@ class TreeValidation {
 
   [[nodiscard]] const LabelledRows<Scalar>& all() const { return trainer_->folds().back(); }
 
-  static std::vector<float> roles_in(const LabelledRows<Scalar>& fold) {
-    std::vector<float> roles(to_size(fold.X.rows()));
+  static std::vector<float> weights_in(const LabelledRows<Scalar>& fold) {
+    std::vector<float> weights(to_size(fold.X.rows()));
     for (const Id row : fold.rows) {
-      roles[row] = trains;
+      weights[row] = trains;
     }
     for (std::size_t i = 0; const Id row : fold.held_out) {
-      roles[row] = static_cast<float>(fold.held_out_weights.empty() ? fold.Y.weight(row)
-                                                                    : fold.held_out_weights[i++]);
+      weights[row] = static_cast<float>(fold.held_out_weights.empty() ? fold.Y.weight(row)
+                                                                      : fold.held_out_weights[i++]);
     }
-    return roles;
+    return weights;
   }
 
   void add_task(std::size_t fold, std::size_t folds, std::size_t node, double most_entries) {
@@ -133,8 +132,8 @@ class TreeValidation {
       const double wanted = most_entries / entries[node] * static_cast<double>(task.rows.size());
       std::array<double, 2> left{wanted * 3 / 4, wanted / 4};
       std::erase_if(task.rows, [&](const NodeRow& entry) {
-        const float role = roles_[fold][entry.row];
-        return role == 0 || left[role == trains ? 0 : 1]-- <= 0;
+        const float weight = weights_[fold][entry.row];
+        return weight == 0 || left[weight == trains ? 0 : 1]-- <= 0;
       });
     }
     for (const Id child : shape.children[node]) {
@@ -149,10 +148,10 @@ class TreeValidation {
     std::vector<NodeRow> rows;
     Margins held_out;
     for (const NodeRow& entry : task.rows) {
-      if (const float role = roles_[fold][entry.row]; role == trains) {
+      if (const float weight = weights_[fold][entry.row]; weight == trains) {
         rows.push_back(entry);
-      } else if (role > 0) {
-        held_out.rows.emplace_back(entry).weight = role;
+      } else if (weight > 0) {
+        held_out.rows.emplace_back(entry).weight = weight;
       }
     }
     const std::size_t training = rows.size();
@@ -216,7 +215,7 @@ class TreeValidation {
 
   const TreeTrainer<Scalar>* trainer_;
   double dropout_;
-  std::vector<std::vector<float>> roles_;  // By fold, then by row.
+  std::vector<std::vector<float>> weights_;  // By fold, then by row.
   std::vector<Task> tasks_;
   Slots classifiers_;
 };

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <hashcrbm/core/id_map.hpp>
 #include <hashcrbm/label_models/label_models.hpp>
 #include <hashcrbm/posterior/calibration/ball_votes.hpp>
 #include <hashcrbm/posterior/calibration/pieces.hpp>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -64,8 +62,8 @@ struct Calibration {
     /// The rows of `values_`, which has a column for each label. The own terms start at
     /// `shared_log_odds`, and the shared terms follow those.
     enum Row : std::uint8_t {
-      own_score,
-      own_path,
+      first_score,
+      first_path,
       place,
       rarity,
       root_share,
@@ -115,16 +113,16 @@ struct Calibration {
         log_odds += (shared.empty() ? 0 : shared[next]) * term;
         term.store(&terms.at(terms.first_shared_ + next++, first));
       };
-      score.cut(of(Terms::own_score), put);
-      path.cut(of(Terms::own_path), put);
-      put(of(Terms::rarity) * bounded(of(Terms::own_score)) / 4);
+      score.cut(of(Terms::first_score), put);
+      path.cut(of(Terms::first_path), put);
+      put(of(Terms::rarity) * bounded(of(Terms::first_score)) / 4);
       put(of(Terms::place).inverse());
       // Near rows that have it are worth more if it is rare, or if they are very near.
       put(of(Terms::root_share));
       put(of(Terms::root_share) * of(Terms::rarity));
       put(of(Terms::near_share));
       put((of(Terms::near_share) - Scalar{0.25}) * row.votes.closeness());
-      // The others: a constant, and what the label competes with.
+      // Then a constant, and what the label competes with.
       put(1);
       put(of(Terms::rarity));
       put(bounded(of(Terms::rival_score)));
@@ -142,17 +140,16 @@ struct Calibration {
       if (!others.empty()) {
         put(of(listed_row(terms, 0)));
       }
-      score.standard(of(Terms::own_score)).store(&terms.at(Terms::standard_score, first));
+      score.standard(of(Terms::first_score)).store(&terms.at(Terms::standard_score, first));
       log_odds.store(&terms.at(Terms::shared_log_odds, first));
     }
   }
 
-  /// Of the label at `rank` among the `listed`, whose `terms` have been found.
-  [[nodiscard]] Scalar log_odds(const ListedLabels<Scalar>& listed, const Terms& terms,
-                                std::size_t rank) const {
-    const Scalar raw = listed.labels[rank].score;
+  /// Of the label at `rank`, whose score from the first model is `raw`. With nothing to calibrate
+  /// on, the other models' scores are ignored, since their scale is unknown.
+  [[nodiscard]] Scalar log_odds(const Terms& terms, std::size_t rank, Scalar raw) const {
     if (shared.empty()) {
-      return others.empty() ? raw : mean_score(listed, rank);
+      return raw;
     }
     const Id position = terms.positions_[rank];
     Scalar learned = position == IdMap::none ? terms.at(Terms::shared_log_odds, rank) : 0;
@@ -163,7 +160,7 @@ struct Calibration {
     // Held-out rows say nothing of a score that none of them had. An input gets one if it shares a
     // word with a single training row, say. There the log-odds move towards the raw score, by one
     // to three times its distance from the range.
-    const Scalar beyond = raw - terms.at(Terms::own_score, rank);
+    const Scalar beyond = raw - terms.at(Terms::first_score, rank);
     return beyond == 0 ? learned
                        : std::clamp(raw, learned + std::min(beyond, 3 * beyond),
                                     learned + std::max(beyond, 3 * beyond));
@@ -190,17 +187,6 @@ struct Calibration {
                       : terms.first_shared_ + terms_of_one_model + model * terms_of_another - 1;
   }
 
-  [[nodiscard]] Scalar mean_score(const ListedLabels<Scalar>& listed, std::size_t rank) const {
-    Scalar sum = 0;
-    Scalar count = 0;
-    for (const Scalar given :
-         listed.by_model.subspan(rank * (others.size() + 1), others.size() + 1)) {
-      sum += std::isnan(given) ? 0 : given;
-      count += std::isnan(given) ? Scalar{0} : Scalar{1};
-    }
-    return sum / count;
-  }
-
   void gather(const Context& row, Terms& terms) const {
     constexpr std::size_t lanes = Lanes<Scalar>::size;
     const std::span<const LabelScore<Scalar>> labels = row.listed.labels;
@@ -214,9 +200,9 @@ struct Calibration {
       const LabelScore<Scalar>& rival = labels[rank == 0 && labels.size() > 1 ? 1 : 0];
       const Id position = terms.positions_[rank] = position_.find(entry.label);
       const Vote<Scalar> vote = row.votes.for_label(entry.label);
-      terms.at(Terms::own_score, rank) =
+      terms.at(Terms::first_score, rank) =
           (position == IdMap::none ? score.range : ranges[position]).nearest(entry.score);
-      terms.at(Terms::own_path, rank) = entry.path;
+      terms.at(Terms::first_path, rank) = entry.path;
       terms.at(Terms::place, rank) = static_cast<Scalar>(rank + 1);
       terms.at(Terms::rarity, rank) = -row.log_frequencies[entry.label] / 4;
       terms.at(Terms::root_share, rank) = std::sqrt(vote.share);

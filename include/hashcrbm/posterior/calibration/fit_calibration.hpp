@@ -171,7 +171,8 @@ class CalibrationFit {
     return mode.degrees_of_freedom;
   }
 
-  /// Near no correction. But with several models, each label may rely on another.
+  /// They are centred on no correction, and wider with several models, of which each label may need
+  /// its own.
   [[nodiscard]] std::vector<Prior> own_priors() const {
     const bool has_one_model = fitted_.others.empty();
     const Prior of_score{0, has_one_model ? 0.3 : 2, true};

@@ -19,8 +19,8 @@ namespace hashcrbm::detail {
 /// Cuts features into blocks, and brings each block to the scale that training expects. Every
 /// column keeps its order, and nothing is clipped. How the values are stored makes no difference.
 ///
-/// - Numbers are centred, and standardised or mostly replaced by their normal scores. Constant ones
-///   are left out.
+/// - Numbers are centred, and standardised or mostly replaced by their normal scores. A constant
+///   column is left out.
 /// - A category's feature has one size, whichever it is.
 /// - Counts get tf-idf weights, and weights keep their proportions. Each such block of a row is
 /// then
@@ -176,8 +176,8 @@ class FeatureScaler {
     BlockKind kind = BlockKind::weights;
     Id end = 0;  // Among the output columns.
     double length = row_length;
-    /// A constant counts as one more entry of the block. Scaled with the rest it tells by how much,
-    /// so a threshold on a count is still linear in the outputs.
+    /// The square of a constant that is normalised with the block, and output as its factor. A
+    /// threshold on a count is then still linear in the outputs.
     double constant_square = 0;
 
     [[nodiscard]] bool is_bag() const { return Block{kind}.is_bag(); }
@@ -366,8 +366,7 @@ class FeatureScaler {
 
   bool identity_ = false;
   bool dense_ = false;
-  bool clips_ =
-      false;  // As format version 1 does: every value is linear up to ±10, and stops there.
+  bool clips_ = false;  // At ±10, in place of the curves, as in format version 1.
   Id inputs_ = 0;
   std::vector<Id> sources_;          // The input column of each output column.
   IdMap target_of_;                  // The other way.
