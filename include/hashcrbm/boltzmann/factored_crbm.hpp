@@ -36,15 +36,59 @@ class FactoredCRBM {
   }
 
   /// Learns from all the series, in place of whatever was learned before.
-  void fit(const std::vector<StyledSeries>& series, const ProgressCallback& on_progress = {});
+  void fit(const std::vector<StyledSeries>& series, const ProgressCallback& on_progress = {}) {
+    FactoredCRBM fitted({order(), factors_, rbm_.group_size}, options_);
+    const auto examples = fitted.linear_.fit(series);
+    const Index past = examples.past.cols();
+    fitted.whitening_ = detail::covariance_factor(examples.past)
+                            .matrixU()
+                            .solve(Matrix<Wide>::Identity(past, past));
+    if (factors_ == Factors::four_way) {
+      check_labels(series);
+      fitted.labels_ = {examples.styles.colwise().mean().array().log().template cast<Scalar>(),
+                        fitted.linear_.style_offsets().template cast<Scalar>()};
+    }
+    const detail::Layers<Scalar> states = fitted.states_of(examples);
+    fitted.draw_weights(states);
+
+    using Model = detail::TrainableFactors<Scalar>;
+    const auto make_model = [&](const Setting& /*setting*/, std::vector<Id> held_out) {
+      return Model(states, fitted.labels_, fitted.rbm_, options_, std::move(held_out));
+    };
+    constexpr std::array setting{Setting{.learning_rate = 0.005, .weight_decay = 0.1}};
+    const detail::RowGroups rows(detail::to_size(examples.past.rows()));
+    auto [rbm, report] = detail::train_sampled<Model>(
+        detail::plan_to_predict(setting, options_, rows), make_model, options_, on_progress);
+    fitted.rbm_ = std::move(rbm);
+    fitted.report_ = std::move(report);
+    *this = std::move(fitted);
+  }
 
   /// The `count` frames after `history` in a style, each the mean given the `order` frames before.
   /// Given no style, the four-way form takes that of `classify(history)`.
   [[nodiscard]] Matrix<double> forecast(const FeatureView& history, Index count,
-                                        const Style& style = {}) const;
+                                        const Style& style = {}) const {
+    detail::check_prediction_data(*this, history);
+    const bool infers = style.empty() && factors_ == Factors::four_way;
+    const detail::MeanField infer = detail::inference_for(options_, Visible::gaussian);
+    return linear_.forecast(history, infers ? one_style(classify(history), style_size()) : style,
+                            count, [&](const auto& next) -> Matrix<Wide> {
+                              const detail::Layers<Scalar> states = states_of(next);
+                              const detail::GatedRBM<Scalar> rbm(rbm_, states[detail::layer::past],
+                                                                 states[detail::layer::style]);
+                              return infer(rbm, rbm.activations()).template cast<double>();
+                            });
+  }
 
   /// For the four-way form: the number of the style that best explains all the frames of `series`.
-  [[nodiscard]] Index classify(const FeatureView& series) const;
+  [[nodiscard]] Index classify(const FeatureView& series) const {
+    // Each frame's posterior has the prior in it, which should count only once.
+    const Matrix<Scalar> log_p = log_posterior(series);
+    Index best = 0;
+    (log_p.colwise().sum() - static_cast<Scalar>(log_p.rows() - 1) * labels_.log_priors)
+        .maxCoeff(&best);
+    return best;
+  }
 
   /// For the four-way form: `p(row, style)` given frame `order + row` and the `order` before it.
   [[nodiscard]] Matrix<Scalar> style_probabilities(const FeatureView& series) const {
@@ -101,9 +145,53 @@ class FactoredCRBM {
             with_ones(examples.past * whitening_), with_ones(examples.styles)};
   }
 
-  static void check_labels(const std::vector<StyledSeries>& all);
-  void draw_weights(const detail::Layers<Scalar>& states);
-  [[nodiscard]] Matrix<Scalar> log_posterior(const FeatureView& series) const;
+  static void check_labels(const std::vector<StyledSeries>& all) {
+    const Index count = std::ssize(all.front().style);
+    detail::require_within("the number of styles of a four-way model", count, 2, 1024);
+    std::vector<bool> is_seen(detail::to_size(count));
+    for (Index i = 0; const StyledSeries& series : all) {
+      const Index number =
+          std::max_element(series.style.begin(), series.style.end()) - series.style.begin();
+      detail::require(
+          series.style == one_style(number, count),
+          "fit: a four-way model needs one style for each series, as one_style gives, but series ",
+          i++, " has another kind");
+      is_seen[detail::to_size(number)] = true;
+    }
+    const auto unseen = std::find(is_seen.begin(), is_seen.end(), false);
+    detail::require(unseen == is_seen.end(), "fit: no series has style ", unseen - is_seen.begin());
+  }
+
+  /// The loads of v start small, and with them the energy. Those of h start large: hidden units
+  /// that start in their linear range would only duplicate the other factors.
+  void draw_weights(const detail::Layers<Scalar>& states) {
+    const std::array sizes{0.1, 3.0, 1.0, 1.0};
+    Random random(options_.seed, 1);
+    for (std::size_t which = 0; which < detail::layer::count; ++which) {
+      const Index units =
+          which == detail::layer::hidden ? options_.hidden_units : states[which].cols();
+      const double deviation =
+          sizes[which] / std::sqrt(which == detail::layer::style ? 2 : static_cast<double>(units));
+      Matrix<Scalar>& weights = rbm_.weights[which];
+      weights.resize(units, factor_count());
+      std::generate_n(weights.data(), weights.size(),
+                      [&] { return static_cast<Scalar>(deviation * random.centred()); });
+      rbm_.lacking(which, weights).setZero();
+    }
+  }
+
+  [[nodiscard]] Matrix<Scalar> log_posterior(const FeatureView& series) const {
+    detail::check_prediction_data(*this, series);
+    detail::require(factors_ == Factors::four_way,
+                    "only a model with Factors::four_way names a style");
+    detail::require(series.rows() > order(), "the series has ", series.rows(),
+                    " frames, but the model needs ", order() + 1, " to name its style");
+    Matrix<Scalar> log_p = labels_.log_posterior(
+        rbm_, states_of(linear_.examples(series, one_style(0, style_size()))));
+    detail::require(log_p.allFinite(),
+                    "the series' values are far beyond any that the model was fitted on");
+    return log_p;
+  }
 
   Linear linear_;
   Factors factors_;
@@ -113,110 +201,5 @@ class FactoredCRBM {
   detail::LabelLayer<Scalar> labels_;
   detail::FactoredRBM<Scalar> rbm_;
 };
-
-template <Real Scalar>
-void FactoredCRBM<Scalar>::fit(const std::vector<StyledSeries>& series,
-                               const ProgressCallback& on_progress) {
-  FactoredCRBM fitted({order(), factors_, rbm_.group_size}, options_);
-  const auto examples = fitted.linear_.fit(series);
-  const Index past = examples.past.cols();
-  fitted.whitening_ =
-      detail::covariance_factor(examples.past).matrixU().solve(Matrix<Wide>::Identity(past, past));
-  if (factors_ == Factors::four_way) {
-    check_labels(series);
-    fitted.labels_ = {examples.styles.colwise().mean().array().log().template cast<Scalar>(),
-                      fitted.linear_.style_offsets().template cast<Scalar>()};
-  }
-  const detail::Layers<Scalar> states = fitted.states_of(examples);
-  fitted.draw_weights(states);
-
-  using Model = detail::TrainableFactors<Scalar>;
-  const auto make_model = [&](const Setting& /*setting*/, std::vector<Id> held_out) {
-    return Model(states, fitted.labels_, fitted.rbm_, options_, std::move(held_out));
-  };
-  constexpr std::array setting{Setting{.learning_rate = 0.005, .weight_decay = 0.1}};
-  const detail::RowGroups rows(detail::to_size(examples.past.rows()));
-  auto [rbm, report] = detail::train_sampled<Model>(
-      detail::plan_to_predict(setting, options_, rows), {make_model}, options_, on_progress);
-  fitted.rbm_ = std::move(rbm);
-  fitted.report_ = std::move(report);
-  *this = std::move(fitted);
-}
-
-template <Real Scalar>
-Matrix<double> FactoredCRBM<Scalar>::forecast(const FeatureView& history, Index count,
-                                              const Style& style) const {
-  detail::check_prediction_data(*this, history);
-  const bool infers = style.empty() && factors_ == Factors::four_way;
-  const detail::MeanField infer = detail::inference_for(options_, Visible::gaussian);
-  return linear_.forecast(history, infers ? one_style(classify(history), style_size()) : style,
-                          count, [&](const auto& next) -> Matrix<Wide> {
-                            const detail::Layers<Scalar> states = states_of(next);
-                            const detail::GatedRBM<Scalar> rbm(rbm_, states[detail::layer::past],
-                                                               states[detail::layer::style]);
-                            return infer(rbm, rbm.activations()).template cast<double>();
-                          });
-}
-
-template <Real Scalar>
-Index FactoredCRBM<Scalar>::classify(const FeatureView& series) const {
-  // Each frame's posterior has the prior in it, which should count only once.
-  const Matrix<Scalar> log_p = log_posterior(series);
-  Index best = 0;
-  (log_p.colwise().sum() - static_cast<Scalar>(log_p.rows() - 1) * labels_.log_priors)
-      .maxCoeff(&best);
-  return best;
-}
-
-template <Real Scalar>
-Matrix<Scalar> FactoredCRBM<Scalar>::log_posterior(const FeatureView& series) const {
-  detail::check_prediction_data(*this, series);
-  detail::require(factors_ == Factors::four_way,
-                  "only a model with Factors::four_way names a style");
-  detail::require(series.rows() > order(), "the series has ", series.rows(),
-                  " frames, but the model needs ", order() + 1, " to name its style");
-  Matrix<Scalar> log_p =
-      labels_.log_posterior(rbm_, states_of(linear_.examples(series, one_style(0, style_size()))));
-  detail::require(log_p.allFinite(),
-                  "the series' values are far beyond any that the model was fitted on");
-  return log_p;
-}
-
-template <Real Scalar>
-void FactoredCRBM<Scalar>::check_labels(const std::vector<StyledSeries>& all) {
-  const Index count = std::ssize(all.front().style);
-  detail::require_within("the number of styles of a four-way model", count, 2, 1024);
-  std::vector<bool> is_seen(detail::to_size(count));
-  for (Index i = 0; const StyledSeries& series : all) {
-    const Index number =
-        std::max_element(series.style.begin(), series.style.end()) - series.style.begin();
-    detail::require(
-        series.style == one_style(number, count),
-        "fit: a four-way model needs one style for each series, as one_style gives, but series ",
-        i++, " has another kind");
-    is_seen[detail::to_size(number)] = true;
-  }
-  const auto unseen = std::find(is_seen.begin(), is_seen.end(), false);
-  detail::require(unseen == is_seen.end(), "fit: no series has style ", unseen - is_seen.begin());
-}
-
-/// The loads of v start small, and with them the energy. Those of h start large: hidden units that
-/// start in their linear range would only duplicate the other factors.
-template <Real Scalar>
-void FactoredCRBM<Scalar>::draw_weights(const detail::Layers<Scalar>& states) {
-  const std::array sizes{0.1, 3.0, 1.0, 1.0};
-  Random random(options_.seed, 1);
-  for (std::size_t which = 0; which < detail::layer::count; ++which) {
-    const Index units =
-        which == detail::layer::hidden ? options_.hidden_units : states[which].cols();
-    const double deviation =
-        sizes[which] / std::sqrt(which == detail::layer::style ? 2 : static_cast<double>(units));
-    Matrix<Scalar>& weights = rbm_.weights[which];
-    weights.resize(units, factor_count());
-    std::generate_n(weights.data(), weights.size(),
-                    [&] { return static_cast<Scalar>(deviation * random.centred()); });
-    rbm_.lacking(which, weights).setZero();
-  }
-}
 
 }  // namespace hashcrbm

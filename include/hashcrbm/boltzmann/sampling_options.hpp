@@ -20,8 +20,8 @@ constexpr auto value_names(Trainer) { return std::array{"cd", "pcd", "percloss"}
 /// How the models over the whole output space are fitted. `for_each`, below, says what each field
 /// does. The comments give each model's own value for what is left empty.
 struct SamplingOptions {
-  std::optional<Trainer> trainer =
-      std::nullopt;                         ///< `pcd` for a model with no input, or else `cd`.
+  /// `pcd` for a model with no input, or else `cd`.
+  std::optional<Trainer> trainer = std::nullopt;
   std::optional<int> steps = std::nullopt;  ///< 10.
   int hidden_units = 128;                   ///< With at most 20, an `RBM`'s log Z is exact.
   /// 0.002 for a `FullCRBM` or `TimeSeriesCRBM`, otherwise 0.005.

@@ -11,6 +11,15 @@
 
 namespace hashcrbm::detail {
 
+/// The Cholesky factorisation of the covariance of the columns of `centred`, with a slight ridge.
+template <Real Number>
+auto covariance_factor(const Matrix<Number>& centred) {
+  using Square = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic>;
+  Square covariance = centred.transpose() * centred / static_cast<Number>(centred.rows());
+  covariance.diagonal().array() += 1e-6;
+  return Eigen::LLT<Square>(covariance);
+}
+
 /// The linear part of a model of series: a frame by least squares from the `order` frames before it
 /// and the style.
 ///
@@ -39,7 +48,32 @@ class Autoregression {
   explicit Autoregression(int order) : order_(order) { require_within("order", order, 1, 4096); }
 
   /// Fits it to `all`, and returns their examples.
-  Examples fit(std::span<const StyledSeries> all);
+  Examples fit(std::span<const StyledSeries> all) {
+    check(all);
+    scale_ = Scale::of(
+        stacked(all, [](const StyledSeries& series) -> const auto& { return series.frames; }));
+    style_scale_ = Scale::to_unit_range(stacked(all, [](const StyledSeries& series) {
+      return Frames::Map(series.style.data(), 1, std::ssize(series.style));
+    }));
+    std::vector<Examples> parts;
+    parts.reserve(all.size());
+    for (const StyledSeries& series : all) {
+      parts.push_back(unexplained(series.frames, series.style));
+    }
+    Examples rows{stacked(parts, std::mem_fn(&Examples::past)),
+                  stacked(parts, std::mem_fn(&Examples::styles)),
+                  stacked(parts, std::mem_fn(&Examples::residuals))};
+
+    const Frames inputs = rows.inputs();
+    const Frames centred = inputs.rowwise() - inputs.colwise().mean();
+    const Frames products =
+        centred.transpose() * rows.residuals / static_cast<Number>(inputs.rows());
+    linear_ = covariance_factor(centred).solve(products);
+    rows.residuals -= inputs * linear_;
+    residual_scale_ = Scale::of(rows.residuals);
+    rows.residuals = residual_scale_.apply(rows.residuals);
+    return rows;
+  }
 
   /// The examples of one series, which has more than `order` frames.
   [[nodiscard]] Examples examples(const FeatureView& series, const Style& style) const {
@@ -104,7 +138,31 @@ class Autoregression {
   }
 
  private:
-  void check(std::span<const StyledSeries> all) const;
+  void check(std::span<const StyledSeries> all) const {
+    require(!all.empty(), "fit: there are no series");
+    const StyledSeries& first = all.front();
+    for (Index i = 0; const StyledSeries& series : all) {
+      const Index frames = series.frames.rows();
+      require(frames > 0, "fit: series ", i, " has no rows");
+      require(series.frames.cols() > 0, "fit: series ", i, " has no columns");
+      require(series.frames.cols() == first.frames.cols(), "fit: series ", i, " has ",
+              series.frames.cols(), " channels, but series 0 has ", first.frames.cols());
+      require(series.style.size() == first.style.size(), "fit: the style of series ", i, " has ",
+              series.style.size(), " numbers, but that of series 0 has ", first.style.size());
+      const Index needed = order_ + (all.size() == 1 ? 2 : 1);
+      require(frames >= needed, "fit: order ", order_, " needs ", needed, " frames, but series ", i,
+              " has ", frames);
+      for (Index at = 0; const double value : entries_of(series.frames)) {
+        require(std::isfinite(value), "fit: series ", i, " is not finite at row ",
+                at / series.frames.cols(), ", column ", at % series.frames.cols());
+        ++at;
+      }
+      require(all_finite<double>(series.style), "fit: the style of series ", i, " is not finite");
+      ++i;
+    }
+    require_within("order × channels + the numbers of a style",
+                   order_ * first.frames.cols() + std::ssize(first.style), 1, 8192);
+  }
 
   /// Training says nothing of a column that never varied, so it counts as 0 whatever it becomes.
   static Frames apply_to_varying(const Scale& scale, const Frames& X) {
@@ -148,68 +206,5 @@ class Autoregression {
   Frames linear_;
   Scale residual_scale_;
 };
-
-/// The Cholesky factorisation of the covariance of the columns of `centred`, with a slight ridge.
-template <Real Number>
-auto covariance_factor(const Matrix<Number>& centred) {
-  using Square = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic>;
-  Square covariance = centred.transpose() * centred / static_cast<Number>(centred.rows());
-  covariance.diagonal().array() += 1e-6;
-  return Eigen::LLT<Square>(covariance);
-}
-
-template <Real Number>
-void Autoregression<Number>::check(std::span<const StyledSeries> all) const {
-  require(!all.empty(), "fit: there are no series");
-  const StyledSeries& first = all.front();
-  for (Index i = 0; const StyledSeries& series : all) {
-    const Index frames = series.frames.rows();
-    require(frames > 0, "fit: series ", i, " has no rows");
-    require(series.frames.cols() > 0, "fit: series ", i, " has no columns");
-    require(series.frames.cols() == first.frames.cols(), "fit: series ", i, " has ",
-            series.frames.cols(), " channels, but series 0 has ", first.frames.cols());
-    require(series.style.size() == first.style.size(), "fit: the style of series ", i, " has ",
-            series.style.size(), " numbers, but that of series 0 has ", first.style.size());
-    const Index needed = order_ + (all.size() == 1 ? 2 : 1);
-    require(frames >= needed, "fit: order ", order_, " needs ", needed, " frames, but series ", i,
-            " has ", frames);
-    for (Index at = 0; const double value : entries_of(series.frames)) {
-      require(std::isfinite(value), "fit: series ", i, " is not finite at row ",
-              at / series.frames.cols(), ", column ", at % series.frames.cols());
-      ++at;
-    }
-    require(all_finite<double>(series.style), "fit: the style of series ", i, " is not finite");
-    ++i;
-  }
-  require_within("order × channels + the numbers of a style",
-                 order_ * first.frames.cols() + std::ssize(first.style), 1, 8192);
-}
-
-template <Real Number>
-auto Autoregression<Number>::fit(std::span<const StyledSeries> all) -> Examples {
-  check(all);
-  scale_ = Scale::of(
-      stacked(all, [](const StyledSeries& series) -> const auto& { return series.frames; }));
-  style_scale_ = Scale::to_unit_range(stacked(all, [](const StyledSeries& series) {
-    return Frames::Map(series.style.data(), 1, std::ssize(series.style));
-  }));
-  std::vector<Examples> parts;
-  parts.reserve(all.size());
-  for (const StyledSeries& series : all) {
-    parts.push_back(unexplained(series.frames, series.style));
-  }
-  Examples rows{stacked(parts, std::mem_fn(&Examples::past)),
-                stacked(parts, std::mem_fn(&Examples::styles)),
-                stacked(parts, std::mem_fn(&Examples::residuals))};
-
-  const Frames inputs = rows.inputs();
-  const Frames centred = inputs.rowwise() - inputs.colwise().mean();
-  const Frames products = centred.transpose() * rows.residuals / static_cast<Number>(inputs.rows());
-  linear_ = covariance_factor(centred).solve(products);
-  rows.residuals -= inputs * linear_;
-  residual_scale_ = Scale::of(rows.residuals);
-  rows.residuals = residual_scale_.apply(rows.residuals);
-  return rows;
-}
 
 }  // namespace hashcrbm::detail

@@ -34,7 +34,7 @@ RowVector<Scalar> biases_for(const RowVector<Scalar>& means, Visible kind) {
 /// The validation loss, as a mean over the visible units.
 enum class HeldOutLoss : std::uint8_t {
   squared_error,  ///< Of the mean-field prediction.
-  surprise,       ///< −log p(v) of a model with no input, which costs far more.
+  log_loss,       ///< −log p(v) of a model with no input, which costs far more.
 };
 
 /// The objective of CD, PCD and CD-PercLoss: F(v, u) − F(v̂, u), for a sampled v̂ that is held
@@ -100,7 +100,7 @@ class Contrastive {
     if (held_out_.empty()) {
       return std::nullopt;
     }
-    if (held_out_loss_ == HeldOutLoss::surprise) {
+    if (held_out_loss_ == HeldOutLoss::log_loss) {
       return held_out_log_loss(rbm) / static_cast<double>(rbm.visible());
     }
     Vector<Scalar> errors(std::ssize(held_out_));

@@ -17,15 +17,15 @@ using WeightsCallback = std::function<void(const ConditionalRBM<Scalar>&)>;
 
 namespace detail {
 
-/// A conditional model's candidates, from bold to cautious. Noisy labels overfit the coupling
-/// within a few epochs unless it moves slowly, and dropout helps redundant features but ruins
-/// decisive ones.
+/// A conditional model's candidates, from the least regularised to the most. Noisy labels overfit
+/// the coupling within a few epochs unless it moves slowly, and dropout helps redundant features
+/// but ruins decisive ones.
 inline constexpr std::array<Setting, 3> conditional_settings{
     {{.learning_rate = 0.002, .dropout = 0, .weight_decay = 0.1, .coupling_rate = 3},
      {.learning_rate = 0.002, .dropout = 0.2, .weight_decay = 0.1, .coupling_rate = 1},
      {.learning_rate = 0.002, .dropout = 0.5, .weight_decay = 1, .coupling_rate = 0.3}}};
 
-/// A plain RBM's. The first fits exact patterns, and is the one for where there is no choosing.
+/// A plain RBM's candidates. The first fits exact patterns, and is used if no rows are held out.
 inline constexpr std::array<Setting, 3> density_settings{
     {{.learning_rate = 0.005, .weight_decay = 0.01},
      {.learning_rate = 0.005, .weight_decay = 1},
@@ -67,11 +67,11 @@ Sampled<ConditionalRBM<Scalar>> train_contrastive(
     const WeightsCallback<Scalar>& on_weights = {}) {
   using Model = TrainableRBM<Scalar, Contrastive<Scalar>>;
   const HeldOutLoss loss =
-      plan.trials.stops_early ? HeldOutLoss::squared_error : HeldOutLoss::surprise;
+      plan.trials.stops_early ? HeldOutLoss::squared_error : HeldOutLoss::log_loss;
   const auto make_model = [&](const Setting& setting, std::vector<Id> held_out) {
     return Model(X, {V, kind, options, std::move(held_out), loss}, start, setting, shape);
   };
-  return train_sampled<Model>(plan, {make_model, on_weights}, options, on_progress);
+  return train_sampled<Model>(plan, make_model, options, on_progress, on_weights);
 }
 
 /// Fits p(v | u) to the rows of `V` and `X`. `groups` are as in `Labels`.

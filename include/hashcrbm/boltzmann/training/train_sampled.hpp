@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <functional>
 #include <hashcrbm/boltzmann/training/sampling_plan.hpp>
 #include <hashcrbm/fitting/descent/tuner.hpp>
@@ -15,21 +16,14 @@ struct Sampled {
   FitReport report;
 };
 
-/// What the fit of a sampled model needs to know of its kind.
-template <Trainable Model>
-struct SamplingProblem {
-  /// An untrained model to be scored on the rows `held_out`.
-  std::function<Model(const Setting&, std::vector<Id> held_out)> make_model;
-  /// Shown the weights after each epoch of the fit on all the rows.
-  std::function<void(const typename Model::Weights&)> on_weights = {};
-};
-
 /// Tries the plan's settings on its folds, then trains the winner on all the rows if it says so.
+/// `make_model(setting, held_out)` gives an untrained model to be scored on those rows.
+/// `on_weights` is shown the weights after each epoch of the fit on all the rows.
 template <Trainable Model>
-Sampled<typename Model::Weights> train_sampled(const SamplingPlan& plan,
-                                               const SamplingProblem<Model>& problem,
-                                               const SamplingOptions& options,
-                                               const ProgressCallback& on_progress) {
+Sampled<typename Model::Weights> train_sampled(
+    const SamplingPlan& plan, std::invocable<const Setting&, std::vector<Id>> auto make_model,
+    const SamplingOptions& options, const ProgressCallback& on_progress,
+    const std::function<void(const typename Model::Weights&)>& on_weights = {}) {
   const auto& folds = plan.split.folds;
   const bool has_trials = !folds.empty();
   const bool stops_early = has_trials && plan.trials.stops_early;
@@ -38,15 +32,14 @@ Sampled<typename Model::Weights> train_sampled(const SamplingPlan& plan,
   const auto run = [&](const Plan& stage, bool holds_out) {
     const auto make_learner = [&](const Setting& setting, std::size_t fold) {
       Learner<Model> learner(
-          problem.make_model(setting, holds_out ? folds[fold].held_out : std::vector<Id>()),
+          make_model(setting, holds_out ? folds[fold].held_out : std::vector<Id>()),
           holds_out ? folds[fold].training : plan.split.all, setting, Random(options.seed, 3));
       if (!stops_early) {
         learner.anneal_over(stage.max_epochs);
       }
       return learner;
     };
-    return tune<Model>(stage, {make_learner, holds_out ? nullptr : problem.on_weights}, pool,
-                       progress);
+    return tune<Model>(stage, {make_learner, holds_out ? nullptr : on_weights}, pool, progress);
   };
 
   FitReport report{
