@@ -13,8 +13,6 @@ namespace hashcrbm::detail {
 template <class T>
 class Lists {
  public:
-  Lists() = default;
-
   /// Sorts items into `count` lists in linear time, keeping their order. `for_each(put)` must call
   /// `put(list, item)` for every item, and is run twice.
   template <class ForEach>

@@ -6,7 +6,6 @@
 #include <hashcrbm/tables/values/tag_list.hpp>
 #include <hashcrbm/tables/values/unicode_rules.hpp>
 #include <string>
-#include <utility>
 #include <vector>
 
 // What an input of a known kind learns from its training cells.

@@ -69,8 +69,6 @@ struct Conventions {
 /// The columns of a training file, as far as is needed to read a later file the same way.
 class Schema {
  public:
-  Schema() = default;
-
   /// The features are those of each input in turn.
   void add_input(InputColumn input) {
     detail::require(input.is_consistent(), "the column ", input.name,

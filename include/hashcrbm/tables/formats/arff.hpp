@@ -1,7 +1,5 @@
 #pragma once
 
-#include <charconv>
-#include <cstdint>
 #include <filesystem>
 #include <hashcrbm/tables/formats/arff_scanner.hpp>
 #include <hashcrbm/tables/formats/line_reader.hpp>

@@ -3,7 +3,6 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <hashcrbm/tables/values/words.hpp>
 #include <optional>
 #include <span>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/tables/values/vocabulary.hpp>
 #include <hashcrbm/tables/values/words.hpp>
