@@ -138,7 +138,10 @@ class Table {
     lines_.push_back(line);
     if (rows() == batches_.rows) {
       batches_.take(*this);
-      forget_rows();
+      lines_.clear();
+      cell_columns_.clear();
+      cell_values_.clear();
+      texts_.clear();
     }
   }
 
@@ -221,9 +224,8 @@ class Table {
   [[nodiscard]] Table select(Ids rows) const {
     Table selected(source_);
     selected.title_ = title_;
-    for (const Column& column : columns_) {
-      selected.add_column(column, 0);
-    }
+    selected.columns_ = columns_;
+    selected.by_name_ = by_name_;
     selected.numbered_ = numbered_;
     selected.files_ = files_;
     selected.has_semicolons_ = has_semicolons_;
@@ -245,6 +247,12 @@ class Table {
   template <detail::Printable... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
     throw FileError(detail::message(source_, ": ", cause...));
+  }
+
+  /// Throws `FileError` about one line.
+  template <detail::Printable... Parts>
+  [[noreturn]] void fail_at(std::size_t line, const Parts&... cause) const {
+    throw FileError(detail::message(place(line), ": ", cause...));
   }
 
   /// Throws `FileError` about one value. Messages count columns from 1.
@@ -269,18 +277,6 @@ class Table {
       from = file.lines_before < line ? file : from;
     }
     return detail::message(from.name, ", line ", line - from.lines_before);
-  }
-
-  template <detail::Printable... Parts>
-  [[noreturn]] void fail_at(std::size_t line, const Parts&... cause) const {
-    throw FileError(detail::message(place(line), ": ", cause...));
-  }
-
-  void forget_rows() {
-    lines_.clear();
-    cell_columns_.clear();
-    cell_values_.clear();
-    texts_.clear();
   }
 
   [[nodiscard]] bool fits(Cell cell) const {

@@ -135,9 +135,7 @@ inline NameCounts pieces_of(const NameCounts& values, std::string_view separator
     if (!list.fault().empty()) {
       return {};
     }
-    for (std::size_t piece = 0; piece < list.size(); ++piece) {
-      pieces.add(list[piece]);
-    }
+    list.add_to(pieces);
   }
   return pieces;
 }

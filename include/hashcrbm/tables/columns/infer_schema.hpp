@@ -75,17 +75,11 @@ inline std::vector<std::optional<ColumnKind>> given_kinds(const Table& table,
 
 inline void add_column(const Table& table, const ColumnCells& cells, const ColumnNumbers& numbers,
                        const ColumnKind& kind, Schema& schema) {
-  const std::string& name = cells.column().name;
   if (kind.left_out || (kind.encoding == Encoding::text && unicode_rules == nullptr)) {
-    schema.leave_out(name, kind.left_out.value_or(LeftOut::text));
+    schema.leave_out(cells.column().name, kind.left_out.value_or(LeftOut::text));
     return;
   }
-  schema.add_input(learn_input(cells, numbers,
-                               {.name = name,
-                                .encoding = kind.encoding,
-                                .names_groups = kind.names_groups,
-                                .separator = kind.separator,
-                                .date_order = kind.date_order}));
+  schema.add_input(learn_input(cells, numbers, kind));
   Conventions conventions = schema.conventions();
   conventions.decimal_comma |=
       kind.encoding == Encoding::number &&
@@ -136,13 +130,15 @@ inline std::vector<ColumnCells> training_columns(const Table& table) {
   return ColumnCells::of_each_column(table);
 }
 
-/// `schema`, with inputs of the same kinds as some rows of its table alone would have them.
+/// `schema`, with each input learned again from `rows` alone. The inputs keep their kinds.
 inline Schema relearn_inputs(const Table& rows, const Schema& schema) {
   const std::vector<ColumnCells> columns = ColumnCells::of_each_column(rows);
   std::vector<InputColumn> inputs;
   for (const InputColumn& input : schema.inputs()) {
     const ColumnCells& cells = columns.at(rows.find(input.name).value_or(UINT32_MAX));
-    inputs.push_back(learn_input(cells, ColumnNumbers(cells), input));
+    const ColumnKind kind{
+        input.encoding, {}, input.names_groups, input.separator, input.date_order};
+    inputs.push_back(learn_input(cells, ColumnNumbers(cells), kind));
   }
   return schema.with_inputs(std::move(inputs));
 }

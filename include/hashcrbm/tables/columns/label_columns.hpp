@@ -28,8 +28,7 @@ inline std::optional<LabelWords> declared_words(const Column& column) {
 
 /// For a survey's column, which holds one option's text where it was ticked, and otherwise nothing.
 /// "None" is an option, and not a missing value, if the column's name ends with it. "Yes" is an
-/// option
-/// only if no label is ever no.
+/// option only if no label is ever no.
 inline std::optional<LabelWords> survey_words(const ColumnCells& cells, bool has_no) {
   const NameCounts values = cells.spellings();
   std::optional<LabelWords> words;

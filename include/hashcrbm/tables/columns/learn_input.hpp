@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <hashcrbm/tables/columns/column_cells.hpp>
+#include <hashcrbm/tables/columns/column_kind.hpp>
 #include <hashcrbm/tables/columns/spellings.hpp>
 #include <hashcrbm/tables/values/tag_list.hpp>
 #include <hashcrbm/tables/values/unicode_rules.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 // What an input of a known kind learns from its training cells.
@@ -16,10 +18,8 @@ inline constexpr std::size_t quantile_count = 5;
 /// The lower quantiles at 0.1, 0.3, 0.5, 0.7 and 0.9 of some zeros and `others`, or 0 if there are
 /// none.
 inline std::vector<double> quantiles_of(std::size_t zeros, std::vector<double> others) {
-  std::size_t negative = 0;
-  for (const double value : others) {
-    negative += value < 0 ? 1U : 0U;
-  }
+  const auto negative =
+      to_size(std::count_if(others.begin(), others.end(), [](double value) { return value < 0; }));
   std::vector<double> quantiles(quantile_count);
   for (std::size_t i = 0; i < quantile_count && !others.empty(); ++i) {
     std::size_t rank = (zeros + others.size() - 1) * (2 * i + 1) / (2 * quantile_count);
@@ -105,9 +105,7 @@ inline void learn_categories(const ColumnCells& cells, InputColumn& input) {
   TagList list;
   for (std::size_t i = 0; i < spellings.size(); ++i) {
     list.read(spellings.names[i], input.separator);
-    for (std::size_t item = 0; item < list.size(); ++item) {
-      items.add(list[item], spellings.counts[i]);
-    }
+    list.add_to(items, spellings.counts[i]);
   }
   learn_values(items, cells.column(), input);
 }
@@ -144,10 +142,10 @@ inline void learn_text(const ColumnCells& cells, InputColumn& input) {
   input.vocabulary = unicode_rules->learn(texts);
 }
 
-/// An input of the same kind as `kind`, with all else learned from `cells`.
+/// `kind` is the one that was decided for the column, and all else is learned from `cells`.
 inline InputColumn learn_input(const ColumnCells& cells, const ColumnNumbers& numbers,
-                               const InputColumn& kind) {
-  InputColumn input{.name = kind.name,
+                               const ColumnKind& kind) {
+  InputColumn input{.name = cells.column().name,
                     .encoding = kind.encoding,
                     .fill = {},
                     .names_groups = kind.names_groups,

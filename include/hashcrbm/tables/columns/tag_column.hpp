@@ -89,9 +89,7 @@ inline NameCounts count_tags(const ColumnCells& cells, const NameCounts& values,
     if (list.read(values.names[i], separator); !list.fault().empty()) {
       cells.fail_at(values.names[i], unreadable_list(values.names[i], list));
     }
-    for (std::size_t tag = 0; tag < list.size(); ++tag) {
-      tags.add(list[tag], values.counts[i]);
-    }
+    list.add_to(tags, values.counts[i]);
   }
   return tags;
 }

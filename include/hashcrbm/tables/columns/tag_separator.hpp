@@ -15,8 +15,8 @@ struct Splitting {
   std::size_t names = 0;  ///< How many hold the mark.
   double recurring = 0;   ///< The share of their pieces that occur more than once.
   bool gives_numbers = true;
-  bool has_link_word =
-      false;  ///< Whether one piece, such as "not" or "and", joins the others in each.
+  /// Whether one piece, such as "not" or "and", joins the others in each name.
+  bool has_link_word = false;
   std::string_view example;
 
   Splitting(const NameIndex& all, std::string_view mark) {
@@ -64,17 +64,15 @@ struct Splitting {
 /// Throws if another mark seems to separate tags as well.
 inline void check_other_marks(const ColumnCells& cells, const NameIndex& lists,
                               std::string_view separator) {
-  NameIndex tags;
+  NameCounts tags;
   NameIndex marks;
   TagList list;
   for (std::size_t i = 0; i < lists.size(); ++i) {
     list.read(lists[i], separator);
-    for (std::size_t tag = 0; tag < list.size(); ++tag) {
-      tags.insert(list[tag]);
-    }
+    list.add_to(tags);
   }
   for (std::size_t i = 0; i < tags.size(); ++i) {
-    for (const char& c : tags[i]) {
+    for (const char& c : tags.names[i]) {
       if (has("|;,\t#/\\+&*~^@$=>!", c)) {
         marks.insert({&c, 1});
       }
@@ -83,7 +81,7 @@ inline void check_other_marks(const ColumnCells& cells, const NameIndex& lists,
   for (std::size_t i = 0; i < marks.size(); ++i) {
     // A usual separator may be a typo in one cell. Another mark is a separator only if it splits a
     // quarter of the tags.
-    const Splitting split(tags, marks[i]);
+    const Splitting split(tags.names, marks[i]);
     if (split.separates_tags() &&
         (has("|;,", marks[i].front()) || 4 * split.names >= tags.size())) {
       fail_at_mark(cells, lists, split.example, marks[i]);

@@ -31,7 +31,7 @@ inline bool looks_like_data(const std::vector<std::string>& fields) {
 }
 
 /// False if the first row is data: it has only numbers, and not pandas' 0, 1, 2, ...
-inline bool is_csv_header(const CsvRow& row, const std::string& source) {
+inline bool is_csv_header(const CsvRow& row, const Table& table) {
   const std::vector<std::string>& fields = row.fields;
   const auto first = std::ranges::find_if(fields, [](const auto& field) { return !field.empty(); });
   const bool counts_up =
@@ -45,15 +45,14 @@ inline bool is_csv_header(const CsvRow& row, const std::string& source) {
   const bool is_header = counts_up || !std::ranges::all_of(fields, is_value) ||
                          std::ranges::none_of(fields, looks_like_number);
   if (is_header && looks_like_data(fields)) {
-    throw FileError(message(source, ", line ", row.line,
-                            ": it looks like data: put a row of column names above it"));
+    table.fail_at(row.line, "it looks like data: put a row of column names above it");
   }
   return is_header;
 }
 
 /// False if the row is data, and so the columns have numbers for names.
 inline bool add_csv_columns(const CsvRow& row, Table& table) {
-  const bool is_header = is_csv_header(row, table.source());
+  const bool is_header = is_csv_header(row, table);
   for (const std::string& field : row.fields) {
     const std::size_t number = table.columns().size() + 1;
     const bool is_from_numpy = number == 1 && field.starts_with("# ");
@@ -97,8 +96,7 @@ inline Table read_csv_table(std::istream& in, const std::string& source,
     total_line = filled_fields(row) == 0 ? total_line : is_total(row.fields) ? row.line : 0;
   });
   if (total_line > 0) {
-    throw FileError(
-        message(source, ", line ", total_line, ": the last row looks like a total: delete it"));
+    table.fail_at(total_line, "the last row looks like a total: delete it");
   }
   return table;
 }

@@ -54,11 +54,6 @@ inline bool has_number_field(std::string_view line, std::string_view delimiters)
   return false;
 }
 
-inline bool has_number_field(std::string_view line) {
-  return has_number_field(
-      line, line.find_first_of(csv_delimiters) == std::string_view::npos ? " " : csv_delimiters);
-}
-
 /// The blank is the delimiter only if no other fits and the rows have numbers, as NumPy and R
 /// write.
 inline CsvShape most_regular_shape(std::span<const std::string> lines) {
@@ -75,20 +70,22 @@ inline CsvShape most_regular_shape(std::span<const std::string> lines) {
   return best;
 }
 
-/// Whether the first of `lines` is a comment, and not a header that starts with #.
-///
-/// The lines that open a file are tested before `shape` is known. Those that start with "# " are
-/// prose, whose quotes mean nothing, except a header as NumPy writes it: the last of them, with no
-/// quote, above a row that has a number. After those, a comment is not as wide as the rows.
-inline bool is_csv_comment(std::span<const std::string> lines, std::optional<CsvShape> shape) {
-  const std::string& line = lines.front();
-  if (!shape) {
-    return line.starts_with("# ") && (line.find('"') != std::string::npos || lines.size() == 1 ||
-                                      lines[1].starts_with("# ") || !has_number_field(lines[1]));
-  }
-  CsvParser parser(shape->delimiter);
+/// Whether the first of `lines`, at the top of a file, is a comment. One that starts with "# " is,
+/// and its quotes mean nothing, unless it is a header as NumPy writes it: the last such line, with
+/// no quote, above a row that has a number.
+inline bool is_opening_comment(std::span<const std::string> lines) {
+  const std::string_view next = lines.size() > 1 ? std::string_view(lines[1]) : "";
+  const bool has_delimiter = next.find_first_of(csv_delimiters) != std::string_view::npos;
+  return lines[0].starts_with("# ") &&
+         (has(lines[0], '"') || next.starts_with("# ") ||
+          !has_number_field(next, has_delimiter ? csv_delimiters : " "));
+}
+
+/// A later line that starts with # is a comment unless it is as wide as the rows.
+inline bool is_csv_comment(std::string_view line, CsvShape shape) {
+  CsvParser parser(shape.delimiter);
   return parser.feed(line, 0) == CsvParser::Result::row &&
-         parser.row().fields.front().starts_with('#') && parser.row().fields.size() != shape->width;
+         parser.row().fields.front().starts_with('#') && parser.row().fields.size() != shape.width;
 }
 
 /// A title fills one cell, or less than half of a row. A whole row of numbers and blanks is none.
@@ -112,13 +109,13 @@ struct CsvLayout {
 inline CsvLayout layout_by_shape(std::span<const std::string> lines) {
   std::size_t skipped = 0;
   while (skipped < lines.size() &&
-         (lines[skipped].empty() || is_csv_comment(lines.subspan(skipped), std::nullopt))) {
+         (lines[skipped].empty() || is_opening_comment(lines.subspan(skipped)))) {
     ++skipped;
   }
   const CsvShape shape = most_regular_shape(lines.subspan(skipped));
   CsvParser parser(shape.delimiter);
   for (std::size_t i = skipped; i < lines.size(); ++i) {
-    const bool is_comment = i == skipped && is_csv_comment(lines.subspan(i), shape);
+    const bool is_comment = i == skipped && is_csv_comment(lines[i], shape);
     const auto result = is_comment ? CsvParser::Result::nothing : parser.feed(lines[i], 0);
     if (result == CsvParser::Result::stray_quote ||
         (result == CsvParser::Result::row && !is_csv_title(parser.row(), shape))) {

@@ -81,17 +81,16 @@ class CsvParser {
       }
     }
     open_ = !ended_ && (open_ || line.find('"') != std::string_view::npos);
-    if (ended_ &&
-        row_.delimiter == ' ') {  // Blanks come in runs, and NumPy puts # before a header.
+    if (!ended_) {
+      return open_ ? Result::open : Result::nothing;
+    }
+    if (row_.delimiter == ' ') {  // Blanks come in runs, and NumPy puts # before a header.
       std::erase(row_.fields, "");
-      row_.fields.erase(
-          row_.fields.begin(),
-          row_.fields.begin() + (line.starts_with("# ") && !row_.fields.empty() ? 1 : 0));
+      if (line.starts_with("# ") && !row_.fields.empty()) {
+        row_.fields.erase(row_.fields.begin());
+      }
     }
-    if (ended_) {
-      return Result::row;
-    }
-    return open_ ? Result::open : Result::nothing;
+    return Result::row;
   }
 
   /// Drops what has been fed of the current row, and takes `line` with its quotes as text.

@@ -109,7 +109,8 @@ inline FileFormat format_for_text(InputFile& file, const Schema& schema) {
                                                             : FileFormat::fasttext;
 }
 
-inline Table read_as(FileFormat format, InputFile& file, const Batches& batches) {
+inline Table read_as(FileFormat format, InputFile& file, const ExpectedHeader& header,
+                     const Batches& batches) {
   switch (format) {
     case FileFormat::arff:
       return read_arff(file.stream(), file.name(), batches);
@@ -118,7 +119,7 @@ inline Table read_as(FileFormat format, InputFile& file, const Batches& batches)
     case FileFormat::fasttext:
       return read_fasttext(file.stream(), file.name(), batches);
     default:
-      return read_csv(file.stream(), file.name(), batches);
+      return read_csv_table(file.stream(), file.name(), header, batches);
   }
 }
 
@@ -129,7 +130,7 @@ inline Table read_as(FileFormat format, InputFile& file, const Batches& batches)
 inline Table read_table(InputFile& file, const Batches& batches = {}) {
   const auto stated = detail::stated_format(file);
   return detail::read_as(stated ? *stated : detail::format_of_text(file.beginning(), file.name()),
-                         file, batches);
+                         file, {}, batches);
 }
 
 /// The same for a model that has `schema`. The header is the line that names its inputs. If its one
@@ -156,9 +157,7 @@ inline Table read_table(InputFile& file, const Schema& schema, const Batches& ba
         file.stream(), file.name(),
         {names.front(), tags ? tags->name : std::string(detail::label_prefix)}, batches);
   }
-  return format == FileFormat::csv
-             ? detail::read_csv_table(file.stream(), file.name(), header, batches)
-             : detail::read_as(format, file, batches);
+  return detail::read_as(format, file, header, batches);
 }
 
 inline Table read_table(const std::filesystem::path& path) {

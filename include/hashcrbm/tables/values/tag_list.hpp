@@ -58,6 +58,13 @@ class TagList {
   [[nodiscard]] std::size_t size() const { return tags_.size(); }
   [[nodiscard]] std::string_view operator[](std::size_t i) const { return as_text(tags_[i]); }
 
+  /// Counts each tag as if `rows` rows had this cell.
+  void add_to(NameCounts& counts, std::size_t rows = 1) const {
+    for (std::size_t i = 0; i < size(); ++i) {
+      counts.add((*this)[i], rows);
+    }
+  }
+
   /// Why the cell cannot be read, or nothing.
   [[nodiscard]] std::string_view fault() const { return fault_; }
 
@@ -173,11 +180,12 @@ class TagList {
   /// A comma or a blank in round brackets belongs to its tag: Nuts (almond, pecan).
   void hide_round_brackets(Range range) {
     for (std::size_t at = range.begin, open = range.end; at < range.end; ++at) {
-      open = marks_[at] == '(' ? at : open;
-      for (; marks_[at] == ')' && open < at; ++open) {
-        marks_[open] = has(", ", marks_[open]) ? '_' : marks_[open];
+      if (marks_[at] == '(') {
+        open = at;
+      } else if (marks_[at] == ')' && open < at) {
+        std::replace_if(&marks_[open], &marks_[at], [](char c) { return has(", ", c); }, '_');
+        open = range.end;
       }
-      open = open == at && marks_[at] == ')' ? range.end : open;
     }
   }
 
