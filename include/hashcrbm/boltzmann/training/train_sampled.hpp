@@ -16,7 +16,7 @@ struct Sampled {
   FitReport report;
 };
 
-/// Tries the plan's settings on its folds, then trains the winner on all the rows if it says so.
+/// Tries the plan's settings on its folds, and if it `refits`, trains the winner on all the rows.
 /// `make_model(setting, held_out)` gives an untrained model to be scored on those rows.
 /// `on_weights` is shown the weights after each epoch of the fit on all the rows.
 template <Trainable Model>

@@ -11,7 +11,7 @@
 // Infers the kind of a column whose file does not declare one.
 namespace hashcrbm::detail {
 
-/// What training decides of a column, once.
+/// How a column is read. Training decides it once.
 struct ColumnKind {
   Encoding encoding = Encoding::number;
   std::optional<LeftOut> left_out = {};
@@ -38,7 +38,7 @@ inline bool are_flags(const Column& column, const NameCounts& values) {
   return !has_t_or_f || !has_y_or_n;
 }
 
-/// The share of the rows with a value in which it passes `test`.
+/// Among the rows that have a value, the share whose value passes `test`.
 inline double share_that(const NameCounts& values, bool (*test)(std::string_view)) {
   std::size_t passed = 0;
   std::size_t tested = 0;
@@ -103,7 +103,7 @@ inline bool are_mostly_numbers(const NameCounts& values) {
       ". If the values are codes, ", pass_option("nominal"));
 }
 
-/// Enough values to tell lists from text, and text from categories.
+/// How many of the values are read to tell lists from text, and text from categories.
 inline std::size_t sample_size(const NameCounts& values) {
   return std::min<std::size_t>(values.size(), 10'000);
 }
@@ -140,7 +140,7 @@ inline NameCounts pieces_of(const NameCounts& values, std::string_view separator
   return pieces;
 }
 
-/// Whether the values are combinations of fewer things.
+/// Whether the pieces recur: there are fewer of them than values, or each occurs twice on average.
 inline bool are_combinations(const NameCounts& values, const NameCounts& pieces) {
   return pieces.size() > 0 &&
          (pieces.size() < sample_size(values) || 2 * pieces.size() <= pieces.total);
@@ -189,7 +189,7 @@ inline std::optional<ColumnKind> identifier_kind(const Column& column, const Nam
              : ColumnKind{.left_out = LeftOut::groups};
 }
 
-/// Text, a category, or names of the rows.
+/// Decides whether a column of words is text, a category or an identifier.
 inline ColumnKind kind_of_words(const Column& column, const NameCounts& values) {
   // In fewer rows, the values of an ordinary column may all differ by chance.
   constexpr std::size_t min_rows_for_identifiers = 20;

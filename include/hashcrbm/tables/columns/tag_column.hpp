@@ -32,7 +32,7 @@ inline bool lists_tags(const ColumnCells& cells, const NameCounts& values) {
     classes +=
         parse_whole(value.text) && (is_bit_string || !value.as_flag()) ? values.counts[i] : 0;
   }
-  return classes > 0 && 10 * classes >= values.total;  // Fewer are refused as typos.
+  return classes > 0 && 10 * classes >= values.total;  // Fewer are typos in a flag.
 }
 
 /// A cell such as [0, 1, 1] or 011, as a string of 0 and 1. Empty if it is anything else.

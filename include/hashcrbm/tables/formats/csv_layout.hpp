@@ -88,7 +88,7 @@ inline bool is_csv_comment(std::string_view line, CsvShape shape) {
          parser.row().fields.front().starts_with('#') && parser.row().fields.size() != shape.width;
 }
 
-/// A title fills one cell, or less than half of a row. A whole row of numbers and blanks is none.
+/// A title fills one cell, or less than half of a row. A full row of numbers and blanks is data.
 inline bool is_csv_title(const CsvRow& row, CsvShape shape) {
   const auto is_number_or_blank = [](const std::string& field) {
     return field.empty() || parse_decimal(field);

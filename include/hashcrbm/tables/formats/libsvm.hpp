@@ -82,8 +82,7 @@ class LibsvmReader {
     return token;
   }
 
-  /// Whole numbers and nothing else: the rows, the features and, in a file that has any, the
-  /// labels.
+  /// A header is the counts of the rows, the features and perhaps the labels, and nothing else.
   bool read_header() {
     const std::string_view line = rest_;
     const auto rows = parse_whole(next_token());

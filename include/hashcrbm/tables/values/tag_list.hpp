@@ -220,7 +220,7 @@ class TagList {
     }
   }
 
-  /// One that stands in brackets without quotes.
+  /// An item that stands in brackets without quotes.
   void read_bare_item(std::string_view item) {
     const bool is_pair =
         in_braces_ && (has(item, '=') || item.find(": ") != std::string_view::npos);
@@ -234,7 +234,7 @@ class TagList {
   }
 
   Lists<char> tags_;
-  std::string marks_;  // The cell, without what cannot end a tag.
+  std::string marks_;  // The cell, with underscores over marks that cannot end a tag.
   std::string_view separator_;
   std::string_view fault_;
   bool is_plain_ = false;
