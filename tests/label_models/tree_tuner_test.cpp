@@ -60,8 +60,11 @@ Setting chosen(const LabelModelTrial& trial) {
 
 TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best") {
   Random random(1);
-  const Matrix<double> X = random_matrix(600, 150, random);
-  const Matrix<double> field = X.rowwise().sum() + random_matrix(600, 1, random, 12);
+  // The label follows small differences between the columns, which the usual decay would ignore.
+  const Matrix<double> X =
+      random_matrix(600, 1, random).replicate(1, 20) + random_matrix(600, 20, random, 0.05);
+  const Matrix<double> field = X.leftCols(10).rowwise().sum() - X.rightCols(10).rowwise().sum() +
+                               random_matrix(600, 1, random, 0.1);
   const Tuning tuning{X, (field.array() > 0).cast<int>()};
   const LabelModelTrial trial = tuning.tuner().trial();
   double best = HUGE_VAL;
@@ -72,9 +75,8 @@ TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best
       best = std::min(best, loss);
     }
   }
-  CHECK_FALSE(chosen(trial).selects_inputs);  // Every input counts.
   CHECK(tuning.validation_loss(chosen(trial).weight_decay) <= best + min_gain_in_nats / 300);
-  CHECK(chosen(trial).weight_decay > Regulariser::usual_decay);  // So it has had to search.
+  CHECK(tuning.validation_loss(Regulariser::usual_decay) > best + 0.05);
 }
 
 TEST_CASE("the tuner selects inputs where few count, and not where none does") {

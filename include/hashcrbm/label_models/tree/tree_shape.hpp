@@ -65,18 +65,7 @@ class LabelClustering {
   /// `all`, which holds `rows`. A label that is on in none of those gets no place.
   static TreeShape shape(const Features<Scalar>& X, const Labels& Y, Ids rows, Ids all,
                          std::uint64_t seed, Workers& workers) {
-    const std::vector<bool> is_in_rows = labels_of(Y, rows);
-    const auto rows_with = Lists<Id>::grouped(to_size(Y.cols()), [&](auto put) {
-      for (const bool is_own : {true, false}) {
-        for (const Id row : is_own ? rows : all) {
-          for (const Id label : Y.on(row)) {
-            if (is_in_rows[label] == is_own) {
-              put(label, row);
-            }
-          }
-        }
-      }
-    });
+    const Lists<Id> rows_with = describing_rows(Y, rows, all);
     std::vector<Id> labels = first_ids(rows_with.size());
     std::erase_if(labels, [&](Id label) { return rows_with[label].empty(); });
     unsigned depth = 0;
@@ -109,6 +98,21 @@ class LabelClustering {
     Id feature = 0;
     Scalar value = 0;
   };
+
+  static Lists<Id> describing_rows(const Labels& Y, Ids rows, Ids all) {
+    const std::vector<bool> is_in_rows = labels_of(Y, rows);
+    return Lists<Id>::grouped(to_size(Y.cols()), [&](auto put) {
+      for (const bool is_own : {true, false}) {
+        for (const Id row : is_own ? rows : all) {
+          for (const Id label : Y.on(row)) {
+            if (is_in_rows[label] == is_own) {
+              put(label, row);
+            }
+          }
+        }
+      }
+    });
+  }
 
   LabelClustering(const Features<Scalar>& X, const Lists<Id>& rows_with, ThreadPool& pool)
       : features_(to_size(X.cols())), means_(rows_with.size()) {

@@ -83,7 +83,7 @@ inline std::array<SparseBlock, 2> counts_and_weights(std::span<const SparseColum
     const double largest = 4 * block.usual_size(rows).value_or(0);
     std::erase_if(block.columns, [&](const SparseColumn& column) {
       return 2 * column.rows > rows &&
-             !(column.rows < rows && column.is_positive && column.median <= largest);
+             (column.rows == rows || !column.is_positive || column.median > largest);
     });
   }
   return blocks;
