@@ -8,7 +8,7 @@ namespace hashcrbm {
 /// What the features of a `Block` are.
 enum class BlockKind : std::uint8_t {
   numbers,     ///< Quantities and flags, each on a scale of its own.
-  categories,  ///< A feature for each value of a column, of which a row has one.
+  categories,  ///< A feature for each value of a column, or for its being missing. Few are on.
   counts,      ///< How often each of many things occurs, such as words. A row has few of them.
   weights,     ///< The same, but weighted already, as the terms of a text column are.
 };

@@ -139,6 +139,8 @@ class TreeTrainer {
  private:
   /// On sparse rows of length 1, smaller weights are dropped. Heavy decay lowers the limit.
   static constexpr double smallest_weight = 0.1;
+  /// With no more features than this, dropping weights would save neither room nor time.
+  static constexpr Index few_features = 256;
 
   [[nodiscard]] Scalar inverse_mean_square() const {
     double square = 0;
@@ -228,7 +230,8 @@ class TreeTrainer {
     }
     const Matrix<Scalar>& weights = inputs_.convert ? converted : solution;
     std::vector<Scalar> smallest(of_child.size());
-    for (std::size_t child = 0; child < smallest.size() && !inputs_.X->is_dense(); ++child) {
+    const bool drops = !inputs_.X->is_dense() && inputs_.X->cols() > few_features;
+    for (std::size_t child = 0; child < smallest.size() && drops; ++child) {
       smallest[child] =
           std::sqrt(scale_) *
           static_cast<Scalar>(smallest_weight / std::max(1.0, of_child[child].weight_decay / 2));

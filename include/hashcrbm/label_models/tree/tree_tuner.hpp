@@ -49,19 +49,7 @@ class TreeTuner {
     const TreeValidation<Scalar> validation(trainer_, base_.dropout);
     search(validation, start, varies_decay);
     if (may_select) {
-      // Selection costs three solves. So it is tried at the best decay, and at the usual one if
-      // that is stronger, and goes on only if it helps.
-      const std::size_t first = tried_.size();
-      Regulariser best{tried_[choice_.shared()].weight_decay, true};
-      bool helps = try_one(validation, best, 0);
-      if (varies_decay && best.weight_decay < start.weight_decay &&
-          try_one(validation, {start.weight_decay, true}, 0)) {
-        best = tried_.back();
-        helps = true;
-      }
-      for (std::size_t way = 0; way < factors.size() && helps && varies_decay; ++way) {
-        continue_from(validation, best, factors[way], first);
-      }
+      search_with_selection(validation, varies_decay);
     }
     choose(validation.classifiers());
   }
@@ -77,13 +65,16 @@ class TreeTuner {
   static constexpr double decay_step = 3;
   static constexpr std::array factors{1 / decay_step, decay_step};
   static constexpr int max_steps = 5;
-  /// A step that lowers the total loss by less than this share of it is the last.
+  /// A step that lowers the total loss by less than a nat and this share of it is the last.
   static constexpr double min_gain = 1e-3;
+  static constexpr double min_gain_with_selection = 0.01;
+  static constexpr double nearly_as_good = 0.02;
   /// A rare label has too few held-out rows to show that it cannot be predicted.
   static constexpr double min_nats_to_show_noise = 20;
   /// In a tree of several nodes, a decay has costs that no one classifier's loss shows. A heavy one
   /// shrinks rare labels' margins beside the others', which harms the search, and a light one keeps
-  /// more weights. So each step from the usual decay must gain a third of a per cent.
+  /// more weights. So each step from the usual decay must gain a third of a per cent. In a tree of
+  /// one node, a near tie goes to the stronger decay, which trains faster.
   static constexpr double cost_of_a_step = 0.0033;
 
   [[nodiscard]] Setting setting_of(Regulariser regulariser) const {
@@ -103,6 +94,25 @@ class TreeTuner {
       record(firsts[i], measured[i]);
       if (i > 0 && last_helps(0)) {
         continue_from(validation, firsts[i], factors[i - 1], 0);
+      }
+    }
+  }
+
+  /// Selection costs three solves, so it goes on only if it helps where it starts. It tends to need
+  /// more decay than a plain fit, and starts from the strongest that was nearly the best.
+  void search_with_selection(const TreeValidation<Scalar>& validation, bool varies_decay) {
+    const std::size_t first = tried_.size();
+    const std::size_t best = choice_.shared();
+    Regulariser start{tried_[best].weight_decay, true};
+    for (std::size_t i = 0; i < first; ++i) {
+      if (tried_[i].weight_decay <= Regulariser::usual_decay &&
+          choice_.total(i) < (1 + nearly_as_good) * choice_.total(best)) {
+        start.weight_decay = std::max(start.weight_decay, tried_[i].weight_decay);
+      }
+    }
+    if (try_one(validation, start, 0) && varies_decay) {
+      for (const double factor : factors) {
+        continue_from(validation, start, factor, first);
       }
     }
   }
@@ -131,9 +141,11 @@ class TreeTuner {
     const double penalty = regulariser.selects_inputs
                                ? std::log1p(static_cast<double>(trainer_.folds().back().X.cols()))
                                : 0;
-    const double steps = std::abs(std::log(regulariser.solver_decay() / Regulariser::usual_decay) /
-                                  std::log(decay_step));
-    choice_.add({losses.of_classifier, has_levels ? 1 + cost_of_a_step * steps : 1, penalty});
+    const double steps =
+        std::log(regulariser.solver_decay() / Regulariser::usual_decay) / std::log(decay_step);
+    choice_.add({losses.of_classifier,
+                 has_levels ? 1 + cost_of_a_step * std::abs(steps) : 1 - min_gain * steps,
+                 penalty});
     trial_.settings.push_back(
         {.setting = setting_of(regulariser),
          .held_out_score = choice_.total(tried_.size()) / std::max(losses.examples, 1.0)});
@@ -147,9 +159,10 @@ class TreeTuner {
   /// classifier in a hundred.
   [[nodiscard]] bool last_helps(std::size_t first) const {
     const std::size_t last = tried_.size() - 1;
+    const double gain = tried_[last].selects_inputs ? min_gain_with_selection : min_gain;
     bool is_best = true;
     for (std::size_t other = first; other < last; ++other) {
-      is_best = is_best && (1 + min_gain) * choice_.total(last) < choice_.total(other);
+      is_best = is_best && (1 + gain) * choice_.total(last) + 1 < choice_.total(other);
     }
     return is_best || 100 * choice_.labels_for_last() > choice_.labels();
   }

@@ -44,9 +44,9 @@ class FeatureScaler {
       : identity_(!scales), inputs_(static_cast<Id>(X.cols())) {
     require(X.rows() > 0, "FeatureScaler: X has no rows");
     const std::vector<std::size_t> non_zeros = non_zeros_by_column(X);
+    dense_ = 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
+             static_cast<double>(X.rows()) * static_cast<double>(X.cols());
     if (identity_) {
-      dense_ = 4 * std::accumulate(non_zeros.begin(), non_zeros.end(), 0.0) >=
-               static_cast<double>(X.rows()) * static_cast<double>(X.cols());
       return;
     }
     const std::vector<SparseBlock> sparse = sparse_blocks(X, non_zeros, known);
@@ -55,7 +55,7 @@ class FeatureScaler {
       keep_sparse(block, to_size(X.rows()));
     }
     target_of_ = IdMap::positions_of(sources_);
-    dense_ = bags() == 0 && 4 * (centred_ + sparse_.size()) >= scales_.size();
+    dense_ = sparse_.empty() || (dense_ && bags() == 0);
     measure_bags(X);
   }
 

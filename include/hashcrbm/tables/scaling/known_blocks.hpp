@@ -22,16 +22,15 @@ inline std::vector<Block> known_blocks(const Schema* schema) {
       }
     };
     if (input.encoding == Encoding::one_hot && input.values.size() > 1) {
-      add(BlockKind::categories, 0, count);
+      add(BlockKind::categories, 0, count - marks);
     } else if (input.encoding == Encoding::date) {
-      add(BlockKind::numbers, 0, count);
-    } else {
-      if (input.encoding == Encoding::list || input.encoding == Encoding::text) {
-        add(input.encoding == Encoding::list ? BlockKind::counts : BlockKind::weights, 0,
-            count - marks);
-      }
-      add(BlockKind::numbers, count - marks, marks);
+      add(BlockKind::numbers, 0, first_weekday);
+      add(BlockKind::categories, first_weekday, count - marks - first_weekday);
+    } else if (input.encoding == Encoding::list || input.encoding == Encoding::text) {
+      add(input.encoding == Encoding::list ? BlockKind::counts : BlockKind::weights, 0,
+          count - marks);
     }
+    add(BlockKind::categories, count - marks, marks);
     first += count;
   }
   return blocks;
