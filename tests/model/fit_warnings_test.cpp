@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <hashcrbm/hashcrbm.hpp>
 #include <string>
 #include <vector>
 

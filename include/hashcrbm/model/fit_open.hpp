@@ -59,6 +59,7 @@ class OpenFit {
     progress.stage(0.2);
     double degrees = 0;  // Of freedom, in all that is fitted to the held-out rows.
     std::vector<bool> are_log_odds;
+    are_log_odds.reserve(open_->label_models.fitted.size());
     for (const auto& model : open_->label_models.fitted) {
       are_log_odds.push_back(!model->is_given);
     }

@@ -194,7 +194,7 @@ class HashCRBM {
   void set_threads(int threads) { engine_.set_threads(threads); }
 
   static void fields(auto& self, Archive auto& archive)
-    requires Serializable<RetrieverType> && Chosen::can_save_label_models
+    requires(Serializable<RetrieverType> && Chosen::can_save_label_models)
   {
     self.engine_.archive(archive);
   }
@@ -204,7 +204,7 @@ class HashCRBM {
 
   static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 
-  static detail::GivenParts<Scalar> given_parts([[maybe_unused]] RetrieverType retriever,
+  static detail::GivenParts<Scalar> given_parts([[maybe_unused]] RetrieverType&& retriever,
                                                 typename Chosen::LabelModels label_models) {
     detail::GivenParts<Scalar> parts;
     parts.code_bits = detail::fixed_width<CodeBits>;

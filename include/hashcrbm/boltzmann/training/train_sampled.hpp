@@ -51,8 +51,8 @@ Sampled<typename Model::Weights> train_sampled(
     progress.stage(trial_share);
     auto [weights, trials] = run(plan.trials, true);
     report.trials = std::move(trials);
-    for (std::size_t fold = 0; fold < folds.size(); ++fold) {
-      report.held_out_rows += folds[fold].held_out.size();
+    for (const Split::Fold& fold : folds) {
+      report.held_out_rows += fold.held_out.size();
     }
     if (!plan.refits) {
       return {std::move(weights.front()), std::move(report)};

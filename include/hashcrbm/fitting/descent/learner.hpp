@@ -15,7 +15,7 @@ namespace hashcrbm::detail {
 /// - `differentiate` computes the gradient of the mean loss of a batch, and returns that loss.
 /// - `blocks` shows the weights and the gradient to the optimiser.
 /// - `result` is the averaged weights, to predict with.
-/// - `held_out_score` judges them on the rows that it holds out, if any. Lower is better.
+/// - `held_out_score` scores them on the rows that it holds out, if any. Lower is better.
 template <class M>
 concept Trainable =
     requires(M& model, Ids rows, std::vector<Id>& order, Random& random, ThreadPool& pool) {

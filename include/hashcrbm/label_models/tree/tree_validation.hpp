@@ -61,9 +61,9 @@ class TreeValidation {
   [[nodiscard]] Ids classifiers() const { return classifiers_.ids(); }
 
   [[nodiscard]] std::vector<Losses> measure(std::span<const Regulariser> regularisers) const {
-    std::vector<double> costs;
-    for (std::size_t i = 0; i < regularisers.size() * tasks_.size(); ++i) {
-      costs.push_back(tasks_[i % tasks_.size()].cost);
+    std::vector<double> costs(regularisers.size() * tasks_.size());
+    for (std::size_t i = 0; i < costs.size(); ++i) {
+      costs[i] = tasks_[i % tasks_.size()].cost;
     }
     const std::vector<Losses> parts = all().workers->map(costs, [&](std::size_t i) {
       return measure(tasks_[i % tasks_.size()], regularisers[i / tasks_.size()]);

@@ -136,7 +136,7 @@ inline bool is_crushed(std::span<const double> sorted, double spread) {
 /// Knots for a column in which standardising would crush the differences between rows, as a heavy
 /// tail or a code such as −9999 does. None for any other, whose linear relations are kept.
 inline std::vector<Knot> knots_if_crushed(std::span<const double> sorted, double spread) {
-  // Most rows may have the code, so the others are also judged alone.
+  // Most rows may have the code, so the others are also tested alone.
   std::vector<double> others(sorted.begin(), sorted.end());
   std::erase(others, value_at(sorted, 0));
   const bool crushed = is_crushed(sorted, spread) ||
