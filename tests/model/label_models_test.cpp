@@ -110,6 +110,7 @@ TEST_CASE("a label is predicted even if the first label model does not list it")
 
 TEST_CASE("a label model is given the seed, the workers, the held-out rows and the blocks") {
   std::vector<std::vector<Value>> rows;
+  rows.reserve(100);
   for (int i = 0; i < 100; ++i) {
     rows.push_back({std::array{"red", "green", "blue"}.at(to_size(i % 3)), std::sin(i), i % 2});
   }

@@ -196,13 +196,13 @@ class OpenFit {
   /// Makes `held_out_`, with the label models of each fold.
   void hold_out(std::span<const LabelModels<Scalar>> label_models) {
     const RowGroups& groups = fit_.groups;
+    const std::vector<Id> rows = groups.distinct_rows();
     // Each group's positions in the ball, which its held-out rows must not find.
-    const auto in_ball =
-        Lists<Id>::grouped(groups.groups().size(), [&, rows = groups.distinct_rows()](auto put) {
-          for (Id position = 0; position < rows.size(); ++position) {
-            put(groups.group(rows[position]), position);
-          }
-        });
+    const auto in_ball = Lists<Id>::grouped(groups.groups().size(), [&](auto put) {
+      for (Id position = 0; position < rows.size(); ++position) {
+        put(groups.group(rows[position]), position);
+      }
+    });
     std::vector<double> weights;
     std::vector<bool> is_met(groups.inputs().size());
     for (Id fold = 0; fold < split_.folds.size(); ++fold) {
