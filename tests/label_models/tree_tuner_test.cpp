@@ -60,11 +60,11 @@ Setting chosen(const LabelModelTrial& trial) {
 
 TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best") {
   Random random(1);
-  // The label follows small differences between the columns, which the usual decay would ignore.
-  const Matrix<double> X =
-      random_matrix(600, 1, random).replicate(1, 20) + random_matrix(600, 20, random, 0.05);
+  // The label follows a small difference between correlated columns, which a strong decay hides.
+  const Matrix<double> common = random_matrix(600, 1, random);
+  const Matrix<double> X = common.replicate(1, 20) + random_matrix(600, 20, random, 0.3);
   const Matrix<double> field = X.leftCols(10).rowwise().sum() - X.rightCols(10).rowwise().sum() +
-                               random_matrix(600, 1, random, 0.1);
+                               random_matrix(600, 1, random, 0.2);
   const Tuning tuning{X, (field.array() > 0).cast<int>()};
   const LabelModelTrial trial = tuning.tuner().trial();
   double best = HUGE_VAL;
@@ -76,7 +76,7 @@ TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best
     }
   }
   CHECK(tuning.validation_loss(chosen(trial).weight_decay) <= best + min_gain_in_nats / 300);
-  CHECK(tuning.validation_loss(Regulariser::usual_decay) > best + 0.05);
+  CHECK(tuning.validation_loss(3 * chosen(trial).weight_decay) > best + 0.05);  // Decay matters.
 }
 
 TEST_CASE("the tuner selects inputs where few count, and not where none does") {

@@ -30,6 +30,10 @@ class SharedChoice {
   [[nodiscard]] std::size_t size() const { return candidates_.size(); }
   [[nodiscard]] std::size_t labels() const { return candidates_.front().losses.size(); }
 
+  [[nodiscard]] const std::vector<double>& losses(std::size_t candidate) const {
+    return candidates_[candidate].losses;
+  }
+
   [[nodiscard]] double total(std::size_t candidate) const {
     return std::accumulate(candidates_[candidate].losses.begin(),
                            candidates_[candidate].losses.end(), 0.0);

@@ -51,7 +51,7 @@ class TreeTuner {
     if (may_select) {
       search_with_selection(validation, varies_decay);
     }
-    choose(validation.classifiers());
+    choose(validation.classifiers(), varies_decay);
   }
 
   [[nodiscard]] const LabelModelTrial& trial() const { return trial_; }
@@ -71,6 +71,9 @@ class TreeTuner {
   static constexpr double nearly_as_good = 0.02;
   /// A rare label has too few held-out rows to show that it cannot be predicted.
   static constexpr double min_nats_to_show_noise = 20;
+  /// Under this decay the solver settles in a few epochs, so such a label's scores are nearly
+  /// constant.
+  static constexpr double decay_for_noise = 50;
   /// In a tree of several nodes, a decay has costs that no one classifier's loss shows. A heavy one
   /// shrinks rare labels' margins beside the others', which harms the search, and a light one keeps
   /// more weights. So each step from the usual decay must gain a third of a per cent. In a tree of
@@ -106,7 +109,7 @@ class TreeTuner {
     Regulariser start{tried_[best].weight_decay, true};
     for (std::size_t i = 0; i < first; ++i) {
       if (tried_[i].weight_decay <= Regulariser::usual_decay &&
-          choice_.total(i) < (1 + nearly_as_good) * choice_.total(best)) {
+          choice_.total(i) < choice_.total(best) + nearly_as_good * predictable_loss(best)) {
         start.weight_decay = std::max(start.weight_decay, tried_[i].weight_decay);
       }
     }
@@ -155,33 +158,46 @@ class TreeTuner {
     trainer_.folds().back().report(count / (count + 5));
   }
 
+  /// Whether a classifier with this loss does no better than its frequency would.
+  [[nodiscard]] bool is_noise(std::size_t classifier, double loss) const {
+    return of_frequency_[classifier] > min_nats_to_show_noise &&
+           loss > of_frequency_[classifier] - min_gain_in_nats;
+  }
+
+  /// A trial's total loss without those classifiers, which would hide the others' gains.
+  [[nodiscard]] double predictable_loss(std::size_t trial) const {
+    double total = 0;
+    for (std::size_t i = 0; const double loss : choice_.losses(trial)) {
+      total += is_noise(i++, loss) ? 0 : loss;
+    }
+    return total;
+  }
+
   /// Whether the last trial is the best since `first`, or clearly the best of all for more than one
   /// classifier in a hundred.
   [[nodiscard]] bool last_helps(std::size_t first) const {
     const std::size_t last = tried_.size() - 1;
-    const double gain = tried_[last].selects_inputs ? min_gain_with_selection : min_gain;
+    const double gain =
+        (tried_[last].selects_inputs ? min_gain_with_selection : min_gain) * predictable_loss(last);
     bool is_best = true;
     for (std::size_t other = first; other < last; ++other) {
-      is_best = is_best && (1 + gain) * choice_.total(last) + 1 < choice_.total(other);
+      is_best = is_best && choice_.total(last) + gain + 1 < choice_.total(other);
     }
     return is_best || 100 * choice_.labels_for_last() > choice_.labels();
   }
 
-  void choose(Ids classifiers) {
+  void choose(Ids classifiers, bool varies_decay) {
     const std::size_t shared = choice_.shared();
     std::fill(of_label_.begin(), of_label_.end(), tried_[shared]);
-    const auto strongest =
-        std::max_element(tried_.begin(), tried_.end(), [](Regulariser a, Regulariser b) {
-          return std::pair(!a.selects_inputs, a.weight_decay) <
-                 std::pair(!b.selects_inputs, b.weight_decay);
-        });
     trial_.settings[shared].weight = classifiers.empty() ? 1 : 0;
     for (std::size_t i = 0; i < classifiers.size(); ++i) {
       auto [loss, chosen] = choice_.choice(i, shared);
       // Under a light decay, a label that the inputs say nothing of would get scores of pure noise.
-      if (tried_[chosen].weight_decay < Regulariser::usual_decay &&
-          of_frequency_[i] > min_nats_to_show_noise && loss > of_frequency_[i] - min_gain_in_nats) {
-        chosen = to_size(strongest - tried_.begin());
+      if (varies_decay && tried_[chosen].weight_decay < Regulariser::usual_decay &&
+          is_noise(i, loss)) {
+        chosen = choice_.size();
+        tried_.resize(chosen + 1, {decay_for_noise});
+        trial_.settings.resize(chosen + 1, {.setting = setting_of(tried_.back())});
       }
       of_label_[classifiers[i]] = tried_[chosen];
       trial_.losses.push_back(loss);
