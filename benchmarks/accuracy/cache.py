@@ -32,5 +32,8 @@ class Cache:
         partial.write_text(text)
         partial.replace(path)
 
+    def forget(self, *key):
+        self._path(key).unlink(missing_ok=True)
+
     def _path(self, key):
         return self.folder / ("/".join(key).replace(" ", "-") + ".json")

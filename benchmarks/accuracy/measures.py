@@ -1,7 +1,7 @@
 """Measures of predicted label sets and of label probabilities, as fractions."""
 
 import numpy as np
-from sklearn.metrics import label_ranking_loss
+from sklearn.metrics import average_precision_score, label_ranking_loss, roc_auc_score
 
 CLIP = 1e-7
 BINS = 10
@@ -37,8 +37,19 @@ def calibration_error(Y, P):
     return float(np.abs(np.bincount(bins, weights=(P - Y).ravel())).sum() / P.size)
 
 
+def roc_auc(Y, P):
+    """The mean over the labels."""
+    return float(roc_auc_score(Y, P))
+
+
+def average_precision(Y, P):
+    """The mean over the labels."""
+    return float(average_precision_score(Y, P))
+
+
 OF_SETS = {f.__name__: f for f in (hamming_loss, subset_accuracy, example_f1)}
 OF_PROBABILITIES = {f.__name__: f for f in (log_loss, ranking_loss, calibration_error)}
+OF_TABLES = {f.__name__: f for f in (log_loss, roc_auc, average_precision)}
 
 
 def of_probabilities(Y, P):

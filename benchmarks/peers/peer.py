@@ -36,7 +36,7 @@ def fastest(run: Callable[[], tuple[float, Result]]) -> tuple[float, Result]:
     return min(times), result
 
 
-def _timed(work: Callable[[], Result]) -> tuple[float, Result]:
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     return fastest(lambda: _own_seconds(work))
 
 
@@ -52,10 +52,10 @@ def _pecos(inputs: Inputs, path: Path) -> Outcome:
         tree = Indexer.gen(embedding, indexer_type="hierarchicalkmeans", threads=1)
         return XLinearModel.train(X, Y, C=tree, Cp=0.5, Cn=0.5, threads=1)
 
-    fitting, model = _timed(fit)
+    fitting, model = timed(fit)
     model.save(str(path))
     model = XLinearModel.load(str(path), is_predict_only=True)  # its fast layout
-    predicting, scores = _timed(lambda: model.predict(new, only_topk=TOP, threads=1))
+    predicting, scores = timed(lambda: model.predict(new, only_topk=TOP, threads=1))
     scores, names = sorted_csr(scores), inputs.label_names()
     ends = zip(scores.indptr[:-1], scores.indptr[1:], strict=True)
     return fitting, predicting, [[names[i] for i in scores.indices[a:b]] for a, b in ends]
@@ -71,9 +71,9 @@ def _napkinxc(inputs: Inputs, path: Path) -> Outcome:
         model.fit(X, Y)
         return model
 
-    fitting, model = _timed(fit)
+    fitting, model = timed(fit)
     model.load()
-    predicting, rows = _timed(lambda: model.predict(new, top_k=TOP))
+    predicting, rows = timed(lambda: model.predict(new, top_k=TOP))
     names = inputs.label_names()
     return fitting, predicting, [[names[i] for i in row] for row in rows]
 
@@ -92,12 +92,12 @@ def _fasttext(inputs: Inputs, path: Path) -> Outcome:
     with open(file, "w", encoding="utf-8") as lines:
         for tags, text in inputs.rows("train"):
             print(*(PREFIX + tag for tag in tags), _as_in_tutorial(text), file=lines)
-    fitting, model = _timed(
+    fitting, model = timed(
         lambda: fasttext.train_supervised(file, loss=loss, thread=1, verbose=0, **tutorial)
     )
     model.save_model(str(path / "model"))
     texts = [_as_in_tutorial(text) for _, text in inputs.rows("test")]
-    predicting, (rows, _) = _timed(lambda: model.predict(texts, k=TOP))
+    predicting, (rows, _) = timed(lambda: model.predict(texts, k=TOP))
     return fitting, predicting, [[tag.removeprefix(PREFIX) for tag in row] for row in rows]
 
 
