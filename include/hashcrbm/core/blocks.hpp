@@ -15,9 +15,13 @@ enum class BlockKind : std::uint8_t {
 
 /// Consecutive features of one kind, which are scaled together and apart from all others.
 struct Block {
+  static constexpr Id none = UINT32_MAX;
+
   BlockKind kind = BlockKind::numbers;
   Id first = 0;
   Id count = 0;
+  /// If it is the mark of a missing value: a feature of the column whose value is missing.
+  Id marks = none;
 
   /// Whether it is like a text: a bag of things, of any length.
   [[nodiscard]] bool is_bag() const { return kind >= BlockKind::counts; }

@@ -13,11 +13,15 @@ namespace hashcrbm::detail {
 ///
 /// Prediction is written with these and not with Eigen's expressions, which take several times as
 /// long to compile. They also treat every element alike, wherever it lies in memory.
-template <Real Number>
+///
+/// With a `Count`, it is the widest register whose size divides that.
+template <Real Number, int Count = Eigen::Dynamic>
 class Lanes {
+  using Packet = typename Eigen::internal::find_best_packet<Number, Count>::type;
+
  public:
   using Scalar = Number;
-  static constexpr std::size_t size = Eigen::internal::packet_traits<Scalar>::size;
+  static constexpr std::size_t size = Eigen::internal::unpacket_traits<Packet>::size;
 
   Lanes() : Lanes(0) {}
   Lanes(Scalar value)  // NOLINT(*-explicit-*): the same value in every lane
@@ -67,14 +71,14 @@ class Lanes {
   }
   [[nodiscard]] Lanes abs() const { return {Eigen::internal::pabs(packet_), {}}; }
   [[nodiscard]] Lanes inverse() const { return Lanes(1) / *this; }
+  [[nodiscard]] Lanes sqrt() const { return apply<Eigen::internal::scalar_sqrt_op<Scalar>>(); }
   [[nodiscard]] Lanes exp() const { return apply<Eigen::internal::scalar_exp_op<Scalar>>(); }
   [[nodiscard]] Lanes log() const { return apply<Eigen::internal::scalar_log_op<Scalar>>(); }
   [[nodiscard]] Scalar sum() const { return Eigen::internal::predux(packet_); }
 
  private:
-  using Packet = typename Eigen::internal::packet_traits<Scalar>::type;
 #ifdef EIGEN_VECTORIZE_AVX512  // It can load and store part of a register of floats.
-  static constexpr bool has_masks = std::same_as<Scalar, float>;
+  static constexpr bool has_masks = std::same_as<Scalar, float> && size == 16;
 #else
   static constexpr bool has_masks = false;
 #endif

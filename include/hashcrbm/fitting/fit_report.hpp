@@ -25,7 +25,8 @@ struct TrialReport {
   std::optional<double> held_out_score = std::nullopt;
   /// The share of the labels, or of the posterior, that it was chosen for.
   double weight = 0;
-  /// In the open model, whose setting it is: `tree`, `kernel`, or `part 1` for your own first.
+  /// In the open model, whose setting it is: `tree`, `tables`, `kernel`, or `part 1` for your own
+  /// first.
   std::string label_model = {};
 
   void add_descent(const TrialReport& other) {
@@ -44,6 +45,23 @@ struct TrialReport {
       entry("held_out_score", self.held_out_score);
       entry("weight", self.weight);
       entry("label_model", self.label_model);
+    });
+  }
+};
+
+/// What a label model added to those that were fitted before it.
+struct LabelModelReport {
+  std::string name;  ///< As in `TrialReport`.
+  /// The share by which it lowered the log loss, on a sample of the held-out rows and of the
+  /// commonest labels. The first is measured against the labels' frequencies.
+  double gain = 0;
+  bool is_kept = true;  ///< If not, the gain may be that of a quick trial.
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive.key_values("LabelModelReport", [&](auto entry) {
+      entry("name", self.name);
+      entry("gain", self.gain);
+      entry("is_kept", self.is_kept);
     });
   }
 };
@@ -89,11 +107,13 @@ struct FitReport {
   std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
   /// The validation rows whose inputs a training row has too. Copies flatter the model.
   std::uint64_t validation_rows_in_training = 0;
-  std::vector<FitWarning> warnings = {};  ///< They are not saved.
+  std::vector<FitWarning> warnings = {};            ///< They are not saved.
+  std::vector<LabelModelReport> label_models = {};  ///< Empty if no rows were held out.
 
   static void fields(auto& self, Archive auto& archive) {
     archive.key_values("FitReport", [&](auto entry) {
       entry("trials", self.trials);
+      entry("label_models", self.label_models);
       entry("vote_share", self.vote_share);
       entry("folds", self.folds);
       entry("held_out_rows", self.held_out_rows);

@@ -11,8 +11,9 @@ namespace hashcrbm {
 enum class Inputs : std::uint8_t {
   features,  ///< The scaled features.
   kernel,    ///< Their similarities to some training rows.
+  tables,    ///< Their bins, which boosted hash tables ask questions of.
 };
-constexpr auto value_names(Inputs) { return std::array{"features", "kernel"}; }
+constexpr auto value_names(Inputs) { return std::array{"features", "kernel", "tables"}; }
 
 enum class Descent : std::uint8_t {
   adaptive,  ///< Steps scaled by the gradient's running size, centred, with averaged weights.
@@ -46,7 +47,7 @@ struct Setting {
       entry("selects_inputs", self.selects_inputs);
       entry("coupling_rate", self.coupling_rate);
     });
-    archive.require(self.inputs <= Inputs::kernel && self.descent <= Descent::sgd,
+    archive.require(self.inputs <= Inputs::tables && self.descent <= Descent::sgd,
                     "a setting is unknown");
   }
 };

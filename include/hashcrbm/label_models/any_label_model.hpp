@@ -19,10 +19,11 @@ class AnyLabelModel {
   using Pointer = std::shared_ptr<const AnyLabelModel>;
   using Folds = std::span<const LabelledRows<Scalar>>;
 
-  /// A fit that has chosen its settings. See `TunedLabelModel`.
+  /// See `TunedLabelModel`.
   struct Tuned {
-    LabelModelTrial trial;
     std::function<std::vector<Pointer>()> fit;
+    std::function<std::vector<TrialReport>()> trials = [] { return std::vector<TrialReport>(); };
+    std::function<std::vector<Pointer>(std::size_t)> sketch = nullptr;
   };
 
   /// One of a user's, which `part` counts from 1.
@@ -65,9 +66,14 @@ class AnyLabelModel<Scalar>::Holder final : public AnyLabelModel<Scalar> {
     if constexpr (TunedLabelModel<M, Scalar>) {
       // NOLINTNEXTLINE(modernize-make-shared): the result need not be movable
       const std::shared_ptr<decltype(model_.tune(folds))> tuned(new auto(model_.tune(folds)));
-      return {tuned->trial(), [this, tuned] { return hold(std::move(*tuned).fit()); }};
+      Tuned any{[this, tuned] { return hold(tuned->fit()); },
+                [tuned] { return std::vector<TrialReport>(tuned->trials()); }};
+      if constexpr (requires { tuned->sketch(folds.size()); }) {
+        any.sketch = [this, tuned](std::size_t count) { return hold(tuned->sketch(count)); };
+      }
+      return any;
     } else {
-      return {{}, [this, folds] { return hold(fit_each(folds)); }};
+      return {[this, folds] { return hold(fit_each(folds)); }};
     }
   }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <hashcrbm/fitting/progress.hpp>
-#include <hashcrbm/label_models/label_models.hpp>
-#include <hashcrbm/label_models/shared_choice.hpp>
+#include <hashcrbm/label_models/blend_trial.hpp>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -15,84 +15,150 @@ template <Real Scalar>
 struct FittedLabelModels {
   std::vector<LabelModels<Scalar>> folds;  ///< For each of the sets of rows.
   std::vector<TrialReport> trials;         ///< The best first.
+  std::vector<LabelModelReport> gains;
 };
 
-/// Gives each classifier to the best of the `rivals`, and sets the weight of each of their
-/// settings to the share of the classifiers that use it.
-template <Real Scalar>
-void share_out_labels(std::span<typename AnyLabelModel<Scalar>::Tuned> rivals) {
-  SharedChoice choice;
-  for (auto& [trial, fit] : rivals) {
-    choice.add({trial.losses});
-    for (TrialReport& setting : trial.settings) {
-      setting.weight = 0;
-    }
-  }
-  const std::size_t shared = choice.shared();
-  rivals[shared].trial.settings.front().weight = choice.labels() == 0 ? 1 : 0;
-  for (std::size_t label = 0; label < choice.labels(); ++label) {
-    LabelModelTrial& best = rivals[choice.choice(label, shared).second].trial;
-    best.settings[best.choices[label]].weight += 1 / static_cast<double>(choice.labels());
-  }
-}
-
-/// Tunes each of the `models`, and fits them on each of the `folds`, which are as `TunedLabelModel`
-/// has them.
+/// Fits the label models that are of use on each of some folds, by forward selection.
 ///
-/// The library's own come first. They compete, the most chosen becomes the first, and one that no
-/// label chooses is left out. A user's is always kept, and counts in the report as much as those
-/// together.
+/// The first, and any that cannot be sketched, are always fitted. Of the others, the one whose
+/// sketch adds most to the models so far is fitted next, until no sketch adds anything.
 template <Real Scalar>
-FittedLabelModels<Scalar> fit_label_models(
-    std::span<const typename AnyLabelModel<Scalar>::Pointer> models,
-    std::span<LabelledRows<Scalar>> folds, ProgressTracker& progress) {
-  // About the shares of a whole fit's time.
-  constexpr double share_to_tune = 0.3;
-  constexpr double share_to_fit = 0.35;
-  for (LabelledRows<Scalar>& fold : folds) {
-    fold.report = [&](double done) { progress.meanwhile(done); };
-  }
-  std::vector<typename AnyLabelModel<Scalar>::Tuned> tuned;
-  for (const auto& model : models) {
-    progress.stage(share_to_tune / static_cast<double>(models.size()));
-    tuned.push_back(model->tune(folds));
-    progress.step(1);
-  }
-  const auto own = to_size(std::count_if(models.begin(), models.end(),
-                                         [](const auto& model) { return !model->is_given; }));
-  if (own > 1) {
-    share_out_labels<Scalar>(std::span(tuned).first(own));
-  }
-  const auto voices = static_cast<double>(models.size() - own + std::min<std::size_t>(own, 1));
-  FittedLabelModels<Scalar> fitted{std::vector<LabelModels<Scalar>>(folds.size()), {}};
-  std::vector<double> shares(models.size());
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    std::vector<TrialReport>& settings = tuned[i].trial.settings;
-    settings.resize(std::max<std::size_t>(settings.size(), 1), {.setting = {}, .weight = 1});
-    for (TrialReport& trial : settings) {
-      trial.label_model = models[i]->name;
-      shares[i] += trial.weight /= voices;
-      fitted.trials.push_back(trial);
-    }
-    if (i < own && shares[i] == 0) {
-      tuned[i].fit = nullptr;  // Frees its memory.
+class LabelModelsFit {
+ public:
+  using Pointer = typename AnyLabelModel<Scalar>::Pointer;
+
+  /// The `folds` are as `TunedLabelModel` has them. Both must outlive it.
+  LabelModelsFit(std::span<LabelledRows<Scalar>> folds, ProgressTracker& progress)
+      : folds_(folds), progress_(&progress), trial_(folds), losses_(trial_.losses({})) {
+    for (LabelledRows<Scalar>& fold : folds) {
+      fold.report = [&progress](double done) { progress.meanwhile(done); };
     }
   }
-  put_best_first(fitted.trials);
-  const std::vector<Id> order = largest_first(std::span(shares).first(own));
-  for (std::size_t place = 0; place < models.size(); ++place) {
-    if (const std::size_t i = place < own ? order[place] : place; tuned[i].fit) {
-      progress.stage(share_to_fit * shares[i]);
-      const auto on_folds = std::exchange(tuned[i].fit, nullptr)();
-      require(on_folds.size() == folds.size(), "a label model's fit() must give ", folds.size(),
-              " models, not ", on_folds.size());
-      for (std::size_t fold = 0; fold < folds.size(); ++fold) {
-        fitted.folds[fold].fitted.push_back(on_folds[fold]);
+
+  FittedLabelModels<Scalar> run(std::span<const Pointer> models) && {
+    share_ = share_of_a_fit / static_cast<double>(2 * models.size());
+    std::vector<Candidate> sketched;
+    for (const Pointer& model : models) {
+      progress_->stage(share_);
+      Candidate candidate{model, model->tune(folds_)};
+      progress_->step(1);
+      if (candidate.tuned.sketch && !kept_.empty() && trial_.folds() > 0) {
+        candidate.scores = trial_.score(candidate.tuned.sketch(trial_.folds()));
+        sketched.push_back(std::move(candidate));
+      } else {
+        fit(std::move(candidate), true);
       }
-      progress.step(1);
+    }
+    while (!sketched.empty()) {
+      for (Candidate& candidate : sketched) {
+        candidate.gain = Trial::gain(candidate.scores, losses_, losses_with(candidate.scores));
+      }
+      const auto best = std::max_element(sketched.begin(), sketched.end(), [](auto& a, auto& b) {
+        return std::pair(a.gain.is_clear, a.gain.share) < std::pair(b.gain.is_clear, b.gain.share);
+      });
+      if (best->gain.is_clear) {
+        fit(std::move(*best), false);
+      } else {
+        fitted_.gains.push_back({best->model->name, best->gain.share, false});
+      }
+      sketched.erase(best);
+    }
+    put_best_model_first();
+    return finish();
+  }
+
+ private:
+  using Trial = BlendTrial<Scalar>;
+
+  static constexpr double share_of_a_fit = 0.65;  ///< About, of its time.
+
+  struct Candidate {
+    Pointer model;
+    typename AnyLabelModel<Scalar>::Tuned tuned;
+    typename Trial::Scores scores = {};
+    typename Trial::Gain gain = {};
+  };
+
+  struct Kept {
+    std::vector<Pointer> folds;
+    std::vector<TrialReport> trials;
+    typename Trial::Scores scores;
+  };
+
+  [[nodiscard]] std::vector<double> losses_with(const typename Trial::Scores& scores) const {
+    std::vector<const typename Trial::Scores*> all{&scores};
+    for (const Kept& model : kept_) {
+      all.push_back(&model.scores);
+    }
+    return trial_.losses(all);
+  }
+
+  /// Unless it `is_needed`, it is kept only if it does add to the others.
+  void fit(Candidate candidate, bool is_needed) {
+    progress_->stage(share_);
+    Kept model{candidate.tuned.fit(), candidate.tuned.trials(), {}};
+    require(model.folds.size() == folds_.size(), "a label model's fit() must give ", folds_.size(),
+            " models, not ", model.folds.size());
+    progress_->step(1);
+    if (trial_.folds() > 0) {
+      model.scores = trial_.score(model.folds);
+      std::vector<double> losses = losses_with(model.scores);
+      const auto gain = Trial::gain(model.scores, losses_, losses);
+      fitted_.gains.push_back({candidate.model->name, gain.share, is_needed || gain.is_clear});
+      if (!fitted_.gains.back().is_kept) {
+        return;
+      }
+      losses_ = std::move(losses);
+    }
+    kept_.push_back(std::move(model));
+  }
+
+  /// The calibration reads most from the first model. That is the one that is best alone, of the
+  /// library's that list all the labels.
+  void put_best_model_first() {
+    const auto loss_alone = [&](const Kept& model) {
+      const auto& lists = model.scores.lists;
+      if (model.folds.front()->is_given ||
+          std::count(lists.begin(), lists.end(), true) < folds_.back().Y.cols()) {
+        return HUGE_VAL;
+      }
+      const std::vector<double> losses = trial_.losses(std::array{&model.scores});
+      return std::accumulate(losses.begin(), losses.end(), 0.0);
+    };
+    if (kept_.size() > 1) {
+      std::vector<double> alone(kept_.size());
+      std::transform(kept_.begin(), kept_.end(), alone.begin(), loss_alone);
+      const auto best =
+          kept_.begin() + (std::min_element(alone.begin(), alone.end()) - alone.begin());
+      if (!getenv("TREEFIRST")) std::rotate(kept_.begin(), best, best + 1);
     }
   }
-  return fitted;
-}
+
+  FittedLabelModels<Scalar> finish() {
+    fitted_.folds.resize(folds_.size());
+    for (Kept& model : kept_) {
+      for (std::size_t fold = 0; fold < folds_.size(); ++fold) {
+        fitted_.folds[fold].fitted.push_back(model.folds[fold]);
+      }
+      model.trials.resize(std::max<std::size_t>(model.trials.size(), 1),
+                          {.setting = {}, .weight = 1});
+      for (TrialReport& trial : model.trials) {
+        trial.label_model = model.folds.front()->name;
+        trial.weight /= static_cast<double>(kept_.size());
+        fitted_.trials.push_back(trial);
+      }
+    }
+    put_best_first(fitted_.trials);
+    return std::move(fitted_);
+  }
+
+  std::span<const LabelledRows<Scalar>> folds_;
+  ProgressTracker* progress_;
+  double share_ = 0;  // Of each stage.
+  Trial trial_;
+  std::vector<double> losses_;  // Of the models that are kept so far.
+  std::vector<Kept> kept_;
+  FittedLabelModels<Scalar> fitted_;
+};
 
 }  // namespace hashcrbm::detail

@@ -6,6 +6,7 @@
 #include <hashcrbm/core/blocks.hpp>
 #include <hashcrbm/core/features.hpp>
 #include <hashcrbm/core/labels.hpp>
+#include <hashcrbm/core/quantile.hpp>
 #include <hashcrbm/core/select.hpp>
 #include <hashcrbm/core/workers.hpp>
 #include <hashcrbm/fitting/fit_report.hpp>
@@ -30,6 +31,10 @@ struct LabelledRows {
   Workers* workers = nullptr;  ///< Never null in a fit by `HashCRBM`.
   /// Call it now and then, from any thread, with the share that is done. It throws to cancel.
   std::function<void(double)> report = [](double /*done*/) {};
+
+  [[nodiscard]] double held_out_weight(std::size_t i) const {
+    return held_out_weights.empty() ? Y.weight(held_out[i]) : held_out_weights[i];
+  }
 };
 
 template <Real Scalar>
@@ -69,29 +74,38 @@ concept LabelModel = Real<Scalar> && std::semiregular<M> &&
                        fitted.score(rows.X.row(0), shortlist);
                      };
 
-/// What a label model found when it chose its settings.
-struct LabelModelTrial {
-  std::vector<TrialReport> settings;
-  /// The held-out log loss of each of a sample of classifiers, by which the library's own label
-  /// models are compared. It may be empty.
-  std::vector<double> losses = {};
-  std::vector<std::size_t> choices = {};  ///< For each of those, its place among the settings.
-};
-
 /// A `LabelModel` that shares work between the fits of one `HashCRBM::fit`, which then calls `tune`
 /// in place of `fit`.
 ///
 /// `tune` is given the rows of each fold and then all the rows, which stay valid as long as its
-/// result. With a user's validation rows there is only the last. It chooses the settings, and the
-/// result's `fit()` gives a model for each of those sets of rows.
+/// result. With a user's validation rows there is only the last. The result's `fit()` gives a model
+/// for each of those sets of rows, and its `trials()` then says which settings were tried.
+///
+/// The result may also have `sketch(count)`, which gives a rough and quick model for each of the
+/// first `count` folds. If those add nothing to the other label models, `fit()` is never called.
 template <class M, class Scalar>
 concept TunedLabelModel =
     LabelModel<M, Scalar> && requires(const M& model, std::span<const LabelledRows<Scalar>> folds) {
-      { model.tune(folds).trial() } -> std::convertible_to<LabelModelTrial>;
       { model.tune(folds).fit() } -> std::same_as<std::vector<M>>;
+      { model.tune(folds).trials() } -> std::convertible_to<std::vector<TrialReport>>;
     };
 
 namespace detail {
+
+/// Up to `count` of the labels that some row has, the commonest first.
+template <Real Scalar>
+std::vector<Id> commonest_labels(const LabelledRows<Scalar>& data, std::size_t count) {
+  std::vector<double> rows_with(to_size(data.Y.cols()));
+  for (const Id row : data.rows) {
+    for (const Id label : data.Y.on(row)) {
+      ++rows_with[label];
+    }
+  }
+  std::vector<Id> labels = largest_first(rows_with);
+  labels.resize(std::min(count, labels.size()));
+  std::erase_if(labels, [&](Id label) { return rows_with[label] == 0; });
+  return labels;
+}
 
 /// Keeps the `count` labels of highest `merit(entry)`, in order. A tie keeps its order.
 template <Real Scalar>

@@ -2,6 +2,7 @@
 
 #include <hashcrbm/fitting/checks.hpp>
 #include <hashcrbm/fitting/fit_report.hpp>
+#include <hashcrbm/label_models/boosting/boosted_tables.hpp>
 #include <hashcrbm/label_models/kernel/kernel_machine.hpp>
 #include <hashcrbm/label_models/tree/label_tree.hpp>
 #include <hashcrbm/model/fitted_model.hpp>
@@ -66,7 +67,7 @@ struct EngineState {
       models.prototypes = self.given;
       models.prototypes.insert(models.prototypes.end(),
                                {Any::of(LabelTree<Scalar>()), Any::of(KernelMachine<Scalar>()),
-                                Any::of(Version2Tree<Scalar>())});
+                                Any::of(BoostedTables<Scalar>()), Any::of(Version2Tree<Scalar>())});
       Version2LabelModel<Scalar> older{&models};
       archive.sections("OpenModel", [&](auto section) {
         OpenModel<Scalar>::list_sections(self.model, section);

@@ -43,11 +43,12 @@ class OpenFit {
     FittedLabelModels<Scalar> fitted;
     workers.both(
         [&] {
-          fitted = fit_label_models<Scalar>(
-              label_models_to_try<Scalar>(folds, fit_.options, fit_.parts), folds, fit_.progress);
+          fitted = LabelModelsFit<Scalar>(folds, fit_.progress)
+                       .run(label_models_to_try<Scalar>(folds, fit_.options, fit_.parts));
         },
         [&] { store(X); });
     report.trials = std::move(fitted.trials);
+    report.label_models = std::move(fitted.gains);
     report.folds = std::max<std::size_t>(split_.folds.size(), 1);
 
     // Score each fold's held-out rows, and turn the scores into independent labels.

@@ -73,8 +73,7 @@ struct Options {
            1, 100},
           self.folds);
     visit({"blend", "Count the votes of the nearest training rows"}, self.blend);
-    visit({"inputs",
-           "Use only the linear label tree, or only the kernel, which predicts more slowly"},
+    visit({"inputs", "Use only one label model: the linear tree, the kernel or the boosted tables"},
           self.inputs);
     visit({"smoothing", "Keeps probabilities off 0 and 1. The open model needs none", 0, 0.5},
           self.smoothing);
@@ -95,8 +94,8 @@ struct Options {
     needs(hashes, "radius", &Options::radius, a_hash);
     needs(hashes, "ranges", &Options::ranges, a_hash);
     needs(open && hashes, "blend", &Options::blend, open ? a_hash : open_model);
-    needs(open || inputs != Inputs::kernel, "inputs", &Options::inputs,
-          open_model + " for a kernel");
+    needs(open || inputs.value_or(Inputs::features) == Inputs::features, "inputs", &Options::inputs,
+          open_model + " for a kernel or tables");
     needs(open, "cluster", &Options::cluster, open_model);
     needs(open || early_stopping || folds <= 1, "folds", &Options::folds,
           "early stopping in a closed model, which otherwise holds no rows out");

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <hashcrbm/fitting/checks.hpp>
 #include <hashcrbm/label_models/kernel/nystrom_features.hpp>
+#include <hashcrbm/label_models/kernel/sampled_folds.hpp>
 #include <hashcrbm/label_models/tree/tree_tuner.hpp>
 #include <memory>
 #include <span>
@@ -19,54 +19,42 @@ class KernelMachine {
  public:
   static constexpr const char* name = "kernel";
 
+  using Folds = std::span<const LabelledRows<Scalar>>;
+
   /// See `TunedLabelModel`.
   class Tuned {
    public:
-    Tuned(std::span<const LabelledRows<Scalar>> folds, const detail::TreeOptions& options)
-        : features_(nystrom_features(folds.back())),
-          tuner_(folds, options,
-                 {&features_->features(), [features = features_](Matrix<Scalar>& weights) {
-                    features->move_to_similarities(weights);
-                  }}) {}
+    Tuned(Folds folds, const detail::TreeOptions& options) : folds_(folds), options_(options) {}
 
-    [[nodiscard]] const LabelModelTrial& trial() const { return tuner_.trial(); }
+    [[nodiscard]] const std::vector<TrialReport>& trials() const { return trials_; }
 
-    [[nodiscard]] std::vector<KernelMachine> fit() const {
-      const auto map = std::make_shared<const detail::KernelMap<Scalar>>(features_->map());
-      std::vector<KernelMachine> models;
-      for (detail::LinearTree<Scalar>& tree : tuner_.fit()) {
-        models.emplace_back().tree_ = std::move(tree);
-        models.back().map_ = map;
-      }
-      return models;
+    /// With fewer landmarks, rows and labels, and one weight decay.
+    [[nodiscard]] std::vector<KernelMachine> sketch(std::size_t count) const {
+      detail::TreeOptions options = options_;
+      options.tune = false;
+      options.weight_decay = options.weight_decay.value_or(sketched_decay);
+      const detail::SampledFolds<Scalar> sample(
+          folds_, sketched_rows, detail::commonest_labels(folds_.back(), sketched_labels));
+      std::vector<TrialReport> trials;
+      return train(sample.folds(), count, sketched_landmarks, options, trials);
+    }
+
+    [[nodiscard]] std::vector<KernelMachine> fit() {
+      const detail::SampledFolds<Scalar> sample(folds_, max_rows,
+                                                detail::commonest_labels(folds_.back(), SIZE_MAX));
+      const std::size_t rows = folds_.back().rows.size();
+      return train(sample.folds(), folds_.size(),
+                   rows <= max_rows_all_landmarks ? rows : usual_landmarks, options_, trials_);
     }
 
    private:
-    std::shared_ptr<const detail::NystromFeatures<Scalar>> features_;
-    detail::TreeTuner<Scalar> tuner_;
+    Folds folds_;
+    detail::TreeOptions options_;
+    std::vector<TrialReport> trials_;
   };
 
   KernelMachine() = default;
   explicit KernelMachine(const detail::TreeOptions& options) : options_(options) {}
-
-  /// All of few rows, and otherwise as many as are quick to compare with. They are stored densely.
-  static std::size_t landmarks(const LabelledRows<Scalar>& data) {
-    const std::size_t rows = data.rows.size();
-    return std::clamp<std::size_t>(max_landmark_entries / detail::to_size(data.X.cols() + 1), 1,
-                                   rows <= max_rows_all_landmarks ? rows : usual_landmarks);
-  }
-
-  /// Whether it is worth a trial, which it is while its landmarks are a fair share of the rows.
-  /// Rows of text seldom have a word in common, so for them that share must be larger.
-  static bool is_worth_trying(const LabelledRows<Scalar>& data) {
-    std::size_t terms = 0;
-    for (const Block& block : data.blocks) {
-      terms += block.is_bag() ? block.count : 0;
-    }
-    return data.rows.size() <=
-               (terms > max_terms_of_a_table ? max_rows_of_text : max_rows_of_a_table) &&
-           landmarks(data) >= std::min(data.rows.size(), min_landmarks);
-  }
 
   /// Chooses its weight decay if there are held-out rows.
   void fit(LabelledRows<Scalar> rows) {
@@ -75,9 +63,7 @@ class KernelMachine {
     *this = std::move(tune({&rows, 1}).fit().front());
   }
 
-  [[nodiscard]] Tuned tune(std::span<const LabelledRows<Scalar>> folds) const {
-    return {folds, options_};
-  }
+  [[nodiscard]] Tuned tune(Folds folds) const { return {folds, options_}; }
 
   void score(FeatureRow<Scalar> row, Shortlist<Scalar>& shortlist) const {
     tree_.score(map_->similarities(row, shortlist.numbers), shortlist);
@@ -103,19 +89,45 @@ class KernelMachine {
  private:
   static constexpr std::size_t max_rows_all_landmarks = 2048;
   static constexpr std::size_t usual_landmarks = 1024;
-  static constexpr std::size_t min_landmarks = 256;
+  /// Landmarks are stored densely, so very wide data has fewer.
   static constexpr std::size_t max_landmark_entries = 1U << 22U;
-  static constexpr std::size_t max_rows_of_a_table = 30'000;
-  static constexpr std::size_t max_rows_of_text = 3000;
-  static constexpr std::size_t max_terms_of_a_table = 256;
+  /// More rows than this gain so few landmarks nothing, and their similarities would fill the
+  /// memory.
+  static constexpr std::size_t max_rows = 32 * usual_landmarks;
 
-  static std::shared_ptr<const detail::NystromFeatures<Scalar>> nystrom_features(
-      const LabelledRows<Scalar>& data) {
-    detail::require_memory(
-        static_cast<double>(landmarks(data) * sizeof(Scalar)) * static_cast<double>(data.X.rows()),
-        "the kernel keeps each row's similarities; use inputs = features");
-    return std::make_shared<const detail::NystromFeatures<Scalar>>(
-        data.X, data.rows, landmarks(data), Random(data.seed, 1), *data.workers);
+  static constexpr std::size_t sketched_landmarks = 256;
+  static constexpr std::size_t sketched_rows = 8 * sketched_landmarks;
+  static constexpr std::size_t sketched_labels = 16;
+  static constexpr double sketched_decay = 1;
+
+  /// A model for each of the first `count` folds.
+  static std::vector<KernelMachine> train(Folds folds, std::size_t count, std::size_t landmarks,
+                                          const detail::TreeOptions& options,
+                                          std::vector<TrialReport>& trials) {
+    const LabelledRows<Scalar>& all = folds.back();
+    const detail::NystromFeatures<Scalar> features(
+        all.X, all.rows,
+        std::clamp<std::size_t>(max_landmark_entries / detail::to_size(all.X.cols() + 1), 1,
+                                landmarks),
+        Random(all.seed, 1), *all.workers);
+    std::vector<LabelledRows<Scalar>> trained(folds.begin(),
+                                              folds.begin() + static_cast<Index>(count));
+    if (count < folds.size()) {
+      trained.push_back(all);
+    }
+    const detail::TreeTuner<Scalar> tuner(trained, options,
+                                          {&features.features(), [&](Matrix<Scalar>& weights) {
+                                             features.move_to_similarities(weights);
+                                           }});
+    trials = tuner.trials();
+    const auto map = std::make_shared<const detail::KernelMap<Scalar>>(features.map());
+    std::vector<KernelMachine> models;
+    for (detail::LinearTree<Scalar>& tree : tuner.fit()) {
+      models.emplace_back().tree_ = std::move(tree);
+      models.back().map_ = map;
+    }
+    models.resize(count);
+    return models;
   }
 
   detail::TreeOptions options_;

@@ -20,7 +20,7 @@ class LabelTree {
   struct Tuned {
     detail::TreeTuner<Scalar> tuner;
 
-    [[nodiscard]] const LabelModelTrial& trial() const { return tuner.trial(); }
+    [[nodiscard]] const std::vector<TrialReport>& trials() const { return tuner.trials(); }
 
     [[nodiscard]] std::vector<LabelTree> fit() const {
       std::vector<LabelTree> models;

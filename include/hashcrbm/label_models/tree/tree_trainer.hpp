@@ -54,9 +54,8 @@ class TreeTrainer {
     std::vector<double> entries;  ///< By node: about how many an epoch reads.
   };
 
-  /// All must outlive it. Reading a row is taken to cost at least `least_entries`.
-  TreeTrainer(Folds folds, double dropout = 0, std::size_t least_entries = 1,
-              TreeInputs<Scalar> inputs = {})
+  /// All must outlive it.
+  TreeTrainer(Folds folds, double dropout = 0, TreeInputs<Scalar> inputs = {})
       : folds_(folds),
         all_(&folds.back()),
         inputs_(inputs.X != nullptr ? std::move(inputs) : TreeInputs<Scalar>{&all_->X}),
@@ -72,7 +71,7 @@ class TreeTrainer {
       for (std::size_t node = 0; node < entries.size(); ++node) {
         for (const NodeRow& entry : rows[node]) {
           entries[node] +=
-              static_cast<double>(std::max(all_->X.row(entry.row).size(), least_entries));
+              static_cast<double>(std::max(inputs_.X->row(entry.row).size(), least_entries));
         }
       }
       layouts_.push_back({std::move(shape), std::move(rows), std::move(entries)});
@@ -137,6 +136,8 @@ class TreeTrainer {
   }
 
  private:
+  /// A step of the solver costs as much as reading this many entries, however few its row has.
+  static constexpr std::size_t least_entries = 64;
   /// On sparse rows of length 1, smaller weights are dropped. Heavy decay lowers the limit.
   static constexpr double smallest_weight = 0.1;
   /// With no more features than this, dropping weights would save neither room nor time.

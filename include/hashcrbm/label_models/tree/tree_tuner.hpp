@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <hashcrbm/label_models/shared_choice.hpp>
+#include <hashcrbm/label_models/tree/shared_choice.hpp>
 #include <hashcrbm/label_models/tree/tree_validation.hpp>
 #include <optional>
 #include <span>
@@ -12,15 +12,11 @@
 
 namespace hashcrbm::detail {
 
-/// What the user has said about a label tree. The first three are those of `Options`.
+/// What the user has said about a label tree. They are those of `Options`.
 struct TreeOptions {
   bool tune = true;
   std::optional<double> dropout = {};
   std::optional<double> weight_decay = {};
-  /// A row counts as at least this many entries when a trial's sample is sized. Trees that are to
-  /// be compared get the same number, and so the same sample.
-  std::size_t least_entries = 1;
-  bool is_compared = false;  ///< Whether its losses are needed even if it has nothing to choose.
 };
 
 /// Chooses a regulariser for each classifier of a label tree, and then trains the trees of the
@@ -33,7 +29,7 @@ class TreeTuner {
  public:
   TreeTuner(std::span<const LabelledRows<Scalar>> folds, const TreeOptions& options,
             const TreeInputs<Scalar>& inputs = {})
-      : trainer_(folds, options.dropout.value_or(0), options.least_entries, inputs),
+      : trainer_(folds, options.dropout.value_or(0), inputs),
         base_{.inputs = inputs.X != nullptr ? Inputs::kernel : Inputs::features,
               .dropout = options.dropout.value_or(0)} {
     const bool holds_out = !folds.front().held_out.empty();
@@ -42,8 +38,8 @@ class TreeTuner {
     const bool varies_decay = !options.weight_decay;
     const bool may_select = inputs.X == nullptr;
     of_label_.assign(to_size(folds.back().Y.cols()) + 1, start);
-    if (!options.tune || !holds_out || !(varies_decay || may_select || options.is_compared)) {
-      trial_.settings = {{.setting = setting_of(start), .weight = 1}};
+    if (!options.tune || !holds_out || !(varies_decay || may_select)) {
+      trials_ = {{.setting = setting_of(start), .weight = 1}};
       return;
     }
     const TreeValidation<Scalar> validation(trainer_, base_.dropout);
@@ -54,7 +50,7 @@ class TreeTuner {
     choose(validation.classifiers(), varies_decay);
   }
 
-  [[nodiscard]] const LabelModelTrial& trial() const { return trial_; }
+  [[nodiscard]] const std::vector<TrialReport>& trials() const { return trials_; }
   [[nodiscard]] std::vector<LinearTree<Scalar>> fit() const { return trainer_.train(of_label_); }
 
  private:
@@ -149,7 +145,7 @@ class TreeTuner {
     choice_.add({losses.of_classifier,
                  has_levels ? 1 + cost_of_a_step * std::abs(steps) : 1 - min_gain * steps,
                  penalty});
-    trial_.settings.push_back(
+    trials_.push_back(
         {.setting = setting_of(regulariser),
          .held_out_score = choice_.total(tried_.size()) / std::max(losses.examples, 1.0)});
     tried_.push_back(regulariser);
@@ -189,7 +185,7 @@ class TreeTuner {
   void choose(Ids classifiers, bool varies_decay) {
     const std::size_t shared = choice_.shared();
     std::fill(of_label_.begin(), of_label_.end(), tried_[shared]);
-    trial_.settings[shared].weight = classifiers.empty() ? 1 : 0;
+    trials_[shared].weight = classifiers.empty() ? 1 : 0;
     for (std::size_t i = 0; i < classifiers.size(); ++i) {
       auto [loss, chosen] = choice_.choice(i, shared);
       // Under a light decay, a label that the inputs say nothing of would get scores of pure noise.
@@ -197,12 +193,10 @@ class TreeTuner {
           is_noise(i, loss)) {
         chosen = choice_.size();
         tried_.resize(chosen + 1, {decay_for_noise});
-        trial_.settings.resize(chosen + 1, {.setting = setting_of(tried_.back())});
+        trials_.resize(chosen + 1, {.setting = setting_of(tried_.back())});
       }
       of_label_[classifiers[i]] = tried_[chosen];
-      trial_.losses.push_back(loss);
-      trial_.choices.push_back(chosen);
-      trial_.settings[chosen].weight += 1 / static_cast<double>(classifiers.size());
+      trials_[chosen].weight += 1 / static_cast<double>(classifiers.size());
     }
   }
 
@@ -212,7 +206,7 @@ class TreeTuner {
   SharedChoice choice_;
   std::vector<double> of_frequency_;
   std::vector<Regulariser> of_label_;
-  LabelModelTrial trial_;
+  std::vector<TrialReport> trials_;
 };
 
 }  // namespace hashcrbm::detail

@@ -113,8 +113,7 @@ class TreeValidation {
       weights[row] = trains;
     }
     for (std::size_t i = 0; const Id row : fold.held_out) {
-      weights[row] = static_cast<float>(fold.held_out_weights.empty() ? fold.Y.weight(row)
-                                                                      : fold.held_out_weights[i++]);
+      weights[row] = static_cast<float>(fold.held_out_weight(i++));
     }
     return weights;
   }

@@ -36,6 +36,25 @@ inline double with_soft_tails(double x, double limit) {
   return excess <= 0 ? x : std::copysign(limit + std::log1p(excess), x);
 }
 
+/// The least and the greatest standardised value of a column in training.
+struct TrainingRange {
+  double low = 0;
+  double high = 0;
+
+  /// x within the range. Beyond it, values stay in order but never pass a margin. Every label has
+  /// some weight on every column by chance, which an unbounded value would multiply.
+  [[nodiscard]] double bounded(double x) const {
+    constexpr double margin = 0.25;
+    const double within = std::clamp(x, low, high);
+    return x == within ? x : within + margin * std::tanh((x - within) / margin);
+  }
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.low, self.high);
+    archive.require(self.low <= self.high, "a feature's range is empty");
+  }
+};
+
 /// A quantile of a column, and the same quantile of the standard normal distribution.
 struct Knot {
   double value = 0;

@@ -36,6 +36,7 @@ struct SparseColumn {
 struct SparseBlock {
   BlockKind kind = BlockKind::counts;
   std::vector<SparseColumn> columns = {};
+  Id marks = Block::none;
 
   /// The typical size of a value, in the columns that at most half of the `rows` have.
   [[nodiscard]] std::optional<double> usual_size(std::size_t rows) const {
@@ -99,8 +100,8 @@ inline std::vector<SparseBlock> sparse_blocks(const FeatureView& X,
   const std::size_t rows = to_size(X.rows());
   auto columns = static_cast<double>(X.cols());
   std::vector<SparseBlock> blocks;
-  for (const auto [kind, first, count] : known) {
-    SparseBlock& block = blocks.emplace_back(SparseBlock{kind});
+  for (const auto [kind, first, count, marks] : known) {
+    SparseBlock& block = blocks.emplace_back(SparseBlock{kind, {}, marks});
     columns -= count;
     for (Id column = first; column < first + count; ++column) {
       if (const std::size_t rows_with = std::exchange(non_zeros[column], 0);

@@ -17,10 +17,11 @@
 namespace hashcrbm::detail {
 
 /// Cuts features into blocks, and brings each block to the scale that training expects. Every
-/// column keeps its order, and nothing is clipped. How the values are stored makes no difference.
+/// column keeps its order, and no training value is clipped. How the values are stored makes no
+/// difference.
 ///
 /// - Numbers are centred, and standardised or mostly replaced by their normal scores. A constant
-///   column is left out.
+///   column is left out. A number stays near the range that training had.
 /// - A category's feature has one size, whichever it is.
 /// - Counts get tf-idf weights, and weights keep their proportions. Each such block of a row is
 /// then
@@ -68,12 +69,12 @@ class FeatureScaler {
   [[nodiscard]] std::vector<Block> blocks() const {
     std::vector<Block> all{{identity_ && !dense_ ? BlockKind::weights : BlockKind::numbers, 0,
                             identity_ ? inputs_ : centred_}};
-    const auto add = [&](BlockKind kind, Id end) {
+    const auto add = [&](BlockKind kind, Id end, Id marks = Block::none) {
       const Id first = all.back().first + all.back().count;
-      all.push_back({kind, first, end - first});
+      all.push_back({kind, first, end - first, target_of_.find(marks)});
     };
     for (const ScaledBlock& block : sparse_) {
-      add(block.kind, block.end);
+      add(block.kind, block.end, block.marks);
     }
     add(BlockKind::numbers, static_cast<Id>(outputs()));
     std::erase_if(all, [](const Block& block) { return block.count == 0; });
@@ -129,6 +130,7 @@ class FeatureScaler {
     section("scaler", self);
     section("scaler_columns", columns);
     section("scaler_blocks", self.sparse_);
+    section("scaler_ranges", self.ranges_);
   }
 
   /// A file with no section of blocks has at most one, which this section and the next describe.
@@ -160,9 +162,9 @@ class FeatureScaler {
     bool valid =
         sources.size() == scales_.size() && first <= sources.size() &&
         ascends(sources.first(first)) && inputs_ <= INT32_MAX &&
-        (clips_ || knots_.size() == centred_) &&
+        (clips_ || knots_.size() == centred_) && (ranges_.empty() || ranges_.size() == centred_) &&
         std::all_of(sources.begin(), sources.end(), [&](Id column) { return column < inputs_; });
-    for (const auto [kind, end, length, constant_square] : sparse_) {
+    for (const auto [kind, end, length, constant_square, marks] : sparse_) {
       valid = valid && kind <= BlockKind::weights && end > first && end <= sources.size() &&
               ascends(sources.subspan(first, end - first)) && length > 0 && length <= row_length &&
               constant_square >= 0 && std::isfinite(constant_square);
@@ -179,6 +181,7 @@ class FeatureScaler {
     /// The square of a constant that is normalised with the block, and output as its factor. A
     /// threshold on a count is then still linear in the outputs.
     double constant_square = 0;
+    Id marks = Block::none;  ///< Among the input columns. Only a fit needs it, so it is not saved.
 
     [[nodiscard]] bool is_bag() const { return Block{kind}.is_bag(); }
 
@@ -240,6 +243,7 @@ class FeatureScaler {
       if (const std::optional<ColumnScale> scale = standard_scale(sorted)) {
         keep(column, *scale);
         knots_.push_back(knots_if_crushed(sorted, scale->spread));
+        ranges_.push_back({(*scale)(sorted.front()), (*scale)(sorted.back())});
       }
     });
     centred_ = static_cast<Id>(scales_.size());
@@ -256,7 +260,8 @@ class FeatureScaler {
                                      : block.kind == BlockKind::counts   ? 1 / idf
                                                                          : unit});
     }
-    sparse_.push_back({block.kind, static_cast<Id>(scales_.size())});
+    sparse_.push_back(
+        {.kind = block.kind, .end = static_cast<Id>(scales_.size()), .marks = block.marks});
   }
 
   /// Sets each bag's length, and its constant to a tenth of its mean square.
@@ -284,7 +289,8 @@ class FeatureScaler {
       return std::clamp(standard, -10.0, 10.0);
     }
     // Beside the normal scores, a share of the value itself keeps wide gaps wide.
-    const double softened = with_soft_tails(standard, 4);
+    const double softened =
+        with_soft_tails(ranges_.empty() ? standard : ranges_[target].bounded(standard), 4);
     return knots_[target].empty() ? softened
                                   : 0.8 * normal_score(x, knots_[target]) + 0.3 * softened;
   }
@@ -368,11 +374,12 @@ class FeatureScaler {
   bool dense_ = false;
   bool clips_ = false;  // At ±10, in place of the curves, as in format version 1.
   Id inputs_ = 0;
-  std::vector<Id> sources_;          // The input column of each output column.
-  IdMap target_of_;                  // The other way.
-  std::vector<ColumnScale> scales_;  // By output column.
-  Id centred_ = 0;                   // How many output columns are numbers.
-  Lists<Knot> knots_;                // Of each of those.
+  std::vector<Id> sources_;            // The input column of each output column.
+  IdMap target_of_;                    // The other way.
+  std::vector<ColumnScale> scales_;    // By output column.
+  Id centred_ = 0;                     // How many output columns are numbers.
+  Lists<Knot> knots_;                  // Of each of those.
+  std::vector<TrainingRange> ranges_;  // The same. Format version 2 has none.
   std::vector<ScaledBlock> sparse_;
 };
 

@@ -16,21 +16,22 @@ inline std::vector<Block> known_blocks(const Schema* schema) {
        schema != nullptr ? std::span(schema->inputs()) : std::span<const InputColumn>()) {
     const auto count = static_cast<Id>(input.feature_count());
     const Id marks = input.marks_missing ? 1 : 0;
-    const auto add = [&](BlockKind kind, Id skipped, Id features) {
+    const auto add = [&](BlockKind kind, Id skipped, Id features, Id marked = Block::none) {
       if (features > 0) {
-        blocks.push_back({kind, first + skipped, features});
+        blocks.push_back({kind, first + skipped, features, marked});
       }
     };
     if (input.encoding == Encoding::one_hot && input.values.size() > 1) {
       add(BlockKind::categories, 0, count - marks);
     } else if (input.encoding == Encoding::date) {
       add(BlockKind::numbers, 0, first_weekday);
-      add(BlockKind::categories, first_weekday, count - marks - first_weekday);
+      add(BlockKind::categories, first_weekday, first_month - first_weekday);
+      add(BlockKind::categories, first_month, count - marks - first_month);
     } else if (input.encoding == Encoding::list || input.encoding == Encoding::text) {
       add(input.encoding == Encoding::list ? BlockKind::counts : BlockKind::weights, 0,
           count - marks);
     }
-    add(BlockKind::categories, count - marks, marks);
+    add(BlockKind::categories, count - marks, marks, first);
     first += count;
   }
   return blocks;

@@ -11,11 +11,11 @@ namespace hashcrbm::detail {
 
 inline constexpr std::size_t date_feature_count = 24;
 inline constexpr std::uint32_t first_weekday = 5;  ///< The features before it are numbers.
+inline constexpr std::uint32_t first_month = first_weekday + 7;
 
 /// The time itself, the day of the month, the time of day as a line and as a circle, and a feature
 /// for each weekday and each month.
 inline std::array<double, date_feature_count> date_features(Moment moment) {
-  constexpr std::size_t first_month = first_weekday + 7;
   const double day = std::floor(moment.days);
   const double time = moment.days - day;
   const double angle = 2 * std::numbers::pi * time;

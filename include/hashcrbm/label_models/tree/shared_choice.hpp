@@ -10,7 +10,7 @@
 
 namespace hashcrbm::detail {
 
-/// Chooses among candidates, such as settings or label models, by each label's held-out log loss.
+/// Chooses among candidate settings, by each label's held-out log loss.
 /// All labels share one candidate, except those that are clearly better off with another.
 class SharedChoice {
  public:

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <hashcrbm/core/id_map.hpp>
+#include <hashcrbm/fitting/logistic.hpp>
+#include <hashcrbm/label_models/label_models.hpp>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Measures what a label model adds to others. On a sample of the held-out rows and of the labels,
+/// it fits a logistic regression to their scores, with the model and without. That is the
+/// calibration in small.
+template <Real Scalar>
+class BlendTrial {
+ public:
+  using Folds = std::span<const LabelledRows<Scalar>>;
+  using Pointer = typename AnyLabelModel<Scalar>::Pointer;
+
+  /// What one label model says of the sample.
+  struct Scores {
+    /// By label, then by row. A label that is not listed has the row's lowest score.
+    Matrix<Scalar> values;
+    std::vector<bool> lists;  ///< Whether it lists each label for any row.
+  };
+
+  struct Gain {
+    double share = 0;       ///< Of the loss before, over the labels that the model lists.
+    bool is_clear = false;  ///< Whether it is more than chance, and worth the model's time.
+  };
+
+  /// The folds are as `TunedLabelModel` has them, and must outlive it.
+  explicit BlendTrial(Folds folds)
+      : folds_(folds), labels_(commonest_labels(folds.back(), max_labels)) {
+    const std::size_t most_rows = std::min(max_rows, max_examples / (labels_.size() + 1));
+    for (Id fold = 0; fold < std::min(folds.size(), max_folds) && rows_.size() < enough_rows;
+         ++fold) {
+      for (std::size_t i = 0; i < folds[fold].held_out.size() && rows_.size() < most_rows; ++i) {
+        rows_.push_back({fold, folds[fold].held_out[i], folds[fold].held_out_weight(i)});
+      }
+    }
+  }
+
+  /// How many of the folds the sample is from.
+  [[nodiscard]] std::size_t folds() const { return rows_.empty() ? 0 : rows_.back().fold + 1; }
+
+  /// `models` has one for each of those folds.
+  [[nodiscard]] Scores score(std::span<const Pointer> models) const {
+    const LabelledRows<Scalar>& all = folds_.back();
+    const IdMap place_of = IdMap::positions_of(labels_);
+    Scores scores{Matrix<Scalar>(labels_.size(), rows_.size()), std::vector<bool>(labels_.size())};
+    LabelModels<Scalar> one;
+    typename LabelModels<Scalar>::Scratch scratch;
+    for (Index i = 0; const auto [fold, row, weight] : rows_) {
+      one.fitted.assign(1, models[fold]);
+      const auto listed =
+          one.score(all.X.row(row), max_labels, to_size(all.Y.cols()), scratch).labels;
+      Scalar lowest = listed.empty() ? 0 : listed[0].score;
+      for (const LabelScore<Scalar>& entry : listed) {
+        lowest = std::min(lowest, entry.score);
+      }
+      for (Index place = 0; place < scores.values.rows(); ++place) {
+        scores.values(place, i) = lowest - 1;
+      }
+      for (const LabelScore<Scalar>& entry : listed) {
+        if (const Id place = place_of.find(entry.label); place != IdMap::none) {
+          scores.values(place, i) = std::clamp(entry.score, -max_score, max_score);
+          scores.lists[place] = true;
+        }
+      }
+      ++i;
+    }
+    return scores;
+  }
+
+  /// Each label's log loss under the best blend of the `models`, raised by what fitting the blend
+  /// gained by chance.
+  [[nodiscard]] std::vector<double> losses(std::span<const Scores* const> models) const {
+    std::vector<double> losses(labels_.size());
+    folds_.back().workers->for_each(labels_.size(), [&](std::size_t place) {
+      const Labels& Y = folds_.back().Y;
+      LogisticRegression<Scalar> regression(models.size() + 1);
+      std::vector<Scalar> terms(models.size() + 1, 1);
+      for (Index i = 0; const auto [fold, row, weight] : rows_) {
+        for (std::size_t model = 0; model < models.size(); ++model) {
+          const bool lists = models[model]->lists[place];
+          terms[model] = lists ? models[model]->values(static_cast<Index>(place), i) : 0;
+        }
+        if (!has_id(Y.unknown(row), labels_[place])) {
+          regression.add(terms, has_id(Y.on(row), labels_[place]), weight);
+        }
+        ++i;
+      }
+      std::vector<Prior> priors(models.size(), {1 / static_cast<double>(terms.size()), 1, true});
+      priors.push_back({0, 5});
+      std::vector<double> weights = means_of(priors);
+      const Mode mode = regression.fit(priors, weights);
+      losses[place] = mode.loss + mode.degrees_of_freedom / 2;
+    });
+    return losses;
+  }
+
+  /// What the model with these `scores` gains, from the losses `before` it and `after`.
+  static Gain gain(const Scores& scores, std::span<const double> before,
+                   std::span<const double> after) {
+    double total = 0;
+    double fall = 0;
+    bool helps_a_label = false;
+    const double by_chance = min_gain_in_nats + std::log1p(static_cast<double>(before.size()));
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      total += scores.lists[i] ? before[i] : 0;
+      fall += scores.lists[i] ? before[i] - after[i] : 0;
+      helps_a_label |= before[i] - after[i] > by_chance + min_share_of_a_label * before[i];
+    }
+    if (getenv("DBG"))
+      fprintf(stderr, "   fall %.1f of %.0f = %.2f%% label %d\n", fall, total, 100 * fall / total,
+              helps_a_label);
+    return {total > 0 ? fall / total : 0,
+            helps_a_label || fall > min_gain_in_nats + min_share * total};
+  }
+
+ private:
+  static constexpr std::size_t max_labels = 64;
+  static constexpr std::size_t max_rows = 20'000;
+  static constexpr std::size_t max_examples = 100'000;
+  /// Small data gives further folds, until the sample has this many rows.
+  static constexpr std::size_t enough_rows = 1000;
+  static constexpr std::size_t max_folds = 3;
+  static constexpr Scalar max_score = 30;
+  /// A model is worth its time if it lowers the loss of all labels, or of one, by these shares.
+  static constexpr double min_share = 0.002;
+  static constexpr double min_share_of_a_label = 0.05;
+
+  struct Row {
+    Id fold = 0;
+    Id row = 0;
+    double weight = 1;
+  };
+
+  Folds folds_;
+  std::vector<Id> labels_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace hashcrbm::detail

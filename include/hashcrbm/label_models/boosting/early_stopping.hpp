@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <hashcrbm/label_models/boosting/booster.hpp>
+#include <span>
+#include <vector>
+
+// How long each label is boosted.
+namespace hashcrbm::detail {
+
+struct BoostingPlan {
+  float rate = 0.15F;
+  std::size_t max_rounds = 4000;
+  std::size_t patience = 32;  ///< A label stops when its held-out loss has not fallen for so long.
+};
+
+/// The tables of one fold, and how its held-out loss went.
+struct BoostingRun {
+  static constexpr std::size_t rounds_between_losses = 4;
+
+  LabelLanes start;  ///< The log-odds before any table.
+  std::vector<HashTable> tables = {};
+  std::vector<LabelLanes> losses = {};  ///< From that of no table on. Empty if no row is held out.
+
+  static void fields(auto& self, Archive auto& archive) {
+    archive(self.start, self.tables, self.losses);
+  }
+};
+
+/// Adds tables to `run` until each of the first `labels` has stopped. `report` is told the number
+/// of rounds so far.
+inline void boost(BoostedRows rows, std::size_t labels, BoostingPlan plan, Random random,
+                  ThreadPool& pool, const std::function<void(std::size_t)>& report,
+                  BoostingRun& run) {
+  constexpr float min_fall = 3e-4F;  // As a share of the loss.
+  const bool holds_out = rows.training_rows() < rows.bins().rows();
+  Booster booster(rows, plan.rate, random);
+  std::array<float, LabelLanes::size> best{};
+  std::array<std::size_t, LabelLanes::size> best_round{};
+  unsigned trained = (1U << labels) - 1;
+  for (std::size_t round = 0;; ++round) {
+    if (holds_out && round % BoostingRun::rounds_between_losses == 0) {
+      const LabelLanes& loss = run.losses.emplace_back(rows.held_out_loss());
+      for (std::size_t label = 0; label < labels; ++label) {
+        // The fall must also be worth something: a label that follows a rule would never stop.
+        if (round == 0 ||
+            loss[label] < best[label] - min_fall * (best[label] + run.losses[0][label] / 4)) {
+          best[label] = loss[label];
+          best_round[label] = round;
+        }
+        trained &= round < best_round[label] + plan.patience ? ~0U : ~(1U << label);
+      }
+      rows.keep_training(static_cast<std::uint8_t>(trained));
+    }
+    if (trained == 0 || round == plan.max_rounds) {
+      return;
+    }
+    report(round);
+    run.tables.push_back(booster.add_table(pool));
+  }
+}
+
+/// Packs the tables of each of the `runs`. A label keeps as many as gave it the lowest loss over
+/// all the runs together, which is less of a chance than any one run's lowest.
+inline std::vector<HashTables> pack_best_tables(std::span<const BoostingRun> runs,
+                                                std::size_t labels) {
+  std::array<std::size_t, LabelLanes::size> kept{};
+  kept.fill(SIZE_MAX);
+  LabelLanes lowest = HUGE_VALF;
+  for (std::size_t i = 0, longest = runs.front().losses.size(); i < longest; ++i) {
+    LabelLanes total;
+    for (const BoostingRun& run : runs) {
+      total += run.losses[std::min(i, run.losses.size() - 1)];
+      longest = std::max(longest, run.losses.size());
+    }
+    for (std::size_t label = 0; label < labels; ++label) {
+      kept[label] =
+          total[label] < lowest[label] ? i * BoostingRun::rounds_between_losses : kept[label];
+    }
+    lowest = lowest.min(total);
+  }
+  std::vector packed(runs.size(), HashTables(labels));
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    packed[i].push_back({{}, {runs[i].start}});
+    for (std::size_t round = 0; round < runs[i].tables.size(); ++round) {
+      unsigned used = 0;
+      for (std::size_t label = 0; label < labels; ++label) {
+        used |= round < kept[label] ? 1U << label : 0;
+      }
+      if (used != 0) {
+        packed[i].push_back(runs[i].tables[round], static_cast<std::uint8_t>(used));
+      }
+    }
+  }
+  return packed;
+}
+
+}  // namespace hashcrbm::detail

@@ -1,0 +1,275 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <hashcrbm/core/id_map.hpp>
+#include <hashcrbm/core/quantile.hpp>
+#include <hashcrbm/label_models/boosting/binned_column.hpp>
+#include <hashcrbm/label_models/label_model.hpp>
+#include <numeric>
+#include <vector>
+
+namespace hashcrbm::detail {
+
+/// Finds the columns that boosting reads, and their bins.
+template <Real Scalar>
+class BinningFit {
+ public:
+  /// `all` has every training row, and `fold` may hold some out. The search for codes looks at
+  /// `labels`. All must outlive it.
+  BinningFit(const LabelledRows<Scalar>& all, const LabelledRows<Scalar>& fold, Ids labels)
+      : all_(&all),
+        fold_(&fold),
+        labels_(labels),
+        place_of_label_(IdMap::positions_of(labels)),
+        rows_with_(to_size(all.X.cols())),
+        lowest_(rows_with_.size(), HUGE_VALF),
+        highest_(rows_with_.size(), -HUGE_VALF) {
+    for (const Id row : all.rows) {
+      all.X.row(row).for_each_non_zero([&](Id feature, Scalar x) {
+        ++rows_with_[feature];
+        lowest_[feature] = std::min(lowest_[feature], static_cast<float>(x));
+        highest_[feature] = std::max(highest_[feature], static_cast<float>(x));
+      });
+    }
+  }
+
+  [[nodiscard]] std::vector<BinnedColumn> run() const {
+    const std::vector<BinnedColumn> sources = find_sources();
+    std::vector<std::vector<BinnedColumn>> binned(sources.size());
+    all_->workers->for_each(sources.size(), [&](std::size_t i) { binned[i] = bin(sources[i]); });
+    std::vector<BinnedColumn> columns;
+    for (const std::vector<BinnedColumn>& some : binned) {
+      columns.insert(columns.end(), some.begin(), some.end());
+    }
+    return columns;
+  }
+
+ private:
+  using Kind = BinnedColumn::Kind;
+
+  static constexpr std::size_t max_sampled_rows = 1U << 15U;
+  /// Of the features of texts and other bags, the commonest are read. The rest are the linear
+  /// tree's.
+  static constexpr std::size_t max_bag_features = 64;
+  /// A rarer category gets no bin of its own.
+  static constexpr double min_rows_in_category = 3;
+  /// More values than a column has bins for are spread over up to this many columns.
+  static constexpr std::size_t max_columns_of_category = 16;
+  static constexpr double min_rows_to_know_other = 30;
+  /// In standard errors. See `is_code`.
+  static constexpr double min_evidence_for_code = 3.5;
+
+  /// The distinct values of a column, ascending, and how many rows have each.
+  struct Tally {
+    std::vector<float> values;
+    std::vector<double> counts;
+    double total = 0;
+  };
+
+  /// The columns, with no bins yet.
+  [[nodiscard]] std::vector<BinnedColumn> find_sources() const {
+    const Block whole{BlockKind::numbers, 0, static_cast<Id>(all_->X.cols())};
+    const Block as_bag{BlockKind::weights, 0, whole.count};
+    std::vector<BinnedColumn> sources;
+    std::vector<double> in_bags(rows_with_.size());
+    for (const Block& block : all_->blocks.empty()
+                                  ? std::span(all_->X.is_dense() ? &whole : &as_bag, 1)
+                                  : all_->blocks) {
+      const auto marked = std::find_if(sources.rbegin(), sources.rend(), [&](const auto& source) {
+        return block.marks - source.first < source.count;
+      });
+      if (marked != sources.rend()) {
+        marked->mark = block.first;
+      } else if (block.kind == BlockKind::categories) {
+        const auto sizes = std::span(highest_).subspan(block.first, block.count);
+        sources.push_back({.kind = Kind::category,
+                           .first = block.first,
+                           .count = block.count,
+                           .size = *std::max_element(sizes.begin(), sizes.end())});
+      } else if (block.is_bag()) {
+        std::copy_n(&rows_with_[block.first], block.count, &in_bags[block.first]);
+      } else {
+        for (Id i = 0; i < block.count; ++i) {
+          sources.push_back({.first = block.first + i});
+        }
+      }
+    }
+    for (const Id feature : largest_positions(in_bags, max_bag_features)) {
+      if (in_bags[feature] > 0) {
+        sources.push_back({.first = feature});
+      }
+    }
+    return sources;
+  }
+
+  static Ids sample_of(Ids rows) { return rows.first(std::min(rows.size(), max_sampled_rows)); }
+
+  [[nodiscard]] Tally tally(const BinnedColumn& source) const {
+    std::vector<double> values;
+    for (const Id row : sample_of(all_->rows)) {
+      if (!source.is_missing(all_->X.row(row))) {
+        values.push_back(source.value(all_->X.row(row)));
+      }
+    }
+    if (source.kind == Kind::number && rows_with_[source.first] > 0) {
+      // The sample could miss a rare flag.
+      values.insert(values.end(), {lowest_[source.first], highest_[source.first]});
+    }
+    std::sort(values.begin(), values.end());
+    Tally found{{}, {}, static_cast<double>(values.size())};
+    for (const double value : values) {
+      if (found.values.empty() || found.values.back() != static_cast<float>(value)) {
+        found.values.push_back(static_cast<float>(value));
+        found.counts.push_back(0);
+      }
+      ++found.counts.back();
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::vector<BinnedColumn> bin(BinnedColumn source) const {
+    const Tally found = tally(source);
+    std::vector<BinnedColumn> columns;
+    if (source.kind == Kind::number) {
+      columns.emplace_back(source).values = cuts(found);
+      source.kind = is_code(source, found) ? Kind::code : Kind::number;
+    }
+    if (source.kind != Kind::number) {
+      add_categories(source, found, columns);
+    }
+    std::erase_if(columns, [](const auto& c) { return c.values.empty() && c.mark == Block::none; });
+    return columns;
+  }
+
+  /// Between every two values if there are few. Otherwise the cuts are even on a scale that is
+  /// mostly the rank and partly the value, which gives the tails and wide gaps some of their own.
+  static std::vector<float> cuts(const Tally& found) {
+    constexpr double share_of_value = 0.2;
+    const auto& [values, counts, total] = found;
+    std::vector<float> cuts;
+    const bool are_few = values.size() <= BinnedColumn::max_values + 1;
+    double position = 0;
+    for (std::size_t i = 1; i < values.size() && cuts.size() < BinnedColumn::max_values; ++i) {
+      const double gap = (double{values[i]} - double{values[i - 1]}) /
+                         (double{values.back()} - double{values.front()});
+      const double step =
+          (1 - share_of_value) * (counts[i - 1] + counts[i]) / 2 / total + share_of_value * gap;
+      const double before =
+          std::exchange(position, position + step * (BinnedColumn::max_values + 1));
+      if (are_few || std::floor(position) > std::floor(before)) {
+        const float middle = std::midpoint(values[i - 1], values[i]);
+        cuts.push_back(middle > values[i - 1] ? middle : values[i]);
+      }
+    }
+    return cuts;
+  }
+
+  static void add_categories(BinnedColumn source, const Tally& found,
+                             std::vector<BinnedColumn>& columns) {
+    std::vector<Id> commonest = largest_first(found.counts);
+    std::erase_if(commonest, [&](Id i) { return found.counts[i] < min_rows_in_category; });
+    commonest.resize(
+        std::min(commonest.size(), max_columns_of_category * BinnedColumn::max_values));
+    for (std::size_t first = 0; first < commonest.size(); first += BinnedColumn::max_values) {
+      BinnedColumn& column = columns.emplace_back(source);
+      double others = found.total;
+      for (std::size_t i = first; i < std::min(commonest.size(), first + BinnedColumn::max_values);
+           ++i) {
+        column.values.push_back(found.values[commonest[i]]);
+        others -= found.counts[commonest[i]];
+      }
+      std::sort(column.values.begin(), column.values.end());
+      column.knows_other = others >= min_rows_to_know_other;
+    }
+  }
+
+  /// For each of a column's values, how many of some `rows` have each label, and last how many
+  /// there are.
+  [[nodiscard]] Matrix<float> label_counts(const BinnedColumn& source,
+                                           std::span<const float> values, Ids rows) const {
+    Matrix<float> counts;
+    counts.setZero(std::ssize(values), std::ssize(labels_) + 1);
+    for (const Id row : sample_of(rows)) {
+      const float x = source.value(all_->X.row(row));
+      const auto at = std::lower_bound(values.begin(), values.end(), x);
+      if (at != values.end() && *at == x) {
+        const std::span<float> of_value = row_span(counts, at - values.begin());
+        ++of_value.back();
+        for (const Id label : all_->Y.on(row)) {
+          if (const Id place = place_of_label_.find(label); place != IdMap::none) {
+            ++of_value[place];
+          }
+        }
+      }
+    }
+    return counts;
+  }
+
+  /// Whether a number is a name too. It is if, for some label, the values whose rate is above their
+  /// two neighbours' in the training rows have it so in the held-out rows as well.
+  [[nodiscard]] bool is_code(const BinnedColumn& source, const Tally& found) const {
+    std::vector<float> repeated;
+    for (std::size_t i = 0; i < found.values.size(); ++i) {
+      if (found.counts[i] >= min_rows_in_category) {
+        repeated.push_back(found.values[i]);
+      }
+    }
+    if (static_cast<double>(repeated.size()) < min_evidence_for_code * min_evidence_for_code) {
+      return false;
+    }
+    const Matrix<float> training = label_counts(source, repeated, fold_->rows);
+    const Matrix<float> held_out = label_counts(source, repeated, fold_->held_out);
+    for (Index label = 0, rows = std::ssize(labels_); label < rows; ++label) {
+      double sum = 0;
+      double squares = 0;
+      for (Index i = 1; i + 1 < training.rows(); ++i) {
+        const auto excess = [&](const Matrix<float>& counts) {
+          const double around = counts(i - 1, rows) + counts(i + 1, rows);
+          return (double{counts(i, label)} * around -
+                  double{counts(i, rows)} * double{counts(i - 1, label) + counts(i + 1, label)}) /
+                 std::sqrt((around * double{counts(i, rows)} + 1) *
+                           (around + double{counts(i, rows)} + 1));
+        };
+        const double agreement = excess(training) * excess(held_out);
+        sum += agreement;
+        squares += agreement * agreement;
+      }
+      if (sum > min_evidence_for_code * std::sqrt(2 * squares)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const LabelledRows<Scalar>* all_;
+  const LabelledRows<Scalar>* fold_;
+  Ids labels_;
+  IdMap place_of_label_;
+  // By feature, of the values that are not 0.
+  std::vector<double> rows_with_;
+  std::vector<float> lowest_;
+  std::vector<float> highest_;
+};
+
+/// The bins of every row of `X`.
+template <Real Scalar>
+BinnedRows bin_rows(const Features<Scalar>& X, std::span<const BinnedColumn> columns,
+                    ThreadPool& pool) {
+  std::vector<BinnedRows::Column> kinds;
+  for (const BinnedColumn& column : columns) {
+    kinds.push_back({column.bins(), column.kind == BinnedColumn::Kind::number});
+  }
+  BinnedRows binned(std::move(kinds), to_size(X.rows()));
+  pool.for_ranges(X.rows(), 256, [&](Index begin, Index end) {
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      for (Index row = begin; row < end; ++row) {
+        binned[column][to_size(row)] = columns[column].bin(X.row(row));
+      }
+    }
+  });
+  return binned;
+}
+
+}  // namespace hashcrbm::detail
