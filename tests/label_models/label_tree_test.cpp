@@ -143,8 +143,8 @@ std::vector<float> all_paths(const LinearTree<float>& tree, FeatureRow<float> ro
   std::vector<float> of_node(tree.nodes.size());
   std::vector<float> of_label(labels, -HUGE_VALF);
   for (Id node = 0; node < of_node.size(); ++node) {
-    std::vector<float> margins = tree.nodes[node].bias;
-    tree.nodes[node].weights.add_product(row, margins);
+    std::vector<float> margins(tree.shape.children[node].size());
+    tree.nodes[node].write_margins(row, margins);
     for (std::size_t lane = 0; const Id child : tree.shape.children[node]) {
       const float path = of_node[node] - std::pow(std::max(0.0F, 1 - margins[lane++]), 3.0F);
       if (child != TreeShape::no_label) {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <hashcrbm/label_models/label_model.hpp>
-#include <hashcrbm/label_models/tree/weight_table.hpp>
+#include <hashcrbm/label_models/tree/node_weights.hpp>
 #include <span>
 #include <vector>
 

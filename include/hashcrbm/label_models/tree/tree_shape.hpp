@@ -9,6 +9,7 @@
 #include <hashcrbm/core/random.hpp>
 #include <hashcrbm/core/select.hpp>
 #include <hashcrbm/core/workers.hpp>
+#include <set>
 #include <vector>
 
 namespace hashcrbm::detail {
@@ -73,6 +74,7 @@ class LabelClustering {
       ++depth;
     }
     if (depth > 0) {
+      labels = with_equal_rows_together(labels, rows_with);
       const LabelClustering clustering(X, rows_with, workers);
       // The first few levels go one at a time, until there are parts enough for the workers.
       for (unsigned level = 0, levels = 1; level < depth; level += levels) {
@@ -112,6 +114,21 @@ class LabelClustering {
         }
       }
     });
+  }
+
+  /// Moves each label up to the first that has the same rows. Halving keeps the order of labels
+  /// that it cannot tell apart, so these reach the same leaves, where they share their weights.
+  static std::vector<Id> with_equal_rows_together(Ids labels, const Lists<Id>& rows_with) {
+    const auto has_earlier_rows = [&](Id a, Id b) {
+      return std::ranges::lexicographical_compare(rows_with[a], rows_with[b]);
+    };
+    std::set<Id, decltype(has_earlier_rows)> firsts(has_earlier_rows);
+    const auto alike = Lists<Id>::grouped(rows_with.size(), [&](auto put) {
+      for (const Id label : labels) {
+        put(*firsts.insert(label).first, label);
+      }
+    });
+    return {alike.joined().begin(), alike.joined().end()};
   }
 
   LabelClustering(const Features<Scalar>& X, const Lists<Id>& rows_with, ThreadPool& pool)

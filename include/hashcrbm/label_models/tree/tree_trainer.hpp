@@ -237,8 +237,7 @@ class TreeTrainer {
           std::sqrt(scale_) *
           static_cast<Scalar>(smallest_weight / std::max(1.0, of_child[child].weight_decay / 2));
     }
-    const Scalar* const bias = row_span(weights, std::ssize(features)).data();
-    return {{bias, bias + of_child.size()}, {weights, features, inputs_.X->cols(), smallest}};
+    return {weights, features, inputs_.X->cols(), smallest};
   }
 
   Folds folds_;

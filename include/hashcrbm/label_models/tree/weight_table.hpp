@@ -148,23 +148,4 @@ class WeightTable {
   IdMap starts_;  // Of each feature in `packed_`.
 };
 
-/// What a node of the label tree has learned.
-template <Real Scalar>
-struct NodeWeights {
-  std::vector<Scalar> bias;  ///< Of each child.
-  WeightTable<Scalar> weights = {};
-
-  void write_margins(FeatureRow<Scalar> row, std::span<Scalar> margins) const {
-    std::copy(bias.begin(), bias.end(), margins.begin());
-    weights.add_product(row, margins);
-  }
-
-  [[nodiscard]] bool accepts(Index features, std::size_t children) const {
-    return bias.size() == children && all_finite<Scalar>(bias) &&
-           weights.accepts(features, children);
-  }
-
-  static void fields(auto& self, Archive auto& archive) { archive(self.bias, self.weights); }
-};
-
 }  // namespace hashcrbm::detail
