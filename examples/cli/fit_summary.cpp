@@ -74,12 +74,17 @@ std::string new_warning_lines(std::vector<FitWarning> warnings) {
 std::string precision_sentence(const HashModel& model) {
   const FitReport& report = model.report();
   const std::optional<double> target = model.options().precision;
-  if (!target || !report.held_out_precision) {
+  if (!target || !report.held_out_predictions) {
     return "";
   }
-  return "For a precision of " + percent(*target) + ", held-out rows got " +
-         percent(*report.held_out_precision) + " at a recall of " +
-         percent(report.held_out_recall.value_or(0)) + ".\n";
+  const std::string start = "For a precision of " + percent(*target) + ", held-out rows got " +
+                            counted(*report.held_out_predictions, "prediction");
+  if (!report.held_out_precision || !report.precision_lower_bound) {
+    return start + ": too few to say what new rows will get.\n";
+  }
+  return start + ": " + percent(*report.held_out_precision) + " right, at a recall of " +
+         percent(report.held_out_recall.value_or(0)) + ".\nNew rows like them get at least " +
+         percent(*report.precision_lower_bound) + " right, with 95% confidence.\n";
 }
 
 std::string choice_sentences(const HashModel& model) {

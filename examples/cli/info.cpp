@@ -48,12 +48,27 @@ Json describe_data(InputFile& file, const InfoCommand& command) {
   return facts;
 }
 
+/// A file of release 0.2.0 has a held-out precision without its count, which is not shown.
+void add_precision(double target, const FitReport& report, Json& facts) {
+  facts["target_precision"] = target;
+  if (report.held_out_predictions) {
+    facts["held_out_predictions"] = *report.held_out_predictions;
+  }
+  if (report.held_out_precision && report.precision_lower_bound) {
+    facts["held_out_precision"] = *report.held_out_precision;
+    facts["precision_at_least"] = *report.precision_lower_bound;
+  }
+}
+
 void add_method(const HashModel& model, Json& facts) {
   facts["model"] = "HashCRBM";
   facts["distinct_label_sets"] = model.label_sets().size();
   const bool is_open = model.is_open();
   const Retrieval retrieval = model.options().retriever;
   facts["decision"] = name_of(model.decision());
+  if (const std::optional<double> target = model.options().precision) {
+    add_precision(*target, model.report(), facts);
+  }
   facts["open"] = is_open;
   // To a closed model, both is the hash alone.
   facts["retriever"] =

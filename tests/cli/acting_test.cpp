@@ -109,6 +109,19 @@ TEST_CASE_METHOD(Acting,
   check_failure("train d.csv -o m --precision 90" + flags, 2, "between 0 and 1");
 }
 
+TEST_CASE_METHOD(Acting,
+                 "a precision comes with its count and bound, and not at all from few rows") {
+  const std::string train = "train d.csv -o m --precision 0.9 --labels a,b --ignore who,w";
+  CHECK_THAT(succeed(train).err, contains(" predictions: ") && contains("get at least"));
+  const json facts = report("info m");
+  CHECK(facts.at("held_out_predictions") > 30);
+  CHECK(facts.at("precision_at_least") < facts.at("held_out_precision"));
+
+  write("d.csv", header + rows(36, 1));
+  CHECK_THAT(succeed(train).err, contains(" predictions: too few") && !contains("% right"));
+  CHECK_FALSE(report("info m").contains("held_out_precision"));
+}
+
 TEST_CASE_METHOD(Acting, "a new label joins old rows from a second file") {
   std::ostringstream old;
   std::ostringstream recent;

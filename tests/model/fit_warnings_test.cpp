@@ -53,6 +53,17 @@ TEST_CASE("a target precision that no held-out row confirms is in the report") {
   CHECK(kinds(unreached) == std::vector{Kind::unreached_precision});
 }
 
+TEST_CASE(
+    "a target precision that too few predictions confirm is in the report, with their count") {
+  const auto [X, Y] = support::sign_task(50, 2, 1);
+  HashCRBM<float> model({.max_epochs = 2, .precision = 0.9});
+  model.fit(X, Y);
+  REQUIRE(kinds(model) == std::vector{Kind::too_few_predictions});
+  const FitReport saved = support::round_trip<HashCRBM<float>>(model).report();
+  CHECK(saved.held_out_predictions == model.report().warnings[0].count);
+  CHECK((saved.held_out_predictions > 0U && !saved.held_out_precision));
+}
+
 TEST_CASE("tags that look alike are in the report") {
   const Table rows = make_table({"x", "tags"}, {{1.5, "Sun|sea"}, {0.5, "sun."}, {2.5, "sea"}});
   HashCRBM<float> model(quick);

@@ -26,7 +26,7 @@ TEST_CASE("each value of an enumeration has a name") {
   CHECK(last_name(Ranges::min_max) == "min_max");
   CHECK(last_name(Retrieval::both) == "both");
   CHECK(last_name(Trainer::percloss) == "percloss");
-  CHECK(last_name(FitWarning::Kind::unreached_precision) == "unreached_precision");
+  CHECK(last_name(FitWarning::Kind::too_few_predictions) == "too_few_predictions");
 }
 
 TEST_CASE("each option is declared once, with help that names no flag") {

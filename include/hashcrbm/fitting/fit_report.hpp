@@ -76,11 +76,12 @@ struct FitWarning {
     shared_inputs,        ///< `count` validation rows have the inputs of a training row.
     unchecked_precision,  ///< There is a target precision, and no rows were held out.
     unreached_precision,  ///< At the target precision, no held-out row got any label.
+    too_few_predictions,  ///< At the target precision, held-out rows got only `count` labels.
   };
   friend constexpr auto value_names(Kind) {
-    return std::array{"lookalike_tags",     "few_validation_rows", "unvalidated_labels",
-                      "shared_groups",      "shared_inputs",       "unchecked_precision",
-                      "unreached_precision"};
+    return std::array{"lookalike_tags",      "few_validation_rows", "unvalidated_labels",
+                      "shared_groups",       "shared_inputs",       "unchecked_precision",
+                      "unreached_precision", "too_few_predictions"};
   }
 
   Kind kind;
@@ -101,9 +102,15 @@ struct FitReport {
   /// Of those rows, each scored by a model that did not train on it. The choices flatter these a
   /// little, and training on all the rows usually gains more than that.
   std::optional<HeldOutScores> held_out;
-  /// Of all labels together on those rows, under `Decision::precision`.
+  /// Of all labels together on those rows, under `Decision::precision` with thresholds that other
+  /// rows chose. The precision is empty if the predictions are too few to show the target.
   std::optional<double> held_out_precision = std::nullopt;
   std::optional<double> held_out_recall = std::nullopt;
+  /// How many labels were predicted there. With weights, how many of equal weight would say as
+  /// much. Empty without a target, and in a model of release 0.2.0.
+  std::optional<std::uint64_t> held_out_predictions = std::nullopt;
+  /// New rows like those get at least this precision, with 95% confidence.
+  std::optional<double> precision_lower_bound = std::nullopt;
   std::uint64_t training_rows = 0;  ///< 0 in a model of format version 1.
   /// The validation rows whose inputs a training row has too. Copies flatter the model.
   std::uint64_t validation_rows_in_training = 0;
@@ -120,6 +127,8 @@ struct FitReport {
       entry("held_out", self.held_out);
       entry("held_out_precision", self.held_out_precision);
       entry("held_out_recall", self.held_out_recall);
+      entry("held_out_predictions", self.held_out_predictions);
+      entry("precision_lower_bound", self.precision_lower_bound);
       entry("training_rows", self.training_rows);
       entry("validation_rows_in_training", self.validation_rows_in_training);
     });

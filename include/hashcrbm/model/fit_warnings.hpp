@@ -111,10 +111,17 @@ HASHCRBM_COLD inline std::vector<FitWarning> fit_warnings(const FitReport& repor
   if (options.precision && !report.held_out) {
     warnings.push_back({Kind::unchecked_precision,
                         "no rows were held out, so nothing has checked the target precision"});
-  } else if (options.precision && !report.held_out_precision) {
+  } else if (options.precision && report.held_out_predictions == 0U) {
     warnings.push_back({Kind::unreached_precision,
                         "at the target precision, no held-out row got any label: lower " +
                             option_name("precision")});
+  } else if (options.precision && !report.held_out_precision) {
+    warnings.push_back(
+        {Kind::too_few_predictions,
+         "too few held-out rows got a label to check the target precision: add rows, or lower " +
+             option_name("precision"),
+         {},
+         report.held_out_predictions.value_or(0)});
   }
   return warnings;
 }

@@ -5,6 +5,8 @@
 #include <hashcrbm/core/labels.hpp>
 #include <hashcrbm/fitting/fit_report.hpp>
 #include <hashcrbm/posterior/decisions/decision_rule.hpp>
+#include <hashcrbm/posterior/decisions/precision_tally.hpp>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <vector>
@@ -19,7 +21,7 @@ class ThresholdFit {
   void add(const Labels& Y, Id row, Id label, double p) {
     const bool on = has_id(Y.on(row), label);
     if (on || (p >= lowest_threshold && !has_id(Y.unknown(row), label))) {
-      cases_.push_back({label, static_cast<float>(p), static_cast<float>(Y.weight(row)), on});
+      cases_.push_back({row, label, static_cast<float>(p), static_cast<float>(Y.weight(row)), on});
     }
   }
 
@@ -27,31 +29,18 @@ class ThresholdFit {
     cases_.insert(cases_.end(), other.cases_.begin(), other.cases_.end());
   }
 
-  /// Also tells `report` how the point for `precision` did.
+  /// Also tells `report` what to expect of the point for `precision`.
   OperatingPoints run(std::size_t labels, std::optional<double> precision, FitReport& report) && {
     // Among ties the misses come first, so that no threshold is chosen on part of one.
     std::sort(cases_.begin(), cases_.end(), [](const Case& a, const Case& b) {
       return a.p != b.p ? a.p > b.p : a.on != b.on ? b.on : a.weight < b.weight;
     });
-    on_.assign(labels, 0);
-    for (const Case& held : cases_) {
-      on_[held.label] += held.on ? double{held.weight} : 0;
-    }
+    weigh_labels(labels);
     OperatingPoints points{.macro_f1 = for_macro_f1(), .precision = {}};
     if (precision) {
       points.precision = for_precision(*precision);
-      Counts all;
-      double on = 0;
-      for (std::size_t label = 0; const Counts& counts : counts_at(points.precision)) {
-        all = {all.predicted + counts.predicted, all.hits + counts.hits};
-        on += on_[label++];
-      }
-      if (on > 0) {
-        report.held_out_recall = all.hits / on;
-      }
-      if (all.predicted > 0) {
-        report.held_out_precision = all.hits / all.predicted;
-      }
+      cross_validate(*precision)
+          .write(*precision, std::accumulate(on_.begin(), on_.end(), 0.0), report);
     }
     return points;
   }
@@ -60,13 +49,14 @@ class ThresholdFit {
 
  private:
   struct Case {
+    Id row = 0;
     Id label = 0;
     float p = 0;
     float weight = 0;
     bool on = false;
 
     static void fields(auto& self, Archive auto& archive) {
-      archive(self.label, self.p, self.weight, self.on);
+      archive(self.row, self.label, self.p, self.weight, self.on);
     }
   };
 
@@ -82,6 +72,15 @@ class ThresholdFit {
 
   /// A label's own rows count as much as all the other labels' once this many are on.
   static constexpr double rows_for_own_threshold = 10;
+  /// The rows are cut into this many parts to measure the precision. Each costs a pass over them.
+  static constexpr Id parts = 5;
+
+  void weigh_labels(std::size_t labels) {
+    on_.assign(labels, 0);
+    for (const Case& held : cases_) {
+      on_[held.label] += held.on ? double{held.weight} : 0;
+    }
+  }
 
   [[nodiscard]] std::vector<Counts> counts_at(std::span<const float> thresholds) const {
     std::vector<Counts> counts(on_.size());
@@ -158,6 +157,24 @@ class ThresholdFit {
           static_cast<float>(lean(label) * lowest.back() + (1 - lean(label)) * lowest[label]);
     }
     return thresholds;
+  }
+
+  /// Thresholds stop just short of the misses of the rows that chose them, which flatters those
+  /// rows' precision. So each part of the rows is predicted by thresholds that the others chose.
+  [[nodiscard]] PrecisionTally cross_validate(double target) const {
+    PrecisionTally tally;
+    for (Id part = 0; part < parts; ++part) {
+      ThresholdFit others = *this;
+      std::erase_if(others.cases_, [&](const Case& held) { return held.row % parts == part; });
+      others.weigh_labels(on_.size());
+      const std::vector<float> thresholds = others.for_precision(target);
+      for (const Case& held : cases_) {
+        if (held.row % parts == part && held.p >= thresholds[held.label]) {
+          tally.add(held.row, held.weight, held.on);
+        }
+      }
+    }
+    return tally;
   }
 
   std::vector<Case> cases_;
