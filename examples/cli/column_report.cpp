@@ -106,7 +106,7 @@ std::string unseen_report(std::span<const UnseenValues> inputs) {
   std::string text;
   for (const auto& [column, count, examples] : inputs) {
     text += concatenate("In ", excerpt(column), ", values that training did not see occur ",
-                        times(count), ", and count as missing: ", excerpts(examples), ".\n");
+                        times(count), ": ", excerpts(examples), ".\n");
   }
   return text;
 }

@@ -1,5 +1,6 @@
 #include "fit_summary.hpp"
 
+#include <algorithm>
 #include <concepts>
 #include <vector>
 
@@ -44,18 +45,28 @@ std::string descent_table(const FitReport& report) {
   return text_table(rows);
 }
 
-/// Only the settings that some classifier took.
-std::string open_choices(const FitReport& report) {
-  std::vector<TextRow> rows{{"Inputs", "Weight decay", "Log loss", "Share of the tree"}};
+/// The settings that some of a label model's classifiers took.
+std::string settings_cell(const FitReport& report, const std::string& label_model) {
+  std::string text;
   for (const TrialReport& trial : report.trials) {
-    if (trial.weight > 0) {
-      rows.push_back(
-          {(trial.setting.selects_inputs ? "selected " : "") + name_of(trial.setting.inputs),
-           decimal(trial.setting.weight_decay, 3), held_out_cell(trial), percent(trial.weight)});
+    if (trial.label_model == label_model && trial.weight > 0 &&
+        trial.setting.inputs != Inputs::tables) {
+      text += concatenate(text.empty() ? "" : ", ", decimal(trial.setting.weight_decay, 2),
+                          trial.setting.selects_inputs ? " with selection" : "");
     }
   }
+  return text.empty() ? "-" : text;
+}
+
+/// What each label model added to those above it, and what became of the RBM.
+std::string open_choices(const FitReport& report) {
+  std::vector<TextRow> rows{{"Label model", "Lowers the loss by", "Kept", "Weight decay"}};
+  for (const auto& [name, gain, is_kept] : report.label_models) {
+    rows.push_back(
+        {name, percent(std::max(gain, 0.0)), is_kept ? "yes" : "no", settings_cell(report, name)});
+  }
   const TrialReport& first = report.trials.front();
-  return text_table(rows) + "Tried " + counted(report.trials.size(), "setting") + ". " +
+  return (rows.size() > 1 ? text_table(rows) : "") +
          (first.best_epoch > 0 ? concatenate("The RBM was best at epoch ", first.best_epoch, " of ",
                                              first.epochs_run, ".\n")
                                : "The model does without the RBM's weights.\n");

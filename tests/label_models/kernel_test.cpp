@@ -1,4 +1,5 @@
 #include <hashcrbm/label_models/kernel/kernel_machine.hpp>
+#include <numeric>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -88,16 +89,32 @@ TEST_CASE("the kernel machine learns an exclusive or, and owes nothing to rows i
   CHECK(support::same_bytes(fitted(), machine));
 }
 
-TEST_CASE("many categories do not make a table count as text") {
-  const Features<float> X(403);
-  const Labels Y(1);
-  const std::vector<Id> rows = first_ids(3500);
-  const auto is_tried = [&](BlockKind kind) {
-    const std::vector<Block> blocks{{BlockKind::numbers, 0, 3}, {kind, 3, 400}};
-    return KernelMachine<float>::is_worth_trying({.X = X, .Y = Y, .rows = rows, .blocks = blocks});
+TEST_CASE("a sample of some folds keeps their rows apart, with their inputs and weights") {
+  const auto [inputs, targets] = support::sign_task(200, 3, 3);
+  const Features<double> X(inputs);
+  Labels Y(targets);
+  std::vector<double> weights(200);
+  std::iota(weights.begin(), weights.end(), 1);  // So a weight names its row.
+  Y.set_weights(weights);
+  std::vector<Id> order = first_ids(200);
+  Random(1).shuffle(order);
+  const Ids rows = order;
+  const std::vector<LabelledRows<double>> folds{
+      {.X = X, .Y = Y, .rows = rows.first(150), .held_out = rows.last(50)},
+      {.X = X, .Y = Y, .rows = rows}};
+  const SampledFolds<double> sample(folds, 40, std::vector<Id>{1});
+  const LabelledRows<double>& fold = sample.folds().front();
+  const auto check_are = [&](Ids sampled, Ids expected) {
+    REQUIRE(sampled.size() == expected.size());
+    for (std::size_t i = 0; i < sampled.size(); ++i) {
+      CHECK(fold.Y.weight(sampled[i]) == expected[i] + 1);
+      CHECK(fold.X.row(sampled[i]).values[2] == inputs(expected[i], 2));
+      CHECK(std::ssize(fold.Y.on(sampled[i])) == targets(expected[i], 1));
+    }
   };
-  CHECK(is_tried(BlockKind::categories));
-  CHECK_FALSE(is_tried(BlockKind::weights));
+  check_are(fold.rows, rows.first(40));
+  check_are(fold.held_out, rows.last(50).first(10));
+  CHECK(sample.folds().back().rows.size() == 50);
 }
 
 }  // namespace kernel_test

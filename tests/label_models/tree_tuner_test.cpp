@@ -54,8 +54,8 @@ struct Tuning {
   }
 };
 
-Setting chosen(const LabelModelTrial& trial) {
-  return std::ranges::max(trial.settings, {}, &TrialReport::weight).setting;
+Setting chosen(const std::vector<TrialReport>& trials) {
+  return std::ranges::max(trials, {}, &TrialReport::weight).setting;
 }
 
 TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best") {
@@ -66,23 +66,23 @@ TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best
   const Matrix<double> field = X.leftCols(10).rowwise().sum() - X.rightCols(10).rowwise().sum() +
                                random_matrix(600, 1, random, 0.2);
   const Tuning tuning{X, (field.array() > 0).cast<int>()};
-  const LabelModelTrial trial = tuning.tuner().trial();
+  const std::vector<TrialReport> trials = tuning.tuner().trials();
   double best = HUGE_VAL;
-  for (const TrialReport& tried : trial.settings) {
+  for (const TrialReport& tried : trials) {
     if (!tried.setting.selects_inputs) {
       const double loss = tuning.validation_loss(tried.setting.weight_decay);
       CHECK_THAT(tried.held_out_score.value(), WithinAbs(loss, 0.01));
       best = std::min(best, loss);
     }
   }
-  CHECK(tuning.validation_loss(chosen(trial).weight_decay) <= best + min_gain_in_nats / 300);
-  CHECK(tuning.validation_loss(3 * chosen(trial).weight_decay) > best + 0.05);  // Decay matters.
+  CHECK(tuning.validation_loss(chosen(trials).weight_decay) <= best + min_gain_in_nats / 300);
+  CHECK(tuning.validation_loss(3 * chosen(trials).weight_decay) > best + 0.05);  // Decay matters.
 }
 
 TEST_CASE("the tuner selects inputs where few count, and not where none does") {
   const auto [X, Y] = support::sign_task(600, 150, 1, GENERATE(1U, 2U, 3U));
-  CHECK(chosen(Tuning{X, Y}.tuner().trial()).selects_inputs);
-  const Setting on_noise = chosen(Tuning{X.rightCols(149), Y}.tuner().trial());
+  CHECK(chosen(Tuning{X, Y}.tuner().trials()).selects_inputs);
+  const Setting on_noise = chosen(Tuning{X.rightCols(149), Y}.tuner().trials());
   CHECK((!on_noise.selects_inputs && on_noise.weight_decay >= Regulariser::usual_decay));
 }
 

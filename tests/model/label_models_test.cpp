@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 #include <hashcrbm/hashcrbm.hpp>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -59,7 +59,8 @@ struct Spy {
 };
 
 static_assert(TunedLabelModel<LabelTree<float>, float> &&
-              TunedLabelModel<KernelMachine<float>, float>);
+              TunedLabelModel<KernelMachine<float>, float> &&
+              TunedLabelModel<BoostedTables<float>, float>);
 static_assert(LabelModel<FarOut, float> && !TunedLabelModel<FarOut, float>);
 static_assert(!SavedModel<HashCRBM<float, Dynamic, FarOut, Spy>>);
 static_assert(!std::constructible_from<HashCRBM<float>, Options, SpectralHash<float, Dynamic>>);
@@ -131,22 +132,71 @@ TEST_CASE("a label model is given the seed, the workers, the held-out rows and t
   CHECK(held_out == 100);
 }
 
-TEST_CASE("the library keeps only those of its own label models that some label needs") {
-  support::Task task = support::sign_task(600, 8, 2);
-  const auto kept = [&] {
+TEST_CASE(
+    "a label model is kept only if it adds to the others, and the report says what it added") {
+  Random random(1);
+  const Matrix<double> X = support::random_matrix(1500, 8, random);
+  const auto fit = [&](const Vector<double>& log_odds) {
+    const Vector<double> chances = (1 + (-log_odds.array()).exp()).inverse();
     HashCRBM<float> model;
-    model.fit(task.X, task.Y);
-    std::set<std::string> names;
-    for (const TrialReport& trial : model.report().trials) {
-      names.insert(trial.weight > 0 ? trial.label_model : "");
+    model.fit(X, chances.unaryExpr([&](double p) { return random.uniform() < p ? 1 : 0; }).eval());
+    std::map<std::string, double> gains;
+    REQUIRE(model.report().label_models.size() == 3);
+    for (const auto& [name, gain, is_kept] : model.report().label_models) {
+      CHECK(is_kept ==
+            (std::ranges::count(model.report().trials, name, &TrialReport::label_model) > 0));
+      if (is_kept) {
+        gains[name] = gain;
+      }
     }
-    names.erase("");
-    return names;
+    return gains;
   };
-  CHECK(kept() == std::set<std::string>{"tree"});
-  task.Y.col(0) = (task.X.rowwise().sum().array() > 0).cast<int>();
-  task.Y.col(1) = (task.X.col(1).array() * task.X.col(2).array() > 0).cast<int>();
-  CHECK(kept() == std::set<std::string>{"kernel", "tree"});
+  // Log-odds of deviation 2 leave a loss of 0.46 nats, of the 0.69 that the frequency has.
+  const auto linear = fit(X.rowwise().sum() / std::sqrt(2));
+  REQUIRE(linear.size() == 1);
+  CHECK_THAT(linear.at("tree"), WithinAbs(1 - 0.46 / 0.693, 0.05));
+  CHECK(fit(20 * (X.col(1).array() * X.col(2).array()).sign()).at("tables") > 0.8);
+  // A ripple along a slanting line has no useful threshold on any one column.
+  CHECK(fit(8 * (X.leftCols(4).rowwise().sum().array() * 0.7).cos()).contains("kernel"));
+}
+
+/// Can be sketched, and notes whether it was then fitted.
+struct Sketched {
+  bool is_useful = false;
+  std::shared_ptr<bool> was_fitted = std::make_shared<bool>(false);
+
+  struct Tuned;
+  void fit(const LabelledRows<float>& /*rows*/) {}
+  [[nodiscard]] Tuned tune(std::span<const LabelledRows<float>> folds) const;
+
+  void score(FeatureRow<float> row, Shortlist<float>& shortlist) const {
+    shortlist.labels.push_back({0, std::abs(row.values[is_useful ? 0 : 1])});
+  }
+};
+
+struct Sketched::Tuned {
+  Sketched model;
+  std::size_t folds = 0;
+
+  [[nodiscard]] std::vector<Sketched> sketch(std::size_t count) const { return {count, model}; }
+  [[nodiscard]] static std::vector<TrialReport> trials() { return {}; }
+  [[nodiscard]] std::vector<Sketched> fit() const {
+    *model.was_fitted = true;
+    return sketch(folds);
+  }
+};
+
+Sketched::Tuned Sketched::tune(std::span<const LabelledRows<float>> folds) const {
+  return {*this, folds.size()};
+}
+
+TEST_CASE("a label model whose sketch adds nothing is never fitted") {
+  const auto [X, Y] = far_out_task(1);
+  const Sketched part{.is_useful = GENERATE(false, true)};
+  HashCRBM<float, Dynamic, LabelTree<float>, Sketched> model({.inputs = Inputs::features}, part);
+  model.fit(X, Y);
+  CHECK(*part.was_fitted == part.is_useful);
+  CHECK(model.report().label_models.back().is_kept == part.is_useful);
 }
 
 TEST_CASE("options that only the library's own parts read are refused without them") {

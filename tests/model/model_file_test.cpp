@@ -143,7 +143,7 @@ TEST_CASE("a damaged model with a right checksum is refused or safe to use") {
   const support::Task task = support::sign_task(30, 4, 3, 1, GENERATE(1.0, 0.15));
   Flexible original({.min_candidates = 4,
                      .folds = 2,
-                     .inputs = GENERATE(Inputs::features, Inputs::kernel),
+                     .inputs = GENERATE(Inputs::features, Inputs::kernel, Inputs::tables),
                      .hidden_units = 2,
                      .max_epochs = 2});
   original.fit(task.X, task.Y);

@@ -22,7 +22,7 @@ std::string last_name(Enum last) {
 TEST_CASE("each value of an enumeration has a name") {
   CHECK(last_name(Decision::precision) == "precision");
   CHECK(last_name(Descent::sgd) == "sgd");
-  CHECK(last_name(Inputs::kernel) == "kernel");
+  CHECK(last_name(Inputs::kernel) == "tables");
   CHECK(last_name(Ranges::min_max) == "min_max");
   CHECK(last_name(Retrieval::both) == "both");
   CHECK(last_name(Trainer::percloss) == "percloss");
@@ -59,6 +59,7 @@ TEST_CASE("an option that would have no effect is refused, and can be reset") {
       {{.radius = 2, .retriever = Retrieval::shortlist}, "radius"},
       {{.ranges = Ranges::min_max, .retriever = Retrieval::all}, "ranges"},
       {{.inputs = Inputs::kernel, .open = false}, "inputs"},
+      {{.inputs = Inputs::tables, .open = false}, "inputs"},
       {{.folds = 3, .early_stopping = false, .open = false}, "folds"},
       {{.min_candidates = 9, .retriever = Retrieval::all}, "min_candidates"},
       {{.min_candidates = 0, .retriever = Retrieval::shortlist}, "min_candidates"},

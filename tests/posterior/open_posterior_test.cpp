@@ -201,6 +201,41 @@ TEST_CASE("labels that are off the shortlist keep their base rates in every quer
   check_queries(posterior, enumerate(posterior));
 }
 
+TEST_CASE("the pull moves each label towards its log-odds, and changes no odds ratio") {
+  ByHand hand({-1, 1, 1, 0.5, 0, 0, 0, 0, 0, 0});
+  const auto probabilities = [&] {
+    OpenPosterior<double> steps = hand.steps();
+    const Posterior<double> posterior = steps.view(nullptr);
+    check_queries(posterior, enumerate(posterior));
+    return enumerate(posterior);
+  };
+  const auto log_odds = [](const auto& p, Id label) {
+    std::array<double, 2> masses{};
+    for (std::size_t mask = 0; mask < set_count; ++mask) {
+      masses.at(mask >> label & 1U) += p[mask];
+    }
+    return std::log(masses[1] / masses[0]);
+  };
+  const auto before = probabilities();
+  const double strength = hand.model.pull = GENERATE(0.5, 1.0);
+  const auto after = probabilities();
+  double largest_move = 0;
+  for (const auto [label, calibrated, path] : hand.shortlist) {
+    const double move = strength * (calibrated - log_odds(before, label));
+    CHECK_THAT(log_odds(after, label), WithinAbs(log_odds(before, label) + move, 0.01));
+    largest_move = std::max(largest_move, std::abs(move));
+  }
+  CHECK(largest_move > 0.05);
+  // The factor on a set is the product of those on its labels.
+  const auto factor = [&](std::size_t mask) {
+    return after[mask] / before[mask] * before[0] / after[0];
+  };
+  for (std::size_t mask = 1; mask < set_count; ++mask) {
+    const std::size_t rest = mask & (mask - 1);
+    CHECK_THAT(factor(mask), WithinRel(factor(rest) * factor(mask - rest), 1e-9));
+  }
+}
+
 TEST_CASE("when π is 0 it is the paper's model, with the log-odds as its visible biases") {
   const ByHand hand({200, 1, 1, 0, 0, 0, 0, 0, 0, 0});
   OpenPosterior<double> steps = hand.steps();

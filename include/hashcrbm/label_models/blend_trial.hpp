@@ -43,10 +43,18 @@ class BlendTrial {
         rows_.push_back({fold, folds[fold].held_out[i], folds[fold].held_out_weight(i)});
       }
     }
+    const auto labels = static_cast<double>(std::min<Index>(folds.back().Y.cols(), 256));
+    min_share_ += share_for_a_label_of_text * labels * share_in_bags();
   }
 
   /// How many of the folds the sample is from.
   [[nodiscard]] std::size_t folds() const { return rows_.empty() ? 0 : rows_.back().fold + 1; }
+
+  /// Whether a model lists every label that training has, as far as the sample can tell.
+  static bool lists_all(const Scores& scores) {
+    return scores.lists.size() < max_labels &&
+           std::count(scores.lists.begin(), scores.lists.end(), false) == 0;
+  }
 
   /// `models` has one for each of those folds.
   [[nodiscard]] Scores score(std::span<const Pointer> models) const {
@@ -105,8 +113,8 @@ class BlendTrial {
   }
 
   /// What the model with these `scores` gains, from the losses `before` it and `after`.
-  static Gain gain(const Scores& scores, std::span<const double> before,
-                   std::span<const double> after) {
+  [[nodiscard]] Gain gain(const Scores& scores, std::span<const double> before,
+                          std::span<const double> after) {
     double total = 0;
     double fall = 0;
     bool helps_a_label = false;
@@ -114,13 +122,11 @@ class BlendTrial {
     for (std::size_t i = 0; i < before.size(); ++i) {
       total += scores.lists[i] ? before[i] : 0;
       fall += scores.lists[i] ? before[i] - after[i] : 0;
-      helps_a_label |= before[i] - after[i] > by_chance + min_share_of_a_label * before[i];
+      helps_a_label |=
+          before[i] - after[i] > by_chance + (usual_share_of_a_label + 3 * min_share_) * before[i];
     }
-    if (getenv("DBG"))
-      fprintf(stderr, "   fall %.1f of %.0f = %.2f%% label %d\n", fall, total, 100 * fall / total,
-              helps_a_label);
     return {total > 0 ? fall / total : 0,
-            helps_a_label || fall > min_gain_in_nats + min_share * total};
+            helps_a_label || fall > min_gain_in_nats + min_share_ * total};
   }
 
  private:
@@ -131,9 +137,13 @@ class BlendTrial {
   static constexpr std::size_t enough_rows = 1000;
   static constexpr std::size_t max_folds = 3;
   static constexpr Scalar max_score = 30;
-  /// A model is worth its time if it lowers the loss of all labels, or of one, by these shares.
-  static constexpr double min_share = 0.002;
-  static constexpr double min_share_of_a_label = 0.05;
+  /// A model is worth its time if it lowers the loss of all labels, or of one, by about these
+  /// shares.
+  static constexpr double usual_share = 0.004;
+  static constexpr double usual_share_of_a_label = 0.05;
+  /// On text the linear tree is so quick that any other model multiplies the time of a fit, and the
+  /// more so the more labels there are. So there each of up to 256 labels asks for this much more.
+  static constexpr double share_for_a_label_of_text = 0.0006;
 
   struct Row {
     Id fold = 0;
@@ -141,7 +151,27 @@ class BlendTrial {
     double weight = 1;
   };
 
+  /// Of the sample's entries.
+  [[nodiscard]] double share_in_bags() const {
+    const LabelledRows<Scalar>& all = folds_.back();
+    double entries = 1;
+    double in_bags = 0;
+    for (const Row& row : rows_) {
+      const Ids columns = all.X.row(row.row).columns;
+      entries += static_cast<double>(columns.size());
+      for (const Block& block : all.blocks) {
+        if (block.is_bag()) {
+          in_bags += static_cast<double>(
+              std::lower_bound(columns.begin(), columns.end(), block.first + block.count) -
+              std::lower_bound(columns.begin(), columns.end(), block.first));
+        }
+      }
+    }
+    return in_bags / entries;
+  }
+
   Folds folds_;
+  double min_share_ = usual_share;
   std::vector<Id> labels_;
   std::vector<Row> rows_;
 };

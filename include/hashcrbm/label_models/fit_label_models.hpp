@@ -51,7 +51,7 @@ class LabelModelsFit {
     }
     while (!sketched.empty()) {
       for (Candidate& candidate : sketched) {
-        candidate.gain = Trial::gain(candidate.scores, losses_, losses_with(candidate.scores));
+        candidate.gain = trial_.gain(candidate.scores, losses_, losses_with(candidate.scores));
       }
       const auto best = std::max_element(sketched.begin(), sketched.end(), [](auto& a, auto& b) {
         return std::pair(a.gain.is_clear, a.gain.share) < std::pair(b.gain.is_clear, b.gain.share);
@@ -85,11 +85,16 @@ class LabelModelsFit {
     typename Trial::Scores scores;
   };
 
+  static std::vector<const typename Trial::Scores*> scores_of(std::span<const Kept> models) {
+    std::vector<const typename Trial::Scores*> scores(models.size());
+    std::transform(models.begin(), models.end(), scores.begin(),
+                   [](const Kept& model) { return &model.scores; });
+    return scores;
+  }
+
   [[nodiscard]] std::vector<double> losses_with(const typename Trial::Scores& scores) const {
-    std::vector<const typename Trial::Scores*> all{&scores};
-    for (const Kept& model : kept_) {
-      all.push_back(&model.scores);
-    }
+    auto all = scores_of(kept_);
+    all.push_back(&scores);
     return trial_.losses(all);
   }
 
@@ -103,7 +108,7 @@ class LabelModelsFit {
     if (trial_.folds() > 0) {
       model.scores = trial_.score(model.folds);
       std::vector<double> losses = losses_with(model.scores);
-      const auto gain = Trial::gain(model.scores, losses_, losses);
+      const auto gain = trial_.gain(model.scores, losses_, losses);
       fitted_.gains.push_back({candidate.model->name, gain.share, is_needed || gain.is_clear});
       if (!fitted_.gains.back().is_kept) {
         return;
@@ -113,24 +118,28 @@ class LabelModelsFit {
     kept_.push_back(std::move(model));
   }
 
-  /// The calibration reads most from the first model. That is the one that is best alone, of the
-  /// library's that list all the labels.
+  [[nodiscard]] double total_loss(std::span<const Kept> models) const {
+    const std::vector<double> losses = trial_.losses(scores_of(models));
+    return std::accumulate(losses.begin(), losses.end(), 0.0);
+  }
+
+  /// The calibration reads most from the first model, so that place goes to the one that is best
+  /// alone, of the library's that list all the labels. If that displaces the first, it too must now
+  /// add to the others.
   void put_best_model_first() {
-    const auto loss_alone = [&](const Kept& model) {
-      const auto& lists = model.scores.lists;
-      if (model.folds.front()->is_given ||
-          std::count(lists.begin(), lists.end(), true) < folds_.back().Y.cols()) {
-        return HUGE_VAL;
+    std::pair<double, std::size_t> best{HUGE_VAL, 0};
+    for (std::size_t i = 0; i < kept_.size() && kept_.size() > 1; ++i) {
+      if (!kept_[i].folds.front()->is_given && Trial::lists_all(kept_[i].scores)) {
+        best = std::min(best, {total_loss({&kept_[i], 1}), i});
       }
-      const std::vector<double> losses = trial_.losses(std::array{&model.scores});
-      return std::accumulate(losses.begin(), losses.end(), 0.0);
-    };
-    if (kept_.size() > 1) {
-      std::vector<double> alone(kept_.size());
-      std::transform(kept_.begin(), kept_.end(), alone.begin(), loss_alone);
-      const auto best =
-          kept_.begin() + (std::min_element(alone.begin(), alone.end()) - alone.begin());
-      if (!getenv("TREEFIRST")) std::rotate(kept_.begin(), best, best + 1);
+    }
+    if (best.second > 0) {
+      const double added = total_loss(std::span(kept_).subspan(1)) - total_loss(kept_);
+      std::swap(kept_[0], kept_[best.second]);
+      if (added < 0 && !kept_[best.second].folds.front()->is_given) {
+        kept_.erase(kept_.begin() + static_cast<Index>(best.second));
+        fitted_.gains.front().is_kept = false;
+      }
     }
   }
 

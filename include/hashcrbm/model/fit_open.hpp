@@ -8,6 +8,7 @@
 #include <hashcrbm/model/label_models_to_try.hpp>
 #include <hashcrbm/posterior/calibration/fit_calibration.hpp>
 #include <hashcrbm/posterior/score_held_out.hpp>
+#include <hashcrbm/posterior/sets/fit_pull.hpp>
 #include <hashcrbm/posterior/sets/fit_set_model.hpp>
 #include <optional>
 #include <span>
@@ -84,6 +85,7 @@ class OpenFit {
       trial.add_descent(descent);
     }
     open_->derive_sets(data.sets, parts.scorer);
+    open_->pull = best_pull(held_out_, withheld_sets_, *open_, data.sets, workers);
 
     // Take the held-out rows through the whole model, for the thresholds and the report.
     HeldOutFindings found =

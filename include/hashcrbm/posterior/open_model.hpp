@@ -27,6 +27,7 @@ struct OpenModel {
   double tail_factor = 0;  ///< Times its frequency, the rate of a label that is off the shortlist.
   std::vector<Id> counts;  ///< Of each label set, among the rows that have no unknown label.
   SetModel<Scalar> set_model;
+  double pull = 0;  ///< The strength of the `MarginalPull`, from 0 to 1.
   RepeatedInputs repeated;
 
   // What follows from those, and is not saved.
@@ -86,8 +87,8 @@ struct OpenModel {
 
   [[nodiscard]] HASHCRBM_COLD bool accepts(Index features, std::size_t labels,
                                            std::size_t sets) const {
-    return retrieval <= Retrieval::both && tail_factor > 0 && tail_factor < 1e9 &&
-           shortlist_length > 0 && label_models.accepts(features, labels) &&
+    return retrieval <= Retrieval::both && tail_factor > 0 && tail_factor < 1e9 && pull >= 0 &&
+           pull <= 1 && shortlist_length > 0 && label_models.accepts(features, labels) &&
            (!nearest || nearest->accepts(features, sets)) &&
            (!given_retriever || given_retriever->accepts(features, sets)) &&
            calibration.is_consistent(label_models.fitted.size()) && counts.size() == sets &&
@@ -117,6 +118,7 @@ struct OpenModel {
     section("tail_factor", self.tail_factor);
     section("set_counts", self.counts);
     section("set_model", self.set_model);
+    section("pull", self.pull);
     section("repeated_inputs", self.repeated);
   }
 };

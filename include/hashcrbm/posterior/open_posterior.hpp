@@ -4,6 +4,8 @@
 #include <cmath>
 #include <hashcrbm/posterior/open_model.hpp>
 #include <hashcrbm/posterior/posterior.hpp>
+#include <hashcrbm/posterior/sets/marginal_pull.hpp>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -20,7 +22,11 @@ class OpenPosterior {
  public:
   /// Both must outlive it.
   OpenPosterior(const OpenModel<Scalar>& model, const LabelSets& sets)
-      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {}
+      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {
+    if (model.pull > 0) {
+      pulled_.emplace(q_);
+    }
+  }
 
   /// All the steps, for the input `x`, which is `u` once scaled. Valid until the next step.
   Posterior<Scalar> infer(FeatureRow<double> x, FeatureRow<Scalar> u) {
@@ -41,8 +47,8 @@ class OpenPosterior {
       found_.clear();
       keep_stored();
     }
-    normalise(q_.log_probability(known, row), seen_);
-    q_.condition(known, row);
+    normalise(of_new_set().log_probability(known, row), seen_);
+    of_new_set().condition(known, row);
     return view();
   }
 
@@ -79,9 +85,19 @@ class OpenPosterior {
     keep_stored();
   }
 
-  /// Step 3: the softmax.
+  /// Step 3: the softmax, and then the pull on each label's probability.
   void score() {
-    const double log_z = normalise(0);
+    is_pulled_ = false;
+    double log_z = normalise(0);
+    if (pulled_) {
+      start(pull_);
+      pull_.pull(model_->pull);
+      pulled_->list(q_.labels().size(), [&](std::size_t rank) {
+        return std::pair(q_.labels()[rank], pull_.log_odds(rank));
+      });
+      is_pulled_ = true;
+      log_z = normalise(0);
+    }
     if (!seen_.sets.empty()) {
       // One observed row has the weight Z / κ.
       seen_weight_ = log_z - std::log(model_->repeated.strength);
@@ -89,19 +105,26 @@ class OpenPosterior {
     }
   }
 
+  /// Starts a pull from the posterior as it is.
+  void start(MarginalPull<Scalar>& pull) const { pull.start(q_, *sets_, candidates_, p_); }
+
   /// Valid until the next step.
   Posterior<Scalar> view(const Smoothing* smoothing = nullptr) {
     shares_.clear();
     for (const Id set : candidates_) {
-      shares_.push_back(
-          static_cast<Scalar>(std::max(q_.log_probability((*sets_)[set]) - log_evidence_, -80.0)));
+      shares_.push_back(static_cast<Scalar>(
+          std::max(of_new_set().log_probability((*sets_)[set]) - log_evidence_, -80.0)));
     }
     map_lanes<Scalar>(shares_, [](Lanes<Scalar> x) { return x.exp(); }, shares_.data());
     return {sets_, candidates_, std::span(p_).first(candidates_.size()), smoothing,
-            q_.as_new_set(p_.back(), shares_)};
+            of_new_set().as_new_set(p_.back(), shares_)};
   }
 
   [[nodiscard]] const IndependentLabels<Scalar>& independent() const { return q_; }
+
+  /// The labels within a new set, which are those but for the pull.
+  [[nodiscard]] IndependentLabels<Scalar>& of_new_set() { return is_pulled_ ? *pulled_ : q_; }
+
   [[nodiscard]] Ids candidates() const { return candidates_; }
 
   [[nodiscard]] typename SetModel<Scalar>::Terms terms(Id set) const {
@@ -146,6 +169,9 @@ class OpenPosterior {
     for (const Id set : candidates_) {
       double s = SetModel<Scalar>::linear_score(terms(set), model_->set_model.weights) +
                  static_cast<double>(model_->rbm_shares[set]);
+      if (is_pulled_) {
+        s += pulled_->log_probability((*sets_)[set]) - q_.log_probability((*sets_)[set]);
+      }
       if (const double rows = seen.weight(set); rows > 0) {
         s = seen_weight_ + std::log(rows + std::exp(s - seen_weight_));
       }
@@ -164,6 +190,9 @@ class OpenPosterior {
   BallVotes<Scalar> votes_;
   typename Calibration<Scalar>::Terms terms_;
   IndependentLabels<Scalar> q_;
+  MarginalPull<Scalar> pull_;
+  std::optional<IndependentLabels<Scalar>> pulled_;  // Empty if the model has no pull.
+  bool is_pulled_ = false;
   typename SetIndex<Scalar>::Ranks ranks_;
   IdSet found_;
   Ids withheld_;

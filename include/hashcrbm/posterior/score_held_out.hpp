@@ -89,7 +89,7 @@ HeldOutFindings score_held_out(const HeldOutRows<Scalar>& held_out, const Lists<
         last = std::upper_bound(first, same.end(), *first);
         const auto at = position_of(posterior.candidates, *first);
         repeats.add(at ? static_cast<double>(posterior.probability(*at))
-                       : pi * std::exp(steps.independent().log_probability(sets[*first])),
+                       : pi * std::exp(steps.of_new_set().log_probability(sets[*first])),
                     to_size(last - first), same.size());
       }
     }

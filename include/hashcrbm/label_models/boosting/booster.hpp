@@ -34,15 +34,14 @@ class Booster {
     }
     table.steps = newton_steps(rows_->hash(table.questions, pool), shrinkage);
     for (LabelLanes& step : table.steps) {
-      step = (rate_ * step).max(-max_step).min(max_step);
+      // A Newton step can overshoot where a label is rare.
+      step = (rate_ * step).max(-HashTables::max_step).min(HashTables::max_step);
     }
     rows_->take_steps(table.steps, pool);
     return table;
   }
 
  private:
-  /// A Newton step overshoots where a label is rare.
-  static constexpr float max_step = 1;
   static constexpr std::size_t ranks_in_column = 24;
   /// A round reads half of the columns, but about so many at least, and at most, by chance alone.
   static constexpr double fewest_columns = 4;

@@ -32,7 +32,6 @@ struct RankedColumn {
 /// smaller half is counted, and the other is what remains. Reuse it: it keeps its memory.
 class CodeSearch {
  public:
-  static constexpr std::size_t max_ranks = UINT16_MAX;  ///< Of all columns together.
   /// A bucket with fewer rows of the sample has no say. Most buckets of a long code are so small.
   static constexpr std::size_t min_rows_to_split = 16;
 
@@ -51,10 +50,8 @@ class CodeSearch {
     gather(bins, sample.rows);
     order_.resize(sums_.size());
     std::iota(order_.begin(), order_.end(), 0);
-    const std::size_t most_buckets = std::size_t{1} << (bits - 1);
-    histograms_.resize(std::max(histograms_.size(), most_buckets * starts_.back()));
-    buckets_.assign(1, {order_, std::span(histograms_).first(starts_.back())});
-    count(buckets_[0]);
+    buckets_.clear();
+    add_bucket(order_);
     gains_.assign(starts_.back(), 0);
     add_gains(buckets_[0]);
     std::vector<Choice> code;
@@ -74,7 +71,7 @@ class CodeSearch {
   }
 
  private:
-  /// A place in a histogram.
+  /// A place in a histogram. A round has some dozens of columns, of some dozens of ranks.
   using Slot = std::uint16_t;
 
   struct Bucket {
@@ -98,18 +95,22 @@ class CodeSearch {
     }
   }
 
-  void count(Bucket bucket) const {
-    std::fill(bucket.histogram.begin(), bucket.histogram.end(), GradientSums());
+  /// Counts the histogram of some rows.
+  Bucket add_bucket(std::span<Id> rows) {
+    histograms_.resize(std::max(histograms_.size(), buckets_.size() + 1));
+    std::vector<GradientSums>& room = histograms_[buckets_.size()];
+    room.assign(starts_.back(), GradientSums());
     const std::size_t width = columns_.size();
     const Slot* const slots = slots_.data();
     const GradientSums* const sums = sums_.data();
-    GradientSums* const histogram = bucket.histogram.data();
-    for (const Id row : bucket.rows) {
+    GradientSums* const histogram = room.data();
+    for (const Id row : rows) {
       const GradientSums of_row = sums[row];
       for (const Slot slot : std::span(slots + row * width, width)) {
         histogram[slot] += of_row;
       }
     }
+    return buckets_.emplace_back(Bucket{rows, room});
   }
 
   /// Adds to each slot what the bucket would gain by a split just above it.
@@ -152,9 +153,7 @@ class CodeSearch {
   static Question question_of(const RankedColumn& column, std::size_t rank) {
     Question question{column.column};
     for (std::size_t bin = 0; bin < column.rank_of_bin.size(); ++bin) {
-      if (column.rank_of_bin[bin] > rank) {
-        question.add(bin);
-      }
+      question.bins[bin / 32] |= (column.rank_of_bin[bin] > rank ? 1U : 0U) << bin % 32;
     }
     return question;
   }
@@ -162,7 +161,6 @@ class CodeSearch {
   /// Splits every bucket just above `slot`, and finds the gains of the next question.
   void split(std::size_t column, std::size_t slot) {
     std::fill(gains_.begin(), gains_.end(), LabelLanes());
-    const std::size_t size = starts_.back();
     for (std::size_t i = 0, before = buckets_.size(); i < before; ++i) {
       const std::span<Id> rows = buckets_[i].rows;
       if (rows.size() < min_rows_to_split) {
@@ -171,15 +169,12 @@ class CodeSearch {
       const std::size_t low = partition(rows, column, slot);
       if (low > 0 && low < rows.size()) {
         const bool is_low_smaller = 2 * low < rows.size();
-        const Bucket smaller{is_low_smaller ? rows.first(low) : rows.subspan(low),
-                             std::span(histograms_).subspan(buckets_.size() * size, size)};
+        const Bucket smaller = add_bucket(is_low_smaller ? rows.first(low) : rows.subspan(low));
         buckets_[i].rows = is_low_smaller ? rows.subspan(low) : rows.first(low);
-        count(smaller);
         for (GradientSums* larger = buckets_[i].histogram.data();
              const GradientSums& part : smaller.histogram) {
           *larger++ -= part;
         }
-        buckets_.push_back(smaller);
         add_gains(smaller);
       }
       add_gains(buckets_[i]);
@@ -213,8 +208,8 @@ class CodeSearch {
   std::vector<Id> order_;            // Its rows, bucket by bucket.
   std::vector<Id> spare_;
   std::vector<Bucket> buckets_;
-  std::vector<GradientSums> histograms_;
-  std::vector<LabelLanes> gains_;  // By slot.
+  std::vector<std::vector<GradientSums>> histograms_;  // By bucket.
+  std::vector<LabelLanes> gains_;                      // By slot.
 };
 
 }  // namespace hashcrbm::detail

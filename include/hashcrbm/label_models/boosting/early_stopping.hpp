@@ -13,9 +13,9 @@
 namespace hashcrbm::detail {
 
 struct BoostingPlan {
-  float rate = 0.15F;
+  float rate = 0.1F;
   std::size_t max_rounds = 4000;
-  std::size_t patience = 32;  ///< A label stops when its held-out loss has not fallen for so long.
+  std::size_t patience = 48;  ///< A label stops when its held-out loss has not fallen for so long.
 };
 
 /// The tables of one fold, and how its held-out loss went.
@@ -31,12 +31,19 @@ struct BoostingRun {
   }
 };
 
+/// Whether a label's held-out loss, which began at `first`, is now worth more rounds than its
+/// `best` so far. That of a label which follows a rule would fall a little for ever.
+inline bool is_progress(float first, float best, float now) {
+  constexpr float min_nats = 0.05F;
+  constexpr float min_share = 3e-4F;
+  return best - now > min_nats + min_share * (best + first / 4);
+}
+
 /// Adds tables to `run` until each of the first `labels` has stopped. `report` is told the number
 /// of rounds so far.
 inline void boost(BoostedRows rows, std::size_t labels, BoostingPlan plan, Random random,
                   ThreadPool& pool, const std::function<void(std::size_t)>& report,
                   BoostingRun& run) {
-  constexpr float min_fall = 3e-4F;  // As a share of the loss.
   const bool holds_out = rows.training_rows() < rows.bins().rows();
   Booster booster(rows, plan.rate, random);
   std::array<float, LabelLanes::size> best{};
@@ -46,9 +53,7 @@ inline void boost(BoostedRows rows, std::size_t labels, BoostingPlan plan, Rando
     if (holds_out && round % BoostingRun::rounds_between_losses == 0) {
       const LabelLanes& loss = run.losses.emplace_back(rows.held_out_loss());
       for (std::size_t label = 0; label < labels; ++label) {
-        // The fall must also be worth something: a label that follows a rule would never stop.
-        if (round == 0 ||
-            loss[label] < best[label] - min_fall * (best[label] + run.losses[0][label] / 4)) {
+        if (round == 0 || is_progress(run.losses[0][label], best[label], loss[label])) {
           best[label] = loss[label];
           best_round[label] = round;
         }
@@ -83,9 +88,9 @@ inline std::vector<HashTables> pack_best_tables(std::span<const BoostingRun> run
     }
     lowest = lowest.min(total);
   }
-  std::vector packed(runs.size(), HashTables(labels));
+  std::vector<HashTables> packed;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    packed[i].push_back({{}, {runs[i].start}});
+    packed.emplace_back(labels, runs[i].start);
     for (std::size_t round = 0; round < runs[i].tables.size(); ++round) {
       unsigned used = 0;
       for (std::size_t label = 0; label < labels; ++label) {

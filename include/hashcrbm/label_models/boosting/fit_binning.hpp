@@ -38,7 +38,10 @@ class BinningFit {
   [[nodiscard]] std::vector<BinnedColumn> run() const {
     const std::vector<BinnedColumn> sources = find_sources();
     std::vector<std::vector<BinnedColumn>> binned(sources.size());
-    all_->workers->for_each(sources.size(), [&](std::size_t i) { binned[i] = bin(sources[i]); });
+    const Matrix<float> values = sample(sources);
+    all_->workers->for_each(sources.size(), [&](std::size_t i) {
+      binned[i] = bin(sources[i], tally(sources[i], row_span(values, static_cast<Index>(i))));
+    });
     std::vector<BinnedColumn> columns;
     for (const std::vector<BinnedColumn>& some : binned) {
       columns.insert(columns.end(), some.begin(), some.end());
@@ -50,6 +53,7 @@ class BinningFit {
   using Kind = BinnedColumn::Kind;
 
   static constexpr std::size_t max_sampled_rows = 1U << 15U;
+  static constexpr std::size_t sampled_values = 1U << 20U;  // Wide data has a smaller sample.
   /// Of the features of texts and other bags, the commonest are read. The rest are the linear
   /// tree's.
   static constexpr std::size_t max_bag_features = 64;
@@ -106,18 +110,34 @@ class BinningFit {
 
   static Ids sample_of(Ids rows) { return rows.first(std::min(rows.size(), max_sampled_rows)); }
 
-  [[nodiscard]] Tally tally(const BinnedColumn& source) const {
-    std::vector<double> values;
-    for (const Id row : sample_of(all_->rows)) {
-      if (!source.is_missing(all_->X.row(row))) {
-        values.push_back(source.value(all_->X.row(row)));
+  /// Each column's values in some of the rows. A missing one is NaN.
+  [[nodiscard]] Matrix<float> sample(std::span<const BinnedColumn> sources) const {
+    const std::size_t enough =
+        std::max(max_sampled_rows / 8, sampled_values / (sources.size() + 1));
+    const Ids rows = sample_of(all_->rows.first(std::min(all_->rows.size(), enough)));
+    Matrix<float> values(sources.size(), rows.size());
+    for (Index i = 0; const Id row : rows) {
+      const FeatureRow<Scalar> x = all_->X.row(row);
+      for (Index column = 0; const BinnedColumn& source : sources) {
+        values(column++, i) = source.is_missing(x) ? NAN : source.value(x);
       }
+      ++i;
     }
+    return values;
+  }
+
+  [[nodiscard]] Tally tally(const BinnedColumn& source, std::span<const float> sampled) const {
+    std::vector<double> values(sampled.begin(), sampled.end());
+    std::erase_if(values, [](double value) { return std::isnan(value); });
     if (source.kind == Kind::number && rows_with_[source.first] > 0) {
       // The sample could miss a rare flag.
       values.insert(values.end(), {lowest_[source.first], highest_[source.first]});
     }
-    std::sort(values.begin(), values.end());
+    // A sparse feature is mostly zeros, which need no sorting.
+    const auto zeros = std::partition(values.begin(), values.end(), [](double x) { return x < 0; });
+    const auto positive = std::partition(zeros, values.end(), [](double x) { return x == 0; });
+    std::sort(values.begin(), zeros);
+    std::sort(positive, values.end());
     Tally found{{}, {}, static_cast<double>(values.size())};
     for (const double value : values) {
       if (found.values.empty() || found.values.back() != static_cast<float>(value)) {
@@ -129,8 +149,7 @@ class BinningFit {
     return found;
   }
 
-  [[nodiscard]] std::vector<BinnedColumn> bin(BinnedColumn source) const {
-    const Tally found = tally(source);
+  [[nodiscard]] std::vector<BinnedColumn> bin(BinnedColumn source, const Tally& found) const {
     std::vector<BinnedColumn> columns;
     if (source.kind == Kind::number) {
       columns.emplace_back(source).values = cuts(found);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <hashcrbm/core/lists.hpp>
 #include <hashcrbm/label_models/boosting/binned_column.hpp>
 #include <hashcrbm/label_models/boosting/label_lanes.hpp>
@@ -16,7 +19,6 @@ struct Question {
   Id column = 0;
   std::array<std::uint32_t, 8> bins{};  ///< A bit for each.
 
-  void add(std::size_t bin) { bins[bin / 32] |= 1U << bin % 32; }
   [[nodiscard]] unsigned answer(std::size_t bin) const { return bins[bin / 32] >> bin % 32 & 1U; }
 
   /// Gives each of `codes` one more bit, the answer for the bin in the same place of `of_rows`.
@@ -61,12 +63,19 @@ struct HashTable {
   static void fields(auto& self, Archive auto& archive) { archive(self.questions, self.steps); }
 };
 
-/// A sum of such tables, packed for prediction.
+/// A sum of such tables, packed for prediction. Steps are kept in 16 bits, as fractions of the
+/// largest that there can be.
 class HashTables {
  public:
   static constexpr std::size_t max_bits = 10;
+  static constexpr float max_step = 1;
+  static constexpr std::size_t max_tables = 1U << 16U;  ///< So that a sum of steps fits 32 bits.
 
-  explicit HashTables(std::size_t labels = 1) : labels_(static_cast<Id>(labels)) {}
+  HashTables() = default;
+
+  /// Before any table, the first `labels` lanes have the log-odds `start`.
+  HashTables(std::size_t labels, const LabelLanes& start)
+      : labels_(static_cast<Id>(labels)), start_(start) {}
 
   [[nodiscard]] std::size_t size() const { return questions_.size(); }
 
@@ -75,24 +84,40 @@ class HashTables {
     questions_.push_back(table.questions);
     std::size_t end = steps_.size() - LabelLanes::size;
     steps_.resize(steps_.size() + table.steps.size() * labels_);
+    std::array<float, LabelLanes::size> units{};
     for (const LabelLanes& step : table.steps) {
-      (step * LabelLanes::of_bits(labels)).store(&steps_[std::exchange(end, end + labels_)]);
+      (step * LabelLanes::of_bits(labels) / unit).store(units.data());
+      for (std::size_t lane = 0; lane < labels_; ++lane) {
+        steps_[end++] = static_cast<std::int16_t>(units[lane] + std::copysign(0.5F, units[lane]));
+      }
     }
   }
 
   /// Of a row that has these bins. The lanes beyond the labels hold anything.
   [[nodiscard]] LabelLanes log_odds(Ids bins) const {
-    LabelLanes sum;
-    const float* steps = steps_.data();
-    for (std::size_t table = 0; table < size(); ++table) {
-      std::size_t code = 0;
-      for (const Question& question : questions_[table]) {
-        code = 2 * code + question.answer(bins[question.column]);
+    // The time goes in waiting for the buckets, so a batch of tables asks for theirs together.
+    constexpr std::size_t batch = 64;
+    std::array<const std::int16_t*, batch> buckets;  // NOLINT(*-member-init): written before read
+    std::array<std::int32_t, LabelLanes::size> sums{};
+    const std::int16_t* steps = steps_.data();
+    for (std::size_t first = 0; first < size(); first += batch) {
+      const std::size_t count = std::min(batch, size() - first);
+      for (std::size_t i = 0; i < count; ++i) {
+        std::size_t code = 0;
+        for (const Question& question : questions_[first + i]) {
+          code = 2 * code + question.answer(bins[question.column]);
+        }
+        prefetch(buckets[i] = steps + code * labels_);
+        steps += std::size_t{labels_} << questions_[first + i].size();
       }
-      sum += LabelLanes::load(steps + code * labels_);
-      steps += std::size_t{labels_} << questions_[table].size();
+      for (const std::int16_t* const bucket : std::span(buckets).first(count)) {
+        std::transform(sums.begin(), sums.end(), bucket, sums.begin(), std::plus{});
+      }
     }
-    return sum;
+    std::array<float, LabelLanes::size> units{};
+    std::transform(sums.begin(), sums.end(), units.begin(),
+                   [](std::int32_t sum) { return static_cast<float>(sum); });
+    return start_ + unit * LabelLanes::load(units.data());
   }
 
   /// Whether it is safe on this many columns, and has a lane for this many labels.
@@ -104,24 +129,25 @@ class HashTables {
       }
       buckets += std::size_t{1} << questions_[table].size();
     }
-    const auto all = questions_.joined();
-    return labels == labels_ && labels <= LabelLanes::size &&
+    const auto is_known = [&](const Question& question) { return question.column < columns; };
+    return labels == labels_ && labels <= LabelLanes::size && size() < max_tables &&
            steps_.size() == buckets * labels_ + LabelLanes::size &&
-           std::all_of(steps_.begin(), steps_.end(),
-                       [](float step) { return std::abs(step) < 100; }) &&
-           std::all_of(all.begin(), all.end(),
-                       [&](const Question& q) { return q.column < columns; });
+           std::isfinite((start_ * start_).sum()) &&
+           std::ranges::all_of(questions_.joined(), is_known);
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.labels_, self.questions_, self.steps_);
+    archive(self.labels_, self.start_, self.questions_, self.steps_);
   }
 
  private:
-  Id labels_;
+  static constexpr float unit = max_step / INT16_MAX;
+
+  Id labels_ = 0;
+  LabelLanes start_;
   Lists<Question> questions_;
-  // By table, code and label. Spare numbers at the end let the last bucket be loaded whole.
-  std::vector<float> steps_ = std::vector<float>(LabelLanes::size);
+  // By table, code and label. Spare numbers at the end let the last bucket be read whole.
+  std::vector<std::int16_t> steps_ = std::vector<std::int16_t>(LabelLanes::size);
 };
 
 }  // namespace hashcrbm::detail

@@ -33,6 +33,11 @@ struct Shrinkage {
     return excess * excess * both / (inside * (both - inside)).max(penalty * penalty);
   }
 
+  /// The mean of that gain if the parts, which have these curvatures, differ only by chance.
+  [[nodiscard]] LabelLanes gain_by_chance(const LabelLanes& a, const LabelLanes& b) const {
+    return min_gain * a * b / (a + b).max(1e-9F) * (1 / (a + penalty) + 1 / (b + penalty));
+  }
+
   static LabelLanes mean_of(const GradientSums& whole) {
     return whole.gradient() / whole.curvature().max(1e-6F);
   }
@@ -40,9 +45,10 @@ struct Shrinkage {
 
 /// The step in log-odds for each bucket of a table, from the sums over its rows.
 ///
-/// A bit at a time, each half of a bucket takes a Newton step from its parent's value, as far as
-/// that label's gain passes chance. So an empty bucket keeps its parent's value, and so does a
-/// label that the question was not asked for.
+/// A bit at a time, each half of a bucket takes a Newton step from its parent's value. It takes it
+/// as far as the label's gain passes chance in all the buckets together, and half of that in its
+/// own. So an empty bucket keeps its parent's value, and so does a label that the question was not
+/// asked for.
 inline std::vector<LabelLanes> newton_steps(std::span<const GradientSums> buckets,
                                             Shrinkage shrinkage) {
   // A binary heap, whose last level is the buckets.
@@ -54,14 +60,27 @@ inline std::vector<LabelLanes> newton_steps(std::span<const GradientSums> bucket
   const auto newton_step = [&](const GradientSums& rows, const LabelLanes& from) {
     return (0 - rows.gradient() - rows.curvature() * from) / (rows.curvature() + shrinkage.penalty);
   };
+  const auto beyond = [](const LabelLanes& gain, const LabelLanes& chance) {
+    return (gain - chance).max(0) / gain.max(1e-9F);
+  };
   std::vector<LabelLanes> steps(sums.size());
+  std::vector<LabelLanes> gains(buckets.size());
   steps[1] = newton_step(sums[1], 0);
-  for (std::size_t node = 1; node < buckets.size(); ++node) {
-    const LabelLanes gain = shrinkage.gain(sums[2 * node].gradient(), sums[2 * node].curvature(),
+  for (std::size_t first = 1; first < buckets.size(); first *= 2) {
+    LabelLanes gain;
+    LabelLanes chance;
+    for (std::size_t node = first; node < 2 * first; ++node) {
+      const GradientSums& half = sums[2 * node];
+      gain += gains[node] = shrinkage.gain(half.gradient(), half.curvature(),
                                            Shrinkage::mean_of(sums[node]), sums[node].curvature());
-    const LabelLanes trust = (gain - shrinkage.min_gain).max(0) / gain.max(1e-9F);
-    for (const std::size_t half : {2 * node, 2 * node + 1}) {
-      steps[half] = steps[node] + trust * newton_step(sums[half], steps[node]);
+      chance += shrinkage.gain_by_chance(half.curvature(), sums[2 * node + 1].curvature());
+    }
+    const LabelLanes of_level = beyond(gain, chance);
+    for (std::size_t node = first; node < 2 * first; ++node) {
+      const LabelLanes trust = of_level * beyond(gains[node], shrinkage.min_gain / 2);
+      for (const std::size_t half : {2 * node, 2 * node + 1}) {
+        steps[half] = steps[node] + trust * newton_step(sums[half], steps[node]);
+      }
     }
   }
   return {steps.begin() + std::ssize(buckets), steps.end()};

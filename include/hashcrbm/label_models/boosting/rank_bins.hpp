@@ -14,16 +14,14 @@ namespace hashcrbm::detail {
 /// coarse, yet over the rounds it meets every threshold. A missing value goes to either end.
 inline RankedColumn rank_numbers(Id column, std::size_t bins, std::size_t ranks, Random& random) {
   const std::size_t width = (bins - 2) / ranks + 1;
-  const std::size_t offset = random.below(width);
-  const std::size_t first = random.below(2);
+  const auto offset = static_cast<std::uint32_t>(random.below(width));
+  const auto first = static_cast<std::uint32_t>(random.below(2));
   RankedColumn ranked{column, (bins - 2 + offset) / width + 2};
-  for (std::size_t bin = 1, rank = first, left = width - offset; bin < ranked.rank_of_bin.size();
-       ++bin) {
-    ranked.rank_of_bin[bin] = static_cast<std::uint8_t>(rank);
-    if (--left == 0 && bin + 1 < bins) {
-      ++rank;
-      left = width;
-    }
+  // Fixed point, which is exact for so few bins, spares a division for each.
+  const auto inverse = static_cast<std::uint32_t>((1U << 16U) / width + 1);
+  for (std::uint32_t bin = 1; bin < ranked.rank_of_bin.size(); ++bin) {
+    const auto place = std::min(bin, static_cast<std::uint32_t>(bins - 1)) - 1 + offset;
+    ranked.rank_of_bin[bin] = static_cast<std::uint8_t>(first + (place * inverse >> 16U));
   }
   ranked.rank_of_bin[BinnedColumn::missing] =
       static_cast<std::uint8_t>(first == 1 ? 0 : ranked.ranks - 1);
@@ -35,10 +33,11 @@ inline RankedColumn rank_numbers(Id column, std::size_t bins, std::size_t ranks,
 /// many values would seem to gain much by chance.
 inline RankedColumn rank_categories(Id column, const BinnedRows& bins, const GradientSample& sample,
                                     std::size_t ranks, Shrinkage shrinkage, Random& random) {
+  constexpr std::size_t enough_rows_for_a_bin = 512;
   const std::size_t count = bins.columns()[column].bins;
   std::vector<GradientSums> sums(count);
   const Bin* const of_row = bins[column].data();
-  for (std::size_t i = 0; i < sample.rows.size(); ++i) {
+  for (std::size_t i = 0; i < std::min(sample.rows.size(), enough_rows_for_a_bin * count); ++i) {
     sums[of_row[sample.rows[i]]] += sample.sums[i];
   }
   const LabelLanes penalty = 2 * shrinkage.penalty;

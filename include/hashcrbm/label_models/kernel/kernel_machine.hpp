@@ -98,7 +98,7 @@ class KernelMachine {
   static constexpr std::size_t sketched_landmarks = 256;
   static constexpr std::size_t sketched_rows = 8 * sketched_landmarks;
   static constexpr std::size_t sketched_labels = 16;
-  static constexpr double sketched_decay = 1;
+  static constexpr double sketched_decay = 4;
 
   /// A model for each of the first `count` folds.
   static std::vector<KernelMachine> train(Folds folds, std::size_t count, std::size_t landmarks,

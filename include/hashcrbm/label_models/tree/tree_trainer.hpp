@@ -61,6 +61,8 @@ class TreeTrainer {
         inputs_(inputs.X != nullptr ? std::move(inputs) : TreeInputs<Scalar>{&all_->X}),
         dropout_(dropout),
         scale_(inverse_mean_square()) {
+    const std::size_t least_entries =
+        std::ranges::any_of(all_->blocks, &Block::is_bag) ? 1 : entries_of_a_table_row;
     // A tree of one node is the same for all.
     for (std::size_t i = 0; i == 0 || (i + 1 < folds.size() && layouts_[0].shape.first_leaf > 0);
          ++i) {
@@ -136,8 +138,9 @@ class TreeTrainer {
   }
 
  private:
-  /// A step of the solver costs as much as reading this many entries, however few its row has.
-  static constexpr std::size_t least_entries = 64;
+  /// A table's few columns make the solver take more epochs, so its rows cost as much as this many
+  /// entries of a text.
+  static constexpr std::size_t entries_of_a_table_row = 64;
   /// On sparse rows of length 1, smaller weights are dropped. Heavy decay lowers the limit.
   static constexpr double smallest_weight = 0.1;
   /// With no more features than this, dropping weights would save neither room nor time.

@@ -37,8 +37,10 @@ struct Calibration {
     return terms_of_one_model + others.size() * terms_of_another + (others.empty() ? 0 : 1);
   }
 
-  /// The shared log-odds, the first model's score, the votes, a constant, and each further score.
-  [[nodiscard]] std::size_t own_terms() const { return 4 + others.size(); }
+  /// The shared log-odds in two parts, the first model's score, the votes, a constant, and each
+  /// further score. One part is from the label's own scores, and the other from its context: the
+  /// votes, and the other labels' scores. A label that is independent of those can do without it.
+  [[nodiscard]] std::size_t own_terms() const { return 5 + others.size(); }
 
   /// What is known of one input.
   struct Context {
@@ -53,14 +55,14 @@ struct Calibration {
     /// Each is valid until the next call of either.
     std::span<const Scalar> shared(std::size_t rank) { return column(first_shared_, rows_, rank); }
     std::span<const Scalar> own(std::size_t rank) {
-      return column(shared_log_odds, first_shared_, rank);
+      return column(from_context, first_shared_, rank);
     }
 
    private:
     friend Calibration;
 
     /// The rows of `values_`, which has a column for each label. The own terms start at
-    /// `shared_log_odds`, and the shared terms follow those.
+    /// `from_context`, and the shared terms follow those.
     enum Row : std::uint8_t {
       first_score,
       first_path,
@@ -69,7 +71,8 @@ struct Calibration {
       root_share,
       rival_score,
       rival_path,
-      shared_log_odds,
+      from_context,
+      from_scores,
       standard_score,
       near_share,
       constant,
@@ -107,28 +110,31 @@ struct Calibration {
     };
     for (std::size_t first = 0; first < terms.stride_; first += Lane::size) {
       const auto of = [&](std::size_t input) { return Lane::load(&terms.at(input, first)); };
-      Lane log_odds;
+      Lane from_scores;
+      Lane from_context;
       std::size_t next = 0;
-      const auto put = [&](Lane term) {
-        log_odds += (shared.empty() ? 0 : shared[next]) * term;
+      const auto put_in = [&](Lane& part, Lane term) {
+        part += (shared.empty() ? 0 : shared[next]) * term;
         term.store(&terms.at(terms.first_shared_ + next++, first));
       };
+      const auto put = [&](Lane term) { put_in(from_scores, term); };
+      const auto put_context = [&](Lane term) { put_in(from_context, term); };
       score.cut(of(Terms::first_score), put);
       path.cut(of(Terms::first_path), put);
       put(of(Terms::rarity) * bounded(of(Terms::first_score)) / 4);
-      put(of(Terms::place).inverse());
+      put_context(of(Terms::place).inverse());
       // Near rows that have it are worth more if it is rare, or if they are very near.
-      put(of(Terms::root_share));
-      put(of(Terms::root_share) * of(Terms::rarity));
-      put(of(Terms::near_share));
-      put((of(Terms::near_share) - Scalar{0.25}) * row.votes.closeness());
+      put_context(of(Terms::root_share));
+      put_context(of(Terms::root_share) * of(Terms::rarity));
+      put_context(of(Terms::near_share));
+      put_context((of(Terms::near_share) - Scalar{0.25}) * row.votes.closeness());
       // Then a constant, and what the label competes with.
       put(1);
       put(of(Terms::rarity));
-      put(bounded(of(Terms::rival_score)));
-      put(bounded(score_at(2)));
-      put(bounded(score_at(9)));
-      put(path.standard(of(Terms::rival_path)).max(-5));
+      put_context(bounded(of(Terms::rival_score)));
+      put_context(bounded(score_at(2)));
+      put_context(bounded(score_at(9)));
+      put_context(path.standard(of(Terms::rival_path)).max(-5));
       for (std::size_t model = 0; model < others.size(); ++model) {
         const Lane raw = of(Terms::other_scores + model);
         const Lane is_listed = of(listed_row(terms, model + 1));
@@ -141,7 +147,8 @@ struct Calibration {
         put(of(listed_row(terms, 0)));
       }
       score.standard(of(Terms::first_score)).store(&terms.at(Terms::standard_score, first));
-      log_odds.store(&terms.at(Terms::shared_log_odds, first));
+      from_scores.store(&terms.at(Terms::from_scores, first));
+      from_context.store(&terms.at(Terms::from_context, first));
     }
   }
 
@@ -152,10 +159,12 @@ struct Calibration {
       return raw;
     }
     const Id position = terms.positions_[rank];
-    Scalar learned = position == IdMap::none ? terms.at(Terms::shared_log_odds, rank) : 0;
+    Scalar learned = position == IdMap::none
+                         ? terms.at(Terms::from_scores, rank) + terms.at(Terms::from_context, rank)
+                         : 0;
     for (std::size_t term = 0; position != IdMap::none && term < own_terms(); ++term) {
       learned +=
-          own.data()[position * own_terms() + term] * terms.at(Terms::shared_log_odds + term, rank);
+          own.data()[position * own_terms() + term] * terms.at(Terms::from_context + term, rank);
     }
     // Held-out rows say nothing of a score that none of them had. An input gets one if it shares a
     // word with a single training row, say. There the log-odds move towards the raw score, by one
@@ -176,11 +185,26 @@ struct Calibration {
   }
 
   /// `others` is a section of its own.
-  static void fields(auto& self, Archive auto& archive) {
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
     archive(self.score, self.path, self.shared, self.corrected, self.own, self.ranges);
+    if constexpr (A::loading) {
+      weigh_context_as_scores(self.own);
+    }
   }
 
  private:
+  /// Release 0.2.0 had four own terms, with one weight for both parts of the shared log-odds.
+  static void weigh_context_as_scores(Matrix<Scalar>& weights) {
+    if (weights.cols() == 4) {
+      const Matrix<Scalar> older = std::exchange(weights, Matrix<Scalar>(weights.rows(), 5));
+      for (Index label = 0; label < older.rows(); ++label) {
+        weights(label, 0) = older(label, 0);
+        std::copy_n(&older(label, 0), 4, &weights(label, 1));
+      }
+    }
+  }
+
   /// The row of `terms` that says whether a model lists each label.
   [[nodiscard]] std::size_t listed_row(const Terms& terms, std::size_t model) const {
     return model == 0 ? terms.rows_ - 1
@@ -191,7 +215,7 @@ struct Calibration {
     constexpr std::size_t lanes = Lanes<Scalar>::size;
     const std::span<const LabelScore<Scalar>> labels = row.listed.labels;
     terms.stride_ = (labels.size() + lanes - 1) / lanes * lanes;
-    terms.first_shared_ = Terms::shared_log_odds + own_terms();
+    terms.first_shared_ = Terms::from_context + own_terms();
     terms.rows_ = terms.first_shared_ + shared_terms();
     terms.values_.resize(terms.stride_ * terms.rows_);
     terms.positions_.resize(terms.stride_);

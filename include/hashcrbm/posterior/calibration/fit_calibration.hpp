@@ -137,10 +137,12 @@ class CalibrationFit {
     }
     const double low = std::min(quantile(off, 0.25), quantile(on, 0.25));
     const double high = std::max(quantile(off, 0.75), quantile(on, 0.75));
-    pieces.centre = static_cast<Scalar>((low + high) / 2);
-    // Log-odds that hardly vary say little. Stretched, their noise would pass for evidence.
-    pieces.spread = static_cast<Scalar>(
-        std::max(high - low > 1e-12 ? (high - low) / 3 : 1, is_log_odds ? 1.0 : 0.0));
+    pieces.centre = static_cast<Scalar>(is_log_odds ? std::clamp((low + high) / 2, -6.0, 3.0)
+                                                    : (low + high) / 2);
+    // Log-odds that hardly vary say little, and stretched, their noise would pass for evidence.
+    // Those of a label that follows a rule vary hugely, and must not crush the other labels'.
+    const double spread = high - low > 1e-12 ? (high - low) / 3 : 1;
+    pieces.spread = static_cast<Scalar>(is_log_odds ? std::clamp(spread, 1.0, 3.0) : spread);
     for (std::size_t i = 0; i < pieces.knots.size(); ++i) {
       const double share =
           static_cast<double>(i + 1) / static_cast<double>(pieces.knots.size() + 1);
@@ -176,7 +178,8 @@ class CalibrationFit {
   [[nodiscard]] std::vector<Prior> own_priors() const {
     const bool has_one_model = fitted_.others.empty();
     const Prior of_score{0, has_one_model ? 0.3 : 2, true};
-    std::vector<Prior> priors{{1, has_one_model ? 0.2 : 0.5, true},
+    std::vector<Prior> priors{{1, has_one_model ? 0.3 : 0.5, true},
+                              {1, has_one_model ? 0.2 : 0.5, true},
                               of_score,
                               {0, 0.6, true},
                               {0, has_one_model ? 0.5 : 1}};

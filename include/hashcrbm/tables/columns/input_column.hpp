@@ -44,6 +44,9 @@ struct InputColumn {
   std::string separator = {};  ///< Of a list.
   DateOrder date_order = DateOrder::unknown;
   Vocabulary vocabulary = {};
+  /// Whether a category that training did not see has no feature on, which is how a model sees a
+  /// held-out row whose category no other row has. Otherwise it is missing.
+  bool leaves_unseen_off = false;
 
   [[nodiscard]] std::size_t feature_count() const {
     return features_of_value() + (marks_missing ? 1 : 0);
@@ -97,6 +100,18 @@ struct InputDetails {
     for (auto& input : *self.inputs) {
       archive(input.marks_missing, input.is_whole, input.names_groups, input.quantiles,
               input.aliases, input.separator, input.date_order, input.vocabulary);
+    }
+  }
+};
+
+/// The same for `leaves_unseen_off`, which the files of release 0.2.0 lack.
+template <class Inputs>
+struct UnseenRules {
+  Inputs* inputs;
+
+  static void fields(auto& self, Archive auto& archive) {
+    for (auto& input : *self.inputs) {
+      archive(input.leaves_unseen_off);
     }
   }
 };

@@ -12,7 +12,7 @@
 
 namespace hashcrbm {
 
-/// The values of an input that training did not see, and that were therefore read as missing.
+/// The values of an input that training did not see.
 struct UnseenValues {
   std::string column;
   std::size_t count = 0;
@@ -130,7 +130,9 @@ class InputEncoder {
     if (flag == true || (position && *position < input_->values.size())) {
       features.push_back({first_ + position.value_or(0), 1});
     } else if (!flag && !position && !of_version_1_) {
-      append_missing(features);
+      if (entry.is_missing() || !input_->leaves_unseen_off) {
+        append_missing(features);
+      }
       if (!entry.is_missing()) {
         note_unseen(entry);
       }

@@ -142,9 +142,11 @@ class Schema {
       self.conventions_.of_version_1 = archive.format_version() == 1;
     }
     detail::InputDetails<std::remove_reference_t<decltype((self.inputs_))>> details{&self.inputs_};
+    detail::UnseenRules<std::remove_reference_t<decltype((self.inputs_))>> unseen{&self.inputs_};
     archive.sections("Schema", [&](auto section) {
       section("inputs", self.inputs_);
       section("input_details", details);
+      section("unseen_categories", unseen);
       section("conventions", self.conventions_);
       section("label_names", self.label_names_);
       section("label_words", self.label_words_);
