@@ -166,11 +166,13 @@ TEST_CASE_METHOD(support::Program, "train says what it tried and how the held-ou
   const auto summary = [&](const std::string& options) {
     return succeed("train line.csv --labels up -o m " + options).err;
   };
-  CHECK_THAT(summary(""),
-             contains(" settings.") && contains("100.00%") && contains("On 120 held-out rows"));
+  const std::string usual = summary("");
+  CHECK_THAT(usual, contains("\ntree ") && contains("\ntables ") && contains("\nkernel ") &&
+                        contains("On 120 held-out rows"));
+  CHECK(usual.find("og loss") == usual.rfind("og loss"));
   CHECK_THAT(summary("--models 3 --inputs kernel"),
              contains("\nkernel ") && contains("On 72 held-out rows"));
-  CHECK_THAT(summary("--no-tune"), contains("Tried 1 setting.") && contains("On 24 held-out rows"));
+  CHECK_THAT(summary("--no-tune"), !contains("\ntables ") && contains("On 24 held-out rows"));
   CHECK_THAT(summary("--no-open --models 3"), contains("Kept 3 models."));
   CHECK_THAT(summary("--no-open --no-early-stopping --max-epochs 2"),
              contains("No rows were held out"));

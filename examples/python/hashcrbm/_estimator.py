@@ -95,7 +95,7 @@ class HashCRBM(ClassifierMixin, BaseEstimator):
         tag_separator: str | None = None,
         tune: bool = True,
         folds: int | None = None,
-        inputs: Literal["features", "kernel"] | None = None,
+        inputs: Literal["features", "kernel", "tables"] | None = None,
         scale_features: bool = True,
         retriever: Literal["hash", "shortlist", "all", "both"] = "both",
         code_bits: int = 0,
