@@ -268,7 +268,7 @@ TEST_CASE("an option out of range is named") {
       {"min_candidates", {.min_candidates = -1}},
       {"ranges", {.ranges = static_cast<Ranges>(2)}},
       {"folds", {.folds = 0}},
-      {"inputs", {.inputs = static_cast<Inputs>(2)}},
+      {"inputs", {.inputs = static_cast<Inputs>(3)}},
       {"smoothing", {.smoothing = 0.6}},
       {"hidden_units", {.hidden_units = -1}},
       {"descent", {.descent = static_cast<Descent>(2)}},

@@ -156,8 +156,13 @@ TEST_CASE(
   REQUIRE(linear.size() == 1);
   CHECK_THAT(linear.at("tree"), WithinAbs(1 - 0.46 / 0.693, 0.05));
   CHECK(fit(20 * (X.col(1).array() * X.col(2).array()).sign()).at("tables") > 0.8);
-  // A ripple along a slanting line has no useful threshold on any one column.
-  CHECK(fit(8 * (X.leftCols(4).rowwise().sum().array() * 0.7).cos()).contains("kernel"));
+  // Which of 40 rows is nearest has no useful threshold on any one column.
+  Vector<double> by_nearest(X.rows());
+  for (Index row = 0, nearest = 0; row < X.rows(); ++row) {
+    (X.topRows(40).rowwise() - X.row(row)).cwiseAbs().rowwise().sum().minCoeff(&nearest);
+    by_nearest(row) = nearest % 2 == 0 ? 6 : -6;
+  }
+  CHECK(fit(by_nearest).at("kernel") > 0.1);
 }
 
 /// Can be sketched, and notes whether it was then fitted.

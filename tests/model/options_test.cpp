@@ -22,7 +22,7 @@ std::string last_name(Enum last) {
 TEST_CASE("each value of an enumeration has a name") {
   CHECK(last_name(Decision::precision) == "precision");
   CHECK(last_name(Descent::sgd) == "sgd");
-  CHECK(last_name(Inputs::kernel) == "tables");
+  CHECK(last_name(Inputs::tables) == "tables");
   CHECK(last_name(Ranges::min_max) == "min_max");
   CHECK(last_name(Retrieval::both) == "both");
   CHECK(last_name(Trainer::percloss) == "percloss");
@@ -46,7 +46,7 @@ TEST_CASE("an option out of range is refused by its name") {
   CHECK_THROWS_WITH(Model({.code_bits = 300}), "code_bits must be from 0 to 256, but is 300");
   CHECK_THROWS_WITH(Model({.max_epochs = 0}), contains("from 1 to 2147483647"));
   CHECK_THROWS_WITH(Model({.dropout = NAN}), contains("dropout must be from 0 to 0.99"));
-  CHECK_THROWS_WITH(Model({.inputs = static_cast<Inputs>(2)}), "inputs has no value 2");
+  CHECK_THROWS_WITH(Model({.inputs = static_cast<Inputs>(3)}), "inputs has no value 3");
   CHECK_THROWS_WITH(SamplingOptions{.steps = 0}.validate(), contains("steps must be from 1"));
   CHECK_NOTHROW(Model({.seed = UINT64_MAX}));
 }

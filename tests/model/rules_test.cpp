@@ -148,8 +148,8 @@ TEST_CASE("a column far beyond its training range moves no label that does not d
     return fitted.probabilities(
         [&, b = -1.5]() mutable -> std::vector<Value> { return {amount, b += 0.03, 0}; });
   };
-  CHECK((at(1e4) - at(990)).cwiseAbs().mean() < 0.04F);
-  CHECK((at(-1e300) - at(10)).cwiseAbs().mean() < 0.04F);
+  CHECK((at(1e4) - at(1000)).cwiseAbs().mean() < 0.04F);
+  CHECK((at(-1e300) - at(0)).cwiseAbs().mean() < 0.04F);
 }
 
 TEST_CASE(
@@ -169,6 +169,28 @@ TEST_CASE(
   });
   CHECK(p.minCoeff() > 0.2F);
   CHECK(p.maxCoeff() < 0.6F);
+}
+
+TEST_CASE("a new store number gets about the rate of stores, within their range or beyond it") {
+  Random random(1);
+  const OneLabel fitted(3000, [&]() -> std::vector<Value> {
+    const std::size_t store = random.below(200);
+    return {static_cast<double>(10 * store), random.centred(), bit(detail::mix(store) % 5 < 2)};
+  });
+  const Matrix<float> p = fitted.probabilities([&]() -> std::vector<Value> {
+    return {static_cast<double>(10 * random.below(300) + 5), random.centred(), 0};
+  });
+  CHECK(p.minCoeff() > 0.2F);
+  CHECK(p.maxCoeff() < 0.6F);
+}
+
+TEST_CASE("a huge count in sparse data hides no other feature") {
+  const support::SparseTask task = support::keyword_task(600, 5, 2, 1);
+  HashCRBM<float> model;
+  model.fit(task.X, task.Y);
+  Matrix<double> X = task.X.to_dense().cast<double>();
+  X.col(20).setConstant(1e30);
+  CHECK(error_rate(model.predict(X), task.Y.to_dense()) < 0.005);
 }
 
 TEST_CASE("a label's probability does not borrow the evidence for one that goes with it") {

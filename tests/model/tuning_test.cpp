@@ -212,7 +212,8 @@ TEST_CASE("given known labels, one model's posterior is its own renormalised") {
   const auto [X, Y] = sign_task(200, 6, 4);
   Options options = quick;
   options.open = GENERATE(true, false);
-  const Model model = fitted(X, Y, options);
+  HashCRBM<double> model(options);  // A float has no room for the least likely sets here.
+  model.fit(X, Y);
   // Label 0 is on, and label 2 is off.
   const Labels known = Labels::partly_known(LabelMatrix{{1, 0, 0, 0}}, LabelMatrix{{0, 1, 0, 1}});
   for (Index row = 0; row < 10; ++row) {

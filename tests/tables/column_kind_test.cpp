@@ -85,7 +85,7 @@ TEST_CASE("the user's word on a column overrides training's, and must name an in
 
 TEST_CASE("that a value is missing is a feature, if training met it") {
   CHECK(encoded({"1", "", "3", "3"}, {"3", ""}) == Rows{{3, 0}, {3, 1}});
-  CHECK(encoded({"a", "b", ""}, {"b", "", "new"}) == Rows{{0, 1, 0}, {0, 0, 1}, {0, 0, 1}});
+  CHECK(encoded({"a", "b", ""}, {"b", "", "new"}) == Rows{{0, 1, 0}, {0, 0, 1}, {0, 0, 0}});
   for (const auto& [tick, blank] :
        {std::pair("yes", ""), std::pair("Yes", "None"), std::pair("1", "")}) {
     CHECK(encoded({tick, blank}, {tick, blank, "no", "0"}) == Rows{{1}, {0}, {0}, {0}});

@@ -71,9 +71,8 @@ false,?,8,?,no,?
 {}
 )");
   const Dataset data = make_dataset(later, fruit().schema);
-  CHECK(
-      rows_of(data.X) ==
-      Rows{{5, 1, 0, 0, 1}, {6, 0.25, 0.5, 0.25, 0}, {3, 0.25, 0.5, 0.25, 0.75}, {0, 0, 0, 1, 0}});
+  CHECK(rows_of(data.X) ==
+        Rows{{5, 1, 0, 0, 1}, {6, 0, 0, 0, 0}, {3, 0.25, 0.5, 0.25, 0.75}, {0, 0, 0, 1, 0}});
   CHECK(rows_of(data.Y) == Rows{{0, 1}, {1, 0}, {0, 0}, {0, 0}});
 }
 
@@ -106,7 +105,7 @@ TEST_CASE("the value that most rows have gets no feature, so sparse data stays s
 TEST_CASE("a column may be numeric in one file and nominal in another") {
   const Schema nominal = infer_schema(one_input("{7,0,3}", {"7", "0", "3", "3"}), LastColumns{1});
   CHECK(rows_of(encode_features(one_input("real", {"3.0", "0", "1"}), nominal)) ==
-        Rows{{0, 0, 1}, {0, 1, 0}, {0.25, 0.25, 0.5}});
+        Rows{{0, 0, 1}, {0, 1, 0}, {0, 0, 0}});
 
   const Schema numeric = infer_schema(one_input("real", {"1"}), LastColumns{1});
   CHECK(rows_of(encode_features(one_input("{7,3,big}", {"3", "7"}), numeric)) == Rows{{3}, {7}});
@@ -229,7 +228,7 @@ TEST_CASE("rows in memory are read by name, as a later file is") {
                                                                        {std::nullopt, "?", 7, NAN},
                                                                        {0, "pink", 7, -1}});
   const Matrix<double> expected{
-      {2.5, 0, 0, 1, 1}, {4, 1, 0, 0, 0}, {3, 0.25, 0.5, 0.25, 0.75}, {-1, 0.25, 0.5, 0.25, 0}};
+      {2.5, 0, 0, 1, 1}, {4, 1, 0, 0, 0}, {3, 0.25, 0.5, 0.25, 0.75}, {-1, 0, 0, 0, 0}};
   CHECK(encode_features(table, fruit().schema).to_dense() == expected);
 }
 

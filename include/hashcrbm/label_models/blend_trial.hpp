@@ -103,7 +103,7 @@ class BlendTrial {
         }
         ++i;
       }
-      std::vector<Prior> priors(models.size(), {1 / static_cast<double>(terms.size()), 1, true});
+      std::vector<Prior> priors(models.size(), {1 / static_cast<double>(terms.size()), 4, true});
       priors.push_back({0, 5});
       std::vector<double> weights = means_of(priors);
       const Mode mode = regression.fit(priors, weights);

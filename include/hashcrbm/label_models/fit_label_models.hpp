@@ -39,7 +39,7 @@ class LabelModelsFit {
     share_ = share_of_a_fit / static_cast<double>(2 * models.size());
     std::vector<Candidate> sketched;
     for (const Pointer& model : models) {
-      progress_->stage(share_);
+      next_stage();
       Candidate candidate{model, model->tune(folds_)};
       progress_->step(1);
       if (candidate.tuned.sketch && !kept_.empty() && trial_.folds() > 0) {
@@ -63,6 +63,8 @@ class LabelModelsFit {
       }
       sketched.erase(best);
     }
+    progress_->stage(share_ * static_cast<double>(2 * models.size() - stages_));
+    progress_->step(1);
     put_best_model_first();
     return finish();
   }
@@ -85,6 +87,11 @@ class LabelModelsFit {
     typename Trial::Scores scores;
   };
 
+  void next_stage() {
+    progress_->stage(share_);
+    ++stages_;
+  }
+
   static std::vector<const typename Trial::Scores*> scores_of(std::span<const Kept> models) {
     std::vector<const typename Trial::Scores*> scores(models.size());
     std::transform(models.begin(), models.end(), scores.begin(),
@@ -100,7 +107,7 @@ class LabelModelsFit {
 
   /// Unless it `is_needed`, it is kept only if it does add to the others.
   void fit(Candidate candidate, bool is_needed) {
-    progress_->stage(share_);
+    next_stage();
     Kept model{candidate.tuned.fit(), candidate.tuned.trials(), {}};
     require(model.folds.size() == folds_.size(), "a label model's fit() must give ", folds_.size(),
             " models, not ", model.folds.size());
@@ -126,7 +133,11 @@ class LabelModelsFit {
   /// The calibration reads most from the first model, so that place goes to the one that is best
   /// alone, of the library's that list all the labels. If that displaces the first, it too must now
   /// add to the others.
+  /// Where there is text the first stays, since only the linear tree reads all of it well.
   void put_best_model_first() {
+    if (std::ranges::any_of(folds_.back().blocks, &Block::is_bag)) {
+      return;
+    }
     std::pair<double, std::size_t> best{HUGE_VAL, 0};
     for (std::size_t i = 0; i < kept_.size() && kept_.size() > 1; ++i) {
       if (!kept_[i].folds.front()->is_given && Trial::lists_all(kept_[i].scores)) {
@@ -163,7 +174,8 @@ class LabelModelsFit {
 
   std::span<const LabelledRows<Scalar>> folds_;
   ProgressTracker* progress_;
-  double share_ = 0;  // Of each stage.
+  double share_ = 0;  // Of each stage: a model has one to tune, and perhaps one to fit.
+  std::size_t stages_ = 0;
   Trial trial_;
   std::vector<double> losses_;  // Of the models that are kept so far.
   std::vector<Kept> kept_;

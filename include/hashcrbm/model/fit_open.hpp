@@ -48,6 +48,7 @@ class OpenFit {
                        .run(label_models_to_try<Scalar>(folds, fit_.options, fit_.parts));
         },
         [&] { store(X); });
+    find_new_categories(folds);
     report.trials = std::move(fitted.trials);
     report.label_models = std::move(fitted.gains);
     report.folds = std::max<std::size_t>(split_.folds.size(), 1);
@@ -165,6 +166,15 @@ class OpenFit {
         (options.retriever == Retrieval::both || options.retriever == Retrieval::hash)) {
       open_->nearest.emplace(data.X, groups.distinct_rows(), data.set_of_row, retrieval(),
                              fit_.retriever(), parts.has_hasher, workers);
+    }
+  }
+
+  void find_new_categories(std::span<const LabelledRows<Scalar>> folds) {
+    constexpr std::size_t labels_to_find_codes = 64;
+    if (!BinningFit<Scalar>::is_all_text(fit_.data.blocks)) {
+      const std::vector<Id> labels = commonest_labels(folds.back(), labels_to_find_codes);
+      open_->new_categories.columns =
+          BinningFit<Scalar>(folds.back(), folds.front(), labels).columns_without_rare_values();
     }
   }
 

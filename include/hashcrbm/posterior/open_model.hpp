@@ -3,6 +3,7 @@
 #include <cmath>
 #include <hashcrbm/label_models/label_models.hpp>
 #include <hashcrbm/posterior/calibration/calibration.hpp>
+#include <hashcrbm/posterior/calibration/new_categories.hpp>
 #include <hashcrbm/posterior/sets/repeated_inputs.hpp>
 #include <hashcrbm/posterior/sets/set_model.hpp>
 #include <hashcrbm/store/set_index.hpp>
@@ -24,6 +25,7 @@ struct OpenModel {
   LabelModels<Scalar> label_models;
   std::optional<NearestRows<Scalar>> nearest;
   Calibration<Scalar> calibration;
+  NewCategories<Scalar> new_categories;
   double tail_factor = 0;  ///< Times its frequency, the rate of a label that is off the shortlist.
   std::vector<Id> counts;  ///< Of each label set, among the rows that have no unknown label.
   SetModel<Scalar> set_model;
@@ -89,7 +91,7 @@ struct OpenModel {
                                            std::size_t sets) const {
     return retrieval <= Retrieval::both && tail_factor > 0 && tail_factor < 1e9 && pull >= 0 &&
            pull <= 1 && shortlist_length > 0 && label_models.accepts(features, labels) &&
-           (!nearest || nearest->accepts(features, sets)) &&
+           new_categories.accepts(features) && (!nearest || nearest->accepts(features, sets)) &&
            (!given_retriever || given_retriever->accepts(features, sets)) &&
            calibration.is_consistent(label_models.fitted.size()) && counts.size() == sets &&
            repeated.sets.all_below(sets);
@@ -115,6 +117,7 @@ struct OpenModel {
     section("nearest_rows", self.nearest);
     section("calibration", self.calibration);
     section("calibration_of_others", self.calibration.others);
+    section("new_categories", self.new_categories);
     section("tail_factor", self.tail_factor);
     section("set_counts", self.counts);
     section("set_model", self.set_model);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <hashcrbm/core/quantile.hpp>
 #include <hashcrbm/posterior/open_model.hpp>
 #include <hashcrbm/posterior/posterior.hpp>
 #include <hashcrbm/posterior/sets/marginal_pull.hpp>
@@ -133,11 +134,40 @@ class OpenPosterior {
   }
 
  private:
-  void take_steps(FeatureRow<double> x, FeatureRow<Scalar> u) {
+  /// Step 1 for an input. Returns its neighbours.
+  std::span<const Neighbour> calibrate(FeatureRow<Scalar> u) {
     const auto neighbours = model_->neighbours(u, {}, near_);
     calibrate(model_->label_models.score(u, model_->shortlist_length, model_->base.rates.size(),
                                          listing_),
               neighbours, model_->log_frequencies);
+    return neighbours;
+  }
+
+  /// The same for one with a new category: the mean over `count` stand-ins. See `NewCategories`.
+  std::span<const Neighbour> calibrate_stand_ins(FeatureRow<Scalar> u, std::size_t count) {
+    Slots labels;
+    std::vector<double> sums;
+    for (std::size_t number = 0; number < count; ++number) {
+      calibrate(NewCategories<Scalar>::stand_in(u, number, count, new_values_));
+      for (const Id label : q_.labels()) {
+        const Id slot = labels.insert(label);
+        sums.resize(labels.ids().size());
+        sums[slot] += 1 / (1 + std::exp(-double{q_.log_odds(label)}));
+      }
+    }
+    const std::vector<Id> order = largest_first(sums);
+    q_.list(order.size(), [&](std::size_t rank) {
+      const double sum = sums[order[rank]];
+      return std::pair(labels.ids()[order[rank]],
+                       static_cast<Scalar>(std::log(sum / (static_cast<double>(count) - sum))));
+    });
+    votes_.count({}, *sets_);  // The rows near it have other categories, whose sets say nothing.
+    return model_->neighbours(u, {}, near_);
+  }
+
+  void take_steps(FeatureRow<double> x, FeatureRow<Scalar> u) {
+    const std::size_t stand_ins = model_->new_categories.find(u, new_values_);
+    const auto neighbours = stand_ins > 0 ? calibrate_stand_ins(u, stand_ins) : calibrate(u);
     found_.clear();
     if (model_->given_retriever) {
       model_->given_retriever->retrieve(u, found_);
@@ -187,6 +217,7 @@ class OpenPosterior {
   const LabelSets* sets_;
   typename LabelModels<Scalar>::Scratch listing_;
   typename NearestRows<Scalar>::Scratch near_;
+  typename NewCategories<Scalar>::Scratch new_values_;
   BallVotes<Scalar> votes_;
   typename Calibration<Scalar>::Terms terms_;
   IndependentLabels<Scalar> q_;

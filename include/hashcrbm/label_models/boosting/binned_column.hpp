@@ -6,6 +6,9 @@
 #include <hashcrbm/core/archive.hpp>
 #include <hashcrbm/core/blocks.hpp>
 #include <hashcrbm/core/features.hpp>
+#include <limits>
+#include <span>
+#include <utility>
 #include <vector>
 
 namespace hashcrbm::detail {
@@ -36,7 +39,6 @@ struct BinnedColumn {
   Id mark = Block::none;           ///< The feature that is on where the value is missing.
   float size = 0;                  ///< Of a category's feature that is on.
   std::vector<float> values = {};  ///< Ascending.
-  bool knows_other = true;         ///< Whether enough training rows had the bin `other`.
 
   [[nodiscard]] std::size_t bins() const { return values.size() + 2; }
 
@@ -70,10 +72,8 @@ struct BinnedColumn {
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.kind, self.first, self.count, self.mark, self.size, self.values, self.knows_other);
-    archive.require(self.kind <= Kind::category && self.values.size() <= max_values &&
-                        (self.knows_other || !self.values.empty()),
-                    "a column's bins are out of range");
+    archive(self.kind, self.first, self.count, self.mark, self.size, self.values);
+    archive.require(self.kind <= Kind::category, "a column is of an unknown kind");
   }
 
  private:

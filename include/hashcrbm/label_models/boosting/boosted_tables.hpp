@@ -33,8 +33,7 @@ class BoostedTables {
     /// A few bold rounds. Where the inputs are only texts, in which rules are rare, one group of
     /// labels is enough to tell.
     [[nodiscard]] std::vector<BoostedTables> sketch(std::size_t folds) const {
-      const std::span<const Block> blocks = folds_.back().blocks;
-      const bool is_text = !blocks.empty() && blocks.front().is_bag();
+      const bool is_text = detail::BinningFit<Scalar>::is_all_text(folds_.back().blocks);
       return hold(
           boosting_.run(folds_.first(folds),
                         first_labels(is_text ? detail::LabelLanes::size : max_sketched_labels),

@@ -35,18 +35,35 @@ class BinningFit {
     }
   }
 
+  /// Whether there are only texts or other bags. The numbers that follow those are their lengths.
+  static bool is_all_text(std::span<const Block> blocks) {
+    return !blocks.empty() && blocks.front().is_bag() &&
+           std::none_of(blocks.begin(), blocks.end(), [](const Block& block) {
+             return block.kind == BlockKind::categories && block.marks == Block::none &&
+                    block.count > 1;
+           });
+  }
+
   [[nodiscard]] std::vector<BinnedColumn> run() const {
-    const std::vector<BinnedColumn> sources = find_sources();
-    std::vector<std::vector<BinnedColumn>> binned(sources.size());
-    const Matrix<float> values = sample(sources);
-    all_->workers->for_each(sources.size(), [&](std::size_t i) {
-      binned[i] = bin(sources[i], tally(sources[i], row_span(values, static_cast<Index>(i))));
+    return map_sources(max_bag_features, [&](const BinnedColumn& source, const Tally& found) {
+      return bin(source, found);
     });
-    std::vector<BinnedColumn> columns;
-    for (const std::vector<BinnedColumn>& some : binned) {
-      columns.insert(columns.end(), some.begin(), some.end());
-    }
-    return columns;
+  }
+
+  /// The columns of categories or codes in which a held-out row hardly ever has a new value, each
+  /// with all of its values.
+  [[nodiscard]] std::vector<BinnedColumn> columns_without_rare_values() const {
+    return map_sources(0, [&](BinnedColumn source, const Tally& found) {
+      const bool has_rare =
+          std::count(found.counts.begin(), found.counts.end(), 1) >= few_rare_values;
+      if (has_rare || found.values.empty() ||
+          (source.kind == Kind::number && !is_code(source, found))) {
+        return std::vector<BinnedColumn>();
+      }
+      source.kind = source.kind == Kind::number ? Kind::code : source.kind;
+      source.values = found.values;
+      return std::vector{source};
+    });
   }
 
  private:
@@ -61,7 +78,7 @@ class BinningFit {
   static constexpr double min_rows_in_category = 3;
   /// More values than a column has bins for are spread over up to this many columns.
   static constexpr std::size_t max_columns_of_category = 16;
-  static constexpr double min_rows_to_know_other = 30;
+  static constexpr std::ptrdiff_t few_rare_values = 30;
   /// In standard errors. See `is_code`.
   static constexpr double min_evidence_for_code = 3.5;
 
@@ -72,8 +89,23 @@ class BinningFit {
     double total = 0;
   };
 
+  /// Joins the columns that `make(source, tally)` gives for each source.
+  [[nodiscard]] std::vector<BinnedColumn> map_sources(std::size_t bag_features, auto make) const {
+    const std::vector<BinnedColumn> sources = find_sources(bag_features);
+    const Matrix<float> values = sample(sources);
+    std::vector<std::vector<BinnedColumn>> made(sources.size());
+    all_->workers->for_each(sources.size(), [&](std::size_t i) {
+      made[i] = make(sources[i], tally(sources[i], row_span(values, static_cast<Index>(i))));
+    });
+    std::vector<BinnedColumn> columns;
+    for (const std::vector<BinnedColumn>& some : made) {
+      columns.insert(columns.end(), some.begin(), some.end());
+    }
+    return columns;
+  }
+
   /// The columns, with no bins yet.
-  [[nodiscard]] std::vector<BinnedColumn> find_sources() const {
+  [[nodiscard]] std::vector<BinnedColumn> find_sources(std::size_t bag_features) const {
     const Block whole{BlockKind::numbers, 0, static_cast<Id>(all_->X.cols())};
     const Block as_bag{BlockKind::weights, 0, whole.count};
     std::vector<BinnedColumn> sources;
@@ -100,7 +132,7 @@ class BinningFit {
         }
       }
     }
-    for (const Id feature : largest_positions(in_bags, max_bag_features)) {
+    for (const Id feature : largest_positions(in_bags, bag_features)) {
       if (in_bags[feature] > 0) {
         sources.push_back({.first = feature});
       }
@@ -193,14 +225,11 @@ class BinningFit {
         std::min(commonest.size(), max_columns_of_category * BinnedColumn::max_values));
     for (std::size_t first = 0; first < commonest.size(); first += BinnedColumn::max_values) {
       BinnedColumn& column = columns.emplace_back(source);
-      double others = found.total;
       for (std::size_t i = first; i < std::min(commonest.size(), first + BinnedColumn::max_values);
            ++i) {
         column.values.push_back(found.values[commonest[i]]);
-        others -= found.counts[commonest[i]];
       }
       std::sort(column.values.begin(), column.values.end());
-      column.knows_other = others >= min_rows_to_know_other;
     }
   }
 

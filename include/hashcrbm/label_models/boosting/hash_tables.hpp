@@ -133,7 +133,7 @@ class HashTables {
     return labels == labels_ && labels <= LabelLanes::size && size() < max_tables &&
            steps_.size() == buckets * labels_ + LabelLanes::size &&
            std::isfinite((start_ * start_).sum()) &&
-           std::ranges::all_of(questions_.joined(), is_known);
+           std::all_of(questions_.joined().begin(), questions_.joined().end(), is_known);
   }
 
   static void fields(auto& self, Archive auto& archive) {

@@ -36,7 +36,7 @@ inline double with_soft_tails(double x, double limit) {
   return excess <= 0 ? x : std::copysign(limit + std::log1p(excess), x);
 }
 
-/// The least and the greatest standardised value of a column in training.
+/// The least and the greatest scaled value that training had in a column, or in a sparse block.
 struct TrainingRange {
   double low = 0;
   double high = 0;
@@ -44,7 +44,7 @@ struct TrainingRange {
   /// x within the range. Beyond it, values stay in order but never pass a margin. Every label has
   /// some weight on every column by chance, which an unbounded value would multiply.
   [[nodiscard]] double bounded(double x) const {
-    constexpr double margin = 0.25;
+    constexpr double margin = 0.02;
     const double within = std::clamp(x, low, high);
     return x == within ? x : within + margin * std::tanh((x - within) / margin);
   }

@@ -131,6 +131,7 @@ class FeatureScaler {
     section("scaler_columns", columns);
     section("scaler_blocks", self.sparse_);
     section("scaler_ranges", self.ranges_);
+    section("scaler_block_ranges", self.block_ranges_);
   }
 
   /// A file with no section of blocks has at most one, which this section and the next describe.
@@ -163,6 +164,7 @@ class FeatureScaler {
         sources.size() == scales_.size() && first <= sources.size() &&
         ascends(sources.first(first)) && inputs_ <= INT32_MAX &&
         (clips_ || knots_.size() == centred_) && (ranges_.empty() || ranges_.size() == centred_) &&
+        (block_ranges_.empty() || block_ranges_.size() == sparse_.size()) &&
         std::all_of(sources.begin(), sources.end(), [&](Id column) { return column < inputs_; });
     for (const auto [kind, end, length, constant_square, marks] : sparse_) {
       valid = valid && kind <= BlockKind::weights && end > first && end <= sources.size() &&
@@ -264,10 +266,11 @@ class FeatureScaler {
         {.kind = block.kind, .end = static_cast<Id>(scales_.size()), .marks = block.marks});
   }
 
-  /// Sets each bag's length, and its constant to a tenth of its mean square.
+  /// Sets each bag's length and range, and its constant to a tenth of its mean square.
   void measure_bags(const FeatureView& X) {
     std::vector<double> entries(sparse_.size());
     std::vector<double> rows_with(sparse_.size());
+    std::vector<TrainingRange> ranges(sparse_.size());
     FeatureView::Scratch input;
     Scratch scratch;
     for (Index row = 0, rows = bags() > 0 ? X.rows() : 0; row < rows; ++row) {
@@ -275,12 +278,16 @@ class FeatureScaler {
         sparse_[i].constant_square += square / 10 / static_cast<double>(rows);
         entries[i] += static_cast<double>(found.size());
         rows_with[i] += found.empty() ? 0 : 1;
+        for (const auto& [target, value] : found) {
+          ranges[i] = {std::min(ranges[i].low, value), std::max(ranges[i].high, value)};
+        }
       });
     }
     for (std::size_t i = 0; i < sparse_.size(); ++i) {
       sparse_[i].length =
           std::min(row_length, largest_entry * std::sqrt((entries[i] + 1) / (rows_with[i] + 1)));
     }
+    block_ranges_ = std::move(ranges);
   }
 
   [[nodiscard]] double centred_value(Id target, double x) const {
@@ -345,6 +352,9 @@ class FeatureScaler {
       for (; end < entries.size() && entries[end].first < sparse_[i].end; ++end) {
         auto& [target, value] = entries[end];
         value = sparse_value(sparse_[i].kind, target, value);
+        if (!block_ranges_.empty() && sparse_[i].is_bag()) {
+          value = block_ranges_[i].bounded(value);
+        }
         square += value * value;
       }
       visit(i, std::span(entries).subspan(first, end - first), square);
@@ -379,8 +389,9 @@ class FeatureScaler {
   std::vector<ColumnScale> scales_;    // By output column.
   Id centred_ = 0;                     // How many output columns are numbers.
   Lists<Knot> knots_;                  // Of each of those.
-  std::vector<TrainingRange> ranges_;  // The same. Format version 2 has none.
+  std::vector<TrainingRange> ranges_;  // The same. Release 0.2.0 saved none.
   std::vector<ScaledBlock> sparse_;
+  std::vector<TrainingRange> block_ranges_;  // Of those. Release 0.2.0 saved none.
 };
 
 }  // namespace hashcrbm::detail
