@@ -51,7 +51,7 @@ std::string settings_cell(const FitReport& report, const std::string& label_mode
   for (const TrialReport& trial : report.trials) {
     if (trial.label_model == label_model && trial.weight > 0 &&
         trial.setting.inputs != Inputs::tables) {
-      text += concatenate(text.empty() ? "" : ", ", decimal(trial.setting.weight_decay, 2),
+      text += concatenate(text.empty() ? "" : ", ", decimal(trial.setting.weight_decay, 3),
                           trial.setting.selects_inputs ? " with selection" : "");
     }
   }
@@ -60,10 +60,12 @@ std::string settings_cell(const FitReport& report, const std::string& label_mode
 
 /// What each label model added to those above it, and what became of the RBM.
 std::string open_choices(const FitReport& report) {
-  std::vector<TextRow> rows{{"Label model", "Lowers the loss by", "Kept", "Weight decay"}};
+  std::vector<TextRow> rows{
+      {"Label model", "Lowers the remaining loss by", "Kept", "Weight decay"}};
   for (const auto& [name, gain, is_kept] : report.label_models) {
-    rows.push_back(
-        {name, percent(std::max(gain, 0.0)), is_kept ? "yes" : "no", settings_cell(report, name)});
+    const char* const if_not_kept = rows.size() == 1 ? "replaced" : "no";
+    rows.push_back({name, percent(std::max(gain, 0.0)), is_kept ? "yes" : if_not_kept,
+                    settings_cell(report, name)});
   }
   const TrialReport& first = report.trials.front();
   return (rows.size() > 1 ? text_table(rows) : "") +

@@ -225,11 +225,12 @@ TEST_CASE("the packed tables have the lowest held-out loss that boosting met") {
   const HashTables packed = pack_best_tables({&run, 1}, 5).front();
   REQUIRE(packed.accepts(3, 5));
   CHECK_FALSE(packed.accepts(1, 5));
+  std::vector<std::uint8_t> scratch;
   for (std::size_t lane = 0; lane < 5; ++lane) {
     double loss = 0;
     for (std::size_t row = 600; row < 900; ++row) {
       const std::array<Id, 3> of_row{bins[0][row], bins[1][row], bins[2][row]};
-      loss += log_loss(targets[row], lane, packed.log_odds(of_row)[lane]);
+      loss += log_loss(targets[row], lane, packed.log_odds(of_row, scratch)[lane]);
     }
     const auto lowest =
         std::ranges::min(run.losses, {}, [&](const LabelLanes& all) { return all[lane]; });

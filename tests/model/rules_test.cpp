@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <hashcrbm/hashcrbm.hpp>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,44 @@ TEST_CASE("rules on a bare matrix are learned, for few labels and for more than 
   CHECK((model.predict(X_new) - Y_new).cwiseAbs().colwise().sum().maxCoeff() <= 9);
   CHECK(support::round_trip<HashCRBM<float>>(model).predict_proba(X_new) ==
         model.predict_proba(X_new));
+}
+
+TEST_CASE("one rare rule among many commoner linear labels is found, and only it costs tables") {
+  Random random(1);
+  const Matrix<double> weights = random_matrix(4, 100, random);
+  const auto draw = [&](Index rows) {
+    support::Task task{random_matrix(rows, 5, random), {}};
+    task.Y = ((task.X.leftCols(4) * weights + random_matrix(rows, 100, random, 2)).array() > 0)
+                 .cast<int>();
+    task.Y.col(99) = (task.X.col(4).array().abs() < 0.1).cast<int>();
+    return task;
+  };
+  const auto [X, Y] = draw(1000);
+  const auto [X_new, Y_new] = draw(500);
+  HashCRBM<float> model;
+  model.fit(X, Y);
+  CHECK(error_rate(model.predict(X_new).col(99), Y_new.col(99)) < 0.01);
+  HashCRBM<float> all_tables({.inputs = Inputs::tables});
+  all_tables.fit(X, Y);
+  const auto bytes = [](const HashCRBM<float>& fitted) {
+    std::ostringstream file;
+    save(fitted, file);
+    return file.str().size();
+  };
+  CHECK(3 * bytes(model) < bytes(all_tables));
+}
+
+TEST_CASE("in a table of mostly zeros, no column moves a rule on another") {
+  Random random(1);
+  const auto band = [](const Matrix<double>& X) {
+    return LabelMatrix((X.col(0).array() > 0.5 && X.col(0).array() < 1.2).cast<int>());
+  };
+  const Matrix<double> X = random_matrix(2000, 20, random, 1, 0.15).cwiseAbs();
+  HashCRBM<float> model;
+  model.fit(X, band(X));
+  Matrix<double> X_new = random_matrix(1000, 20, random, 1, 0.15).cwiseAbs();
+  X_new.rightCols(3).setConstant(1e6);
+  CHECK(error_rate(model.predict(X_new), band(X_new)) < 0.01);
 }
 
 TEST_CASE("the tables are the same on any number of threads, and can be cancelled") {
@@ -169,6 +208,17 @@ TEST_CASE(
   });
   CHECK(p.minCoeff() > 0.2F);
   CHECK(p.maxCoeff() < 0.6F);
+}
+
+TEST_CASE("a third value in a column of two gets the mean of those two") {
+  Random random(1);
+  const auto draw = [&]() -> std::vector<Value> {
+    const bool is_first = random.uniform() < 0.6;
+    return {word(is_first ? 1 : 2), random.centred(), bit(is_first)};
+  };
+  const Matrix<float> p = OneLabel(500, draw).probabilities(
+      [&]() -> std::vector<Value> { return {word(3), random.centred(), 0}; });
+  CHECK((p.array() - 0.5F).abs().maxCoeff() < 0.1F);
 }
 
 TEST_CASE("a new store number gets about the rate of stores, within their range or beyond it") {

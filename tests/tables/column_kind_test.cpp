@@ -92,9 +92,12 @@ TEST_CASE("that a value is missing is a feature, if training met it") {
   }
 }
 
-TEST_CASE("an unseen category is missing, not the commonest, and is reported") {
+TEST_CASE("an unseen category has no feature on, or is missing if that would be the commonest") {
   const Strings training{"US", "US", "US", "DE"};
-  CHECK(encoded(training, {"US", "de", "Japan", ""}) == Rows{{0}, {1}, {0.25}, {0.25}});
+  CHECK(encoded(training, {"US", "de", "Japan", ""}) == Rows{{1, 0}, {0, 1}, {0, 0}, {0.75, 0.25}});
+  Strings skewed(15, "US");
+  skewed.emplace_back("DE");
+  CHECK(encoded(skewed, {"US", "de", "Japan", ""}) == Rows{{0}, {1}, {0.0625}, {0.0625}});
   const Schema schema = infer_schema(support::with_column("x", training), LastColumns{1});
   const auto unseen =
       unseen_values(support::with_column("x", {"us", "JP", "", "JP", "FR"}), schema);

@@ -95,10 +95,13 @@ TEST_CASE("a missing number is the training median, zeros included") {
   CHECK_THROWS_WITH(fill({"?"}), contains("no column to learn from"));
 }
 
-TEST_CASE("the value that most rows have gets no feature, so sparse data stays sparse") {
-  const Dataset data = make_dataset(
-      one_input("{none,a,b}", {"none", "a", "none", "b", "none", "?"}), LastColumns{1});
-  CHECK(rows_of(data.X) == Rows{{0, 0, 0}, {1, 0, 0}, {0, 0, 0}, {0, 1, 0}, {0, 0, 0}, {0, 0, 1}});
+TEST_CASE("the value that nearly all rows have gets no feature, so sparse data stays sparse") {
+  Strings values(24, "none");
+  values.insert(values.begin(), {"a", "b", "?"});
+  const Dataset data = make_dataset(one_input("{none,a,b}", values), LastColumns{1});
+  Rows expected(24, {0, 0, 0});
+  expected.insert(expected.begin(), {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}});
+  CHECK(rows_of(data.X) == expected);
   CHECK_FALSE(data.X.is_dense());
 }
 
@@ -254,9 +257,9 @@ TEST_CASE("a word in another case is the same word, unless training told the two
     return make_table({"key", "y"}, rows);
   };
   const Schema keys = infer_schema(words({"minor", "minor", "major"}), LastColumns{1});
-  CHECK(rows_of(encode_features(words({"Major", "MINOR"}), keys)) == Rows{{1}, {0}});
+  CHECK(rows_of(encode_features(words({"Major", "MINOR"}), keys)) == Rows{{0, 1}, {1, 0}});
   const Schema chords = infer_schema(words({"A", "A", "a"}), LastColumns{1});
-  CHECK(rows_of(encode_features(words({"A", "a"}), chords)) == Rows{{0}, {1}});
+  CHECK(rows_of(encode_features(words({"A", "a"}), chords)) == Rows{{1, 0}, {0, 1}});
 }
 
 TEST_CASE("rows in memory can be trained on, with a column of tags") {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <hashcrbm/core/types.hpp>
+#include <span>
 
 namespace hashcrbm {
 
@@ -29,4 +31,15 @@ struct Block {
   bool operator==(const Block&) const = default;
 };
 
+namespace detail {
+
+/// Whether scaled features are only texts or other bags, with their lengths and missing marks.
+inline bool is_all_text(std::span<const Block> blocks) {
+  return !blocks.empty() && blocks.front().is_bag() &&
+         std::none_of(blocks.begin(), blocks.end(), [](const Block& block) {
+           return block.kind == BlockKind::categories && block.count > 1;
+         });
+}
+
+}  // namespace detail
 }  // namespace hashcrbm

@@ -24,6 +24,7 @@ class AnyLabelModel {
     std::function<std::vector<Pointer>()> fit;
     std::function<std::vector<TrialReport>()> trials = [] { return std::vector<TrialReport>(); };
     std::function<std::vector<Pointer>(std::size_t)> sketch = nullptr;
+    std::function<void(Ids)> narrow = [](Ids /*labels*/) {};
   };
 
   /// One of a user's, which `part` counts from 1.
@@ -70,6 +71,9 @@ class AnyLabelModel<Scalar>::Holder final : public AnyLabelModel<Scalar> {
                 [tuned] { return std::vector<TrialReport>(tuned->trials()); }};
       if constexpr (requires { tuned->sketch(folds.size()); }) {
         any.sketch = [this, tuned](std::size_t count) { return hold(tuned->sketch(count)); };
+      }
+      if constexpr (requires { tuned->narrow(Ids()); }) {
+        any.narrow = [tuned](Ids labels) { tuned->narrow(labels); };
       }
       return any;
     } else {

@@ -13,8 +13,8 @@
 namespace hashcrbm::detail {
 
 /// Measures what a label model adds to others. On a sample of the held-out rows and of the labels,
-/// it fits a logistic regression to their scores, with the model and without. That is the
-/// calibration in small.
+/// it fits a logistic regression to their scores, with the model and without. That is a quick
+/// stand-in for the calibration.
 template <Real Scalar>
 class BlendTrial {
  public:
@@ -29,14 +29,17 @@ class BlendTrial {
   };
 
   struct Gain {
-    double share = 0;       ///< Of the loss before, over the labels that the model lists.
-    bool is_clear = false;  ///< Whether it is more than chance, and worth the model's time.
+    double share = 0;             ///< Of the loss before, over the labels that the model lists.
+    bool is_clear = false;        ///< Whether it is more than chance, and worth the model's time.
+    std::vector<Id> labels = {};  ///< Those that gain, the commonest first.
   };
 
   /// The folds are as `TunedLabelModel` has them, and must outlive it.
   explicit BlendTrial(Folds folds)
-      : folds_(folds), labels_(commonest_labels(folds.back(), max_labels)) {
-    const std::size_t most_rows = std::min(max_rows, max_examples / (labels_.size() + 1));
+      : folds_(folds),
+        budget_(is_all_text(folds.back().blocks) ? budget_for_text : usual_budget),
+        labels_(commonest_labels(folds.back(), budget_.labels)) {
+    const std::size_t most_rows = std::min(max_rows, budget_.examples / (labels_.size() + 1));
     for (Id fold = 0; fold < std::min(folds.size(), max_folds) && rows_.size() < enough_rows;
          ++fold) {
       for (std::size_t i = 0; i < folds[fold].held_out.size() && rows_.size() < most_rows; ++i) {
@@ -50,9 +53,9 @@ class BlendTrial {
   /// How many of the folds the sample is from.
   [[nodiscard]] std::size_t folds() const { return rows_.empty() ? 0 : rows_.back().fold + 1; }
 
-  /// Whether a model lists every label that training has, as far as the sample can tell.
+  /// Whether a model lists every label that training has, for every row.
   static bool lists_all(const Scores& scores) {
-    return scores.lists.size() < max_labels &&
+    return scores.lists.size() < shortest_list &&
            std::count(scores.lists.begin(), scores.lists.end(), false) == 0;
   }
 
@@ -65,8 +68,9 @@ class BlendTrial {
     typename LabelModels<Scalar>::Scratch scratch;
     for (Index i = 0; const auto [fold, row, weight] : rows_) {
       one.fitted.assign(1, models[fold]);
-      const auto listed =
-          one.score(all.X.row(row), max_labels, to_size(all.Y.cols()), scratch).labels;
+      const auto listed = one.score(all.X.row(row), std::max(shortest_list, labels_.size()),
+                                    to_size(all.Y.cols()), scratch)
+                              .labels;
       Scalar lowest = listed.empty() ? 0 : listed[0].score;
       for (const LabelScore<Scalar>& entry : listed) {
         lowest = std::min(lowest, entry.score);
@@ -114,25 +118,38 @@ class BlendTrial {
 
   /// What the model with these `scores` gains, from the losses `before` it and `after`.
   [[nodiscard]] Gain gain(const Scores& scores, std::span<const double> before,
-                          std::span<const double> after) {
+                          std::span<const double> after) const {
+    Gain found;
     double total = 0;
     double fall = 0;
-    bool helps_a_label = false;
-    const double by_chance = min_gain_in_nats + std::log1p(static_cast<double>(before.size()));
+    // Among many labels, more gain by chance.
+    const double by_chance = std::log1p(static_cast<double>(before.size()));
     for (std::size_t i = 0; i < before.size(); ++i) {
+      const double of_label = scores.lists[i] ? before[i] - after[i] : 0;
       total += scores.lists[i] ? before[i] : 0;
-      fall += scores.lists[i] ? before[i] - after[i] : 0;
-      helps_a_label |=
-          before[i] - after[i] > by_chance + (usual_share_of_a_label + 3 * min_share_) * before[i];
+      fall += of_label;
+      found.is_clear |= of_label > min_gain_in_nats + by_chance +
+                                       (usual_share_of_a_label + 3 * min_share_) * before[i];
+      if (of_label > by_chance / 2 + usual_share * before[i]) {
+        found.labels.push_back(labels_[i]);
+      }
     }
-    return {total > 0 ? fall / total : 0,
-            helps_a_label || fall > min_gain_in_nats + min_share_ * total};
+    found.share = total > 0 ? fall / total : 0;
+    found.is_clear |= fall > min_gain_in_nats + min_share_ * total;
+    return found;
   }
 
  private:
-  static constexpr std::size_t max_labels = 64;
+  struct Budget {
+    std::size_t labels = 0;
+    std::size_t examples = 0;  ///< Labels times rows.
+  };
+
+  /// A rule for one rare label should show. In text those are rare, and the fit is quick.
+  static constexpr Budget usual_budget{1024, 1'000'000};
+  static constexpr Budget budget_for_text{64, 100'000};
+  static constexpr std::size_t shortest_list = 64;
   static constexpr std::size_t max_rows = 20'000;
-  static constexpr std::size_t max_examples = 100'000;
   /// Small data gives further folds, until the sample has this many rows.
   static constexpr std::size_t enough_rows = 1000;
   static constexpr std::size_t max_folds = 3;
@@ -142,7 +159,8 @@ class BlendTrial {
   static constexpr double usual_share = 0.004;
   static constexpr double usual_share_of_a_label = 0.05;
   /// On text the linear tree is so quick that any other model multiplies the time of a fit, and the
-  /// more so the more labels there are. So there each of up to 256 labels asks for this much more.
+  /// more so the more labels there are. So there the share rises by this much for each of the first
+  /// 256 labels.
   static constexpr double share_for_a_label_of_text = 0.0006;
 
   struct Row {
@@ -171,6 +189,7 @@ class BlendTrial {
   }
 
   Folds folds_;
+  Budget budget_;
   double min_share_ = usual_share;
   std::vector<Id> labels_;
   std::vector<Row> rows_;

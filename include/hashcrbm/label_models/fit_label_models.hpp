@@ -46,7 +46,7 @@ class LabelModelsFit {
         candidate.scores = trial_.score(candidate.tuned.sketch(trial_.folds()));
         sketched.push_back(std::move(candidate));
       } else {
-        fit(std::move(candidate), true);
+        fit(candidate, true);
       }
     }
     while (!sketched.empty()) {
@@ -57,7 +57,8 @@ class LabelModelsFit {
         return std::pair(a.gain.is_clear, a.gain.share) < std::pair(b.gain.is_clear, b.gain.share);
       });
       if (best->gain.is_clear) {
-        fit(std::move(*best), false);
+        best->tuned.narrow(best->gain.labels);
+        fit(*best, false);
       } else {
         fitted_.gains.push_back({best->model->name, best->gain.share, false});
       }
@@ -106,7 +107,7 @@ class LabelModelsFit {
   }
 
   /// Unless it `is_needed`, it is kept only if it does add to the others.
-  void fit(Candidate candidate, bool is_needed) {
+  void fit(const Candidate& candidate, bool is_needed) {
     next_stage();
     Kept model{candidate.tuned.fit(), candidate.tuned.trials(), {}};
     require(model.folds.size() == folds_.size(), "a label model's fit() must give ", folds_.size(),

@@ -59,6 +59,7 @@ struct Shortlist {
   Buffer<Scalar> numbers = {};
   std::vector<Id> ids = {};
   std::vector<std::uint64_t> ranks = {};
+  std::vector<std::uint8_t> bytes = {};
 };
 
 /// Scores the labels of an input one by one. `HashCRBM` calibrates the scores on held-out rows, and
@@ -83,6 +84,7 @@ concept LabelModel = Real<Scalar> && std::semiregular<M> &&
 ///
 /// The result may also have `sketch(count)`, which gives a rough and quick model for each of the
 /// first `count` folds. If those add nothing to the other label models, `fit()` is never called.
+/// Otherwise `narrow(labels)`, if it has that, is first told which labels gained.
 template <class M, class Scalar>
 concept TunedLabelModel =
     LabelModel<M, Scalar> && requires(const M& model, std::span<const LabelledRows<Scalar>> folds) {
@@ -110,7 +112,7 @@ std::vector<Id> commonest_labels(const LabelledRows<Scalar>& data, std::size_t c
 /// Keeps the `count` labels of highest `merit(entry)`, in order. A tie keeps its order.
 template <Real Scalar>
 void keep_best(Shortlist<Scalar>& shortlist, std::size_t count, auto merit) {
-  auto& [length, labels, others, numbers, ids, ranks] = shortlist;
+  auto& [length, labels, others, numbers, ids, ranks, bytes] = shortlist;
   ranks.resize(labels.size());
   for (Id i = 0; i < labels.size(); ++i) {
     ranks[i] = by_score(static_cast<float>(merit(labels[i])), i);

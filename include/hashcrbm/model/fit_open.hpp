@@ -170,11 +170,9 @@ class OpenFit {
   }
 
   void find_new_categories(std::span<const LabelledRows<Scalar>> folds) {
-    constexpr std::size_t labels_to_find_codes = 64;
-    if (!BinningFit<Scalar>::is_all_text(fit_.data.blocks)) {
-      const std::vector<Id> labels = commonest_labels(folds.back(), labels_to_find_codes);
+    if (!is_all_text(fit_.data.blocks)) {
       open_->new_categories.columns =
-          BinningFit<Scalar>(folds.back(), folds.front(), labels).columns_without_rare_values();
+          BinningFit<Scalar>(folds.back(), folds.front()).columns_without_rare_values();
     }
   }
 

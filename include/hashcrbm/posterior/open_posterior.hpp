@@ -23,11 +23,7 @@ class OpenPosterior {
  public:
   /// Both must outlive it.
   OpenPosterior(const OpenModel<Scalar>& model, const LabelSets& sets)
-      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {
-    if (model.pull > 0) {
-      pulled_.emplace(q_);
-    }
-  }
+      : model_(&model), sets_(&sets), q_(model.base, model.base_log_odds) {}
 
   /// All the steps, for the input `x`, which is `u` once scaled. Valid until the next step.
   Posterior<Scalar> infer(FeatureRow<double> x, FeatureRow<Scalar> u) {
@@ -56,6 +52,7 @@ class OpenPosterior {
   /// Step 1: the log-odds b of the listed labels, and so q.
   void calibrate(ListedLabels<Scalar> listed, std::span<const Neighbour> neighbours,
                  std::span<const Scalar> log_frequencies) {
+    strength_ = model_->pull;
     votes_.count(neighbours.first(model_->uses_votes ? neighbours.size() : 0), *sets_);
     model_->calibration.find_terms({listed, votes_, log_frequencies}, terms_);
     q_.list(listed.labels.size(), [&](std::size_t rank) {
@@ -90,9 +87,12 @@ class OpenPosterior {
   void score() {
     is_pulled_ = false;
     double log_z = normalise(0);
-    if (pulled_) {
+    if (strength_ > 0) {
+      if (!pulled_) {
+        pulled_.emplace(model_->base, model_->base_log_odds);
+      }
       start(pull_);
-      pull_.pull(model_->pull);
+      pull_.pull(strength_);
       pulled_->list(q_.labels().size(), [&](std::size_t rank) {
         return std::pair(q_.labels()[rank], pull_.log_odds(rank));
       });
@@ -123,7 +123,7 @@ class OpenPosterior {
 
   [[nodiscard]] const IndependentLabels<Scalar>& independent() const { return q_; }
 
-  /// The labels within a new set, which are those but for the pull.
+  /// The independent labels after the pull, by which a new set spreads its probability.
   [[nodiscard]] IndependentLabels<Scalar>& of_new_set() { return is_pulled_ ? *pulled_ : q_; }
 
   [[nodiscard]] Ids candidates() const { return candidates_; }
@@ -161,6 +161,7 @@ class OpenPosterior {
       return std::pair(labels.ids()[order[rank]],
                        static_cast<Scalar>(std::log(sum / (static_cast<double>(count) - sum))));
     });
+    strength_ = 1;             // The sets were weighed on rows that had no such doubt.
     votes_.count({}, *sets_);  // The rows near it have other categories, whose sets say nothing.
     return model_->neighbours(u, {}, near_);
   }
@@ -222,7 +223,8 @@ class OpenPosterior {
   typename Calibration<Scalar>::Terms terms_;
   IndependentLabels<Scalar> q_;
   MarginalPull<Scalar> pull_;
-  std::optional<IndependentLabels<Scalar>> pulled_;  // Empty if the model has no pull.
+  std::optional<IndependentLabels<Scalar>> pulled_;  // Empty until there is a pull.
+  double strength_ = 0;                              // Of the pull on this row.
   bool is_pulled_ = false;
   typename SetIndex<Scalar>::Ranks ranks_;
   IdSet found_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <hashcrbm/core/archive.hpp>
@@ -36,7 +37,9 @@ struct BinnedColumn {
   Kind kind = Kind::number;
   Id first = 0;  ///< Among the features.
   Id count = 1;
-  Id mark = Block::none;           ///< The feature that is on where the value is missing.
+  Id mark = Block::none;  ///< The feature that is on where the value is missing.
+  /// If the feature is in a bag: the one that holds the factor which gave the bag its length.
+  Id factor = Block::none;
   float size = 0;                  ///< Of a category's feature that is on.
   std::vector<float> values = {};  ///< Ascending.
 
@@ -50,7 +53,8 @@ struct BinnedColumn {
   template <Real Scalar>
   [[nodiscard]] float value(FeatureRow<Scalar> row) const {
     if (kind != Kind::category) {
-      return feature(row, first);
+      const float x = feature(row, first);
+      return factor == Block::none || x == 0 ? x : without_factor(x, feature(row, factor));
     }
     for (std::size_t i = place(row, first); i < row.size() && row.columns[i] < first + count; ++i) {
       if (const auto x = static_cast<float>(row.values[i]); x != 0) {
@@ -72,11 +76,20 @@ struct BinnedColumn {
   }
 
   static void fields(auto& self, Archive auto& archive) {
-    archive(self.kind, self.first, self.count, self.mark, self.size, self.values);
+    archive(self.kind, self.first, self.count, self.mark, self.factor, self.size, self.values);
     archive.require(self.kind <= Kind::category, "a column is of an unknown kind");
   }
 
  private:
+  /// The value before its bag was scaled, which the row's other values cannot move. It is rounded,
+  /// so that equal values are equal again.
+  static float without_factor(float x, float factor) {
+    constexpr std::uint32_t noise_bits = 0xFFF;
+    const float value = factor > 0 ? std::clamp(x / factor, -1e30F, 1e30F) : x;
+    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) + noise_bits / 2) &
+                                ~noise_bits);
+  }
+
   /// How many of the `sorted` are at most x. It has no branch that the data would decide.
   template <class T>
   static std::size_t count_up_to(std::span<const T> sorted, T x) {

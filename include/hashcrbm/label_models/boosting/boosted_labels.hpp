@@ -32,7 +32,7 @@ struct BoostedLabels {
     for (const Group& group : groups) {
       LabelLanes sum;
       for (const HashTables& member : group.members) {
-        sum += member.log_odds(bins);
+        sum += member.log_odds(bins, shortlist.bytes);
       }
       const LabelLanes scores = sum / static_cast<float>(group.members.size());
       for (std::size_t lane = 0; const Id label : group.labels) {

@@ -11,7 +11,7 @@ namespace hashcrbm {
 
 /// A `LabelModel` for labels that follow rules: gradient boosting whose trees are oblivious, and so
 /// are hash tables with learned codes. It reads numbers, categories and missing values as they are.
-/// Up to 256 labels get tables, the commonest if there are more.
+/// Up to 1,024 labels get tables, the commonest if there are more.
 template <Real Scalar>
 class BoostedTables {
  public:
@@ -24,20 +24,31 @@ class BoostedTables {
     explicit Tuned(Folds folds)
         : folds_(folds),
           labels_(detail::commonest_labels(folds.back(), max_labels)),
-          boosting_(folds, first_labels(max_sketched_labels)) {}
+          boosting_(folds) {}
 
     [[nodiscard]] static std::vector<TrialReport> trials() {
       return {{.setting = {.inputs = Inputs::tables}, .weight = 1}};
     }
 
-    /// A few bold rounds. Where the inputs are only texts, in which rules are rare, one group of
-    /// labels is enough to tell.
+    /// A few bold rounds. Rules are rare in text, so the more terms it has, the fewer labels are
+    /// tried.
     [[nodiscard]] std::vector<BoostedTables> sketch(std::size_t folds) const {
-      const bool is_text = detail::BinningFit<Scalar>::is_all_text(folds_.back().blocks);
-      return hold(
-          boosting_.run(folds_.first(folds),
-                        first_labels(is_text ? detail::LabelLanes::size : max_sketched_labels),
-                        {.rate = 0.4F, .max_rounds = 32, .patience = 16}));
+      constexpr std::size_t labels_times_terms = 4096;
+      const LabelledRows<Scalar>& all = folds_.back();
+      const std::size_t count = detail::is_all_text(all.blocks)
+                                    ? std::max(detail::LabelLanes::size,
+                                               labels_times_terms / detail::to_size(all.X.cols()))
+                                    : max_labels;
+      return hold(boosting_.run(folds_.first(folds),
+                                Ids(labels_).first(std::min(count, labels_.size())),
+                                {.rate = 0.4F, .max_rounds = 32, .patience = 16}));
+    }
+
+    /// Tables take time and room for each label, so of many labels only those that gained get any.
+    void narrow(Ids gaining) {
+      if (labels_.size() > few_labels) {
+        labels_.assign(gaining.begin(), gaining.end());
+      }
     }
 
     /// The model of all the rows is the mean of the folds' models. That is more accurate than one
@@ -63,12 +74,8 @@ class BoostedTables {
     }
 
    private:
-    static constexpr std::size_t max_labels = 256;
-    static constexpr std::size_t max_sketched_labels = 64;
-
-    [[nodiscard]] Ids first_labels(std::size_t count) const {
-      return Ids(labels_).first(std::min(count, labels_.size()));
-    }
+    static constexpr std::size_t max_labels = 1024;
+    static constexpr std::size_t few_labels = 3 * detail::LabelLanes::size;
 
     static std::vector<BoostedTables> hold(std::vector<detail::BoostedLabels> boosted) {
       std::vector<BoostedTables> models(boosted.size());

@@ -43,7 +43,7 @@ class Booster {
 
  private:
   static constexpr std::size_t ranks_in_column = 24;
-  /// A round reads half of the columns, but about so many at least, and at most, by chance alone.
+  /// A round draws half of the columns, or on average this many if half is fewer, or more.
   static constexpr double fewest_columns = 4;
   static constexpr double most_columns = 24;
   /// A column's chance rises by this many times its share of the gain so far.

@@ -18,11 +18,10 @@ class BoostingFit {
  public:
   using Folds = std::span<const LabelledRows<Scalar>>;
 
-  /// Bins the rows. The search for numbers that are codes looks at the `labels`. The folds must
-  /// outlive it.
-  BoostingFit(Folds folds, Ids labels)
+  /// Bins the rows. The folds must outlive it.
+  explicit BoostingFit(Folds folds)
       : all_(&folds.back()),
-        columns_(BinningFit<Scalar>(*all_, folds.front(), labels).run()),
+        columns_(BinningFit<Scalar>(*all_, folds.front()).run()),
         bins_(bin_rows(all_->X, columns_, *all_->workers)) {}
 
   /// A model for each of the `folds`, which stops on its held-out rows. Neighbours in `labels`

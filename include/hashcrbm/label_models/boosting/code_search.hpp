@@ -161,6 +161,7 @@ class CodeSearch {
   /// Splits every bucket just above `slot`, and finds the gains of the next question.
   void split(std::size_t column, std::size_t slot) {
     std::fill(gains_.begin(), gains_.end(), LabelLanes());
+    // NOLINTNEXTLINE(modernize-loop-convert): the loop adds buckets
     for (std::size_t i = 0, before = buckets_.size(); i < before; ++i) {
       const std::span<Id> rows = buckets_[i].rows;
       if (rows.size() < min_rows_to_split) {

@@ -13,9 +13,9 @@
 namespace hashcrbm::detail {
 
 struct BoostingPlan {
-  float rate = 0.1F;
+  float rate = 0.125F;
   std::size_t max_rounds = 4000;
-  std::size_t patience = 48;  ///< A label stops when its held-out loss has not fallen for so long.
+  std::size_t patience = 40;  ///< A label stops when its held-out loss has not fallen for so long.
 };
 
 /// The tables of one fold, and how its held-out loss went.
@@ -70,7 +70,7 @@ inline void boost(BoostedRows rows, std::size_t labels, BoostingPlan plan, Rando
 }
 
 /// Packs the tables of each of the `runs`. A label keeps as many as gave it the lowest loss over
-/// all the runs together, which is less of a chance than any one run's lowest.
+/// all the runs together, which depends less on chance than one run's lowest does.
 inline std::vector<HashTables> pack_best_tables(std::span<const BoostingRun> runs,
                                                 std::size_t labels) {
   std::array<std::size_t, LabelLanes::size> kept{};
@@ -100,6 +100,7 @@ inline std::vector<HashTables> pack_best_tables(std::span<const BoostingRun> run
         packed[i].push_back(runs[i].tables[round], static_cast<std::uint8_t>(used));
       }
     }
+    packed[i].index_questions();
   }
   return packed;
 }

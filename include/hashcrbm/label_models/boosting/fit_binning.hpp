@@ -16,13 +16,12 @@ namespace hashcrbm::detail {
 template <Real Scalar>
 class BinningFit {
  public:
-  /// `all` has every training row, and `fold` may hold some out. The search for codes looks at
-  /// `labels`. All must outlive it.
-  BinningFit(const LabelledRows<Scalar>& all, const LabelledRows<Scalar>& fold, Ids labels)
+  /// `all` has every training row, and `fold` may hold some out. Both must outlive it.
+  BinningFit(const LabelledRows<Scalar>& all, const LabelledRows<Scalar>& fold)
       : all_(&all),
         fold_(&fold),
-        labels_(labels),
-        place_of_label_(IdMap::positions_of(labels)),
+        labels_(commonest_labels(all, labels_to_find_codes)),
+        place_of_label_(IdMap::positions_of(labels_)),
         rows_with_(to_size(all.X.cols())),
         lowest_(rows_with_.size(), HUGE_VALF),
         highest_(rows_with_.size(), -HUGE_VALF) {
@@ -35,19 +34,12 @@ class BinningFit {
     }
   }
 
-  /// Whether there are only texts or other bags. The numbers that follow those are their lengths.
-  static bool is_all_text(std::span<const Block> blocks) {
-    return !blocks.empty() && blocks.front().is_bag() &&
-           std::none_of(blocks.begin(), blocks.end(), [](const Block& block) {
-             return block.kind == BlockKind::categories && block.marks == Block::none &&
-                    block.count > 1;
-           });
-  }
-
   [[nodiscard]] std::vector<BinnedColumn> run() const {
-    return map_sources(max_bag_features, [&](const BinnedColumn& source, const Tally& found) {
-      return bin(source, found);
-    });
+    const double features = static_cast<double>(all_->X.cols()) + 1;
+    const double factor = std::max(1.0, std::pow(features_of_a_text / features, 2));
+    return map_sources(
+        static_cast<std::size_t>(factor * fewest_bag_features),
+        [&](const BinnedColumn& source, const Tally& found) { return bin(source, found); });
   }
 
   /// The columns of categories or codes in which a held-out row hardly ever has a new value, each
@@ -70,17 +62,21 @@ class BinningFit {
   using Kind = BinnedColumn::Kind;
 
   static constexpr std::size_t max_sampled_rows = 1U << 15U;
-  static constexpr std::size_t sampled_values = 1U << 20U;  // Wide data has a smaller sample.
-  /// Of the features of texts and other bags, the commonest are read. The rest are the linear
-  /// tree's.
-  static constexpr std::size_t max_bag_features = 64;
+  /// Enough to cut a number. Only one whose values repeat needs more, since it may be a code.
+  static constexpr std::size_t rows_for_cuts = 1U << 12U;
+  static constexpr std::size_t max_sampled_values = 1U << 24U;
+  static constexpr std::size_t labels_to_find_codes = 256;
+  /// Of the features of a text, the commonest are read, and the rest are the linear tree's. The
+  /// fewer features a bag has, the more it is like a sparse table, and the more of them are read.
+  static constexpr double fewest_bag_features = 64;
+  static constexpr double features_of_a_text = 700;
   /// A rarer category gets no bin of its own.
   static constexpr double min_rows_in_category = 3;
   /// More values than a column has bins for are spread over up to this many columns.
   static constexpr std::size_t max_columns_of_category = 16;
   static constexpr std::ptrdiff_t few_rare_values = 30;
   /// In standard errors. See `is_code`.
-  static constexpr double min_evidence_for_code = 3.5;
+  static constexpr double min_evidence_for_code = 3;
 
   /// The distinct values of a column, ascending, and how many rows have each.
   struct Tally {
@@ -95,7 +91,11 @@ class BinningFit {
     const Matrix<float> values = sample(sources);
     std::vector<std::vector<BinnedColumn>> made(sources.size());
     all_->workers->for_each(sources.size(), [&](std::size_t i) {
-      made[i] = make(sources[i], tally(sources[i], row_span(values, static_cast<Index>(i))));
+      const std::span<const float> all = row_span(values, static_cast<Index>(i));
+      const Tally first = tally(sources[i], all.first(std::min(all.size(), rows_for_cuts)));
+      const bool is_enough =
+          all.size() <= rows_for_cuts || 20 * first.values.size() > 19 * rows_for_cuts;
+      made[i] = make(sources[i], is_enough ? first : tally(sources[i], all));
     });
     std::vector<BinnedColumn> columns;
     for (const std::vector<BinnedColumn>& some : made) {
@@ -134,18 +134,31 @@ class BinningFit {
     }
     for (const Id feature : largest_positions(in_bags, bag_features)) {
       if (in_bags[feature] > 0) {
-        sources.push_back({.first = feature});
+        sources.push_back({.first = feature, .factor = factor_of(feature)});
       }
     }
     return sources;
+  }
+
+  /// The last block of scaled features has the factor of each bag. Unscaled ones have none.
+  [[nodiscard]] Id factor_of(Id feature) const {
+    const std::span<const Block> blocks = all_->blocks;
+    const auto bags_after =
+        static_cast<Id>(std::count_if(blocks.begin(), blocks.end(), [&](const Block& block) {
+          return block.is_bag() && block.first > feature;
+        }));
+    return blocks.empty() || blocks.back().kind != BlockKind::numbers ||
+                   blocks.back().count <= bags_after
+               ? Block::none
+               : blocks.back().first + blocks.back().count - 1 - bags_after;
   }
 
   static Ids sample_of(Ids rows) { return rows.first(std::min(rows.size(), max_sampled_rows)); }
 
   /// Each column's values in some of the rows. A missing one is NaN.
   [[nodiscard]] Matrix<float> sample(std::span<const BinnedColumn> sources) const {
-    const std::size_t enough =
-        std::max(max_sampled_rows / 8, sampled_values / (sources.size() + 1));
+    const std::size_t enough = std::max(
+        rows_for_cuts, is_all_text(all_->blocks) ? 0 : max_sampled_values / (sources.size() + 1));
     const Ids rows = sample_of(all_->rows.first(std::min(all_->rows.size(), enough)));
     Matrix<float> values(sources.size(), rows.size());
     for (Index i = 0; const Id row : rows) {
@@ -161,7 +174,8 @@ class BinningFit {
   [[nodiscard]] Tally tally(const BinnedColumn& source, std::span<const float> sampled) const {
     std::vector<double> values(sampled.begin(), sampled.end());
     std::erase_if(values, [](double value) { return std::isnan(value); });
-    if (source.kind == Kind::number && rows_with_[source.first] > 0) {
+    if (source.kind == Kind::number && source.factor == Block::none &&
+        rows_with_[source.first] > 0) {
       // The sample could miss a rare flag.
       values.insert(values.end(), {lowest_[source.first], highest_[source.first]});
     }
@@ -217,7 +231,7 @@ class BinningFit {
     return cuts;
   }
 
-  static void add_categories(BinnedColumn source, const Tally& found,
+  static void add_categories(const BinnedColumn& source, const Tally& found,
                              std::vector<BinnedColumn>& columns) {
     std::vector<Id> commonest = largest_first(found.counts);
     std::erase_if(commonest, [&](Id i) { return found.counts[i] < min_rows_in_category; });
@@ -293,7 +307,7 @@ class BinningFit {
 
   const LabelledRows<Scalar>* all_;
   const LabelledRows<Scalar>* fold_;
-  Ids labels_;
+  std::vector<Id> labels_;
   IdMap place_of_label_;
   // By feature, of the values that are not 0.
   std::vector<double> rows_with_;

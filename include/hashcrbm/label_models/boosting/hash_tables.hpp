@@ -7,51 +7,12 @@
 #include <cstdint>
 #include <functional>
 #include <hashcrbm/core/lists.hpp>
-#include <hashcrbm/label_models/boosting/binned_column.hpp>
+#include <hashcrbm/label_models/boosting/answer_index.hpp>
 #include <hashcrbm/label_models/boosting/label_lanes.hpp>
 #include <span>
 #include <vector>
 
 namespace hashcrbm::detail {
-
-/// One bit of a hash code: whether a row's bin in one column is among some bins.
-struct Question {
-  Id column = 0;
-  std::array<std::uint32_t, 8> bins{};  ///< A bit for each.
-
-  [[nodiscard]] unsigned answer(std::size_t bin) const { return bins[bin / 32] >> bin % 32 & 1U; }
-
-  /// Gives each of `codes` one more bit, the answer for the bin in the same place of `of_rows`.
-  void append_answers(const Bin* of_rows, std::span<std::uint16_t> codes) const {
-    std::array<std::uint8_t, 256> answers{};
-    std::size_t runs = 0;
-    Bin first = 0;
-    Bin length = 0;
-    for (std::size_t bin = 0; bin < answers.size(); ++bin) {
-      length += answers[bin] = static_cast<std::uint8_t>(answer(bin));
-      if (answer(bin) > answer((bin + 255) % 256)) {
-        first = static_cast<Bin>(bin);
-        ++runs;
-      }
-    }
-    const auto append = [&](auto answer_for) {
-      for (std::size_t row = 0; row < codes.size(); ++row) {
-        codes[row] = static_cast<std::uint16_t>(2 * codes[row] + answer_for(of_rows[row]));
-      }
-    };
-    // A threshold is one run of bins, perhaps on into the missing one, and compilers vectorise
-    // that.
-    runs == 1 ? append([=](Bin bin) { return static_cast<Bin>(bin - first) < length ? 1 : 0; })
-              : append([&](Bin bin) { return answers[bin]; });
-  }
-
-  static void fields(auto& self, Archive auto& archive) {
-    archive(self.column);
-    for (auto& word : self.bins) {
-      archive(word);
-    }
-  }
-};
 
 /// An oblivious tree, which is a learned hash code. Its questions give a row its code, the first
 /// the highest bit, and the bucket of that code holds a step in the log-odds of each label of a
@@ -93,8 +54,13 @@ class HashTables {
     }
   }
 
+  /// Call it after the last `push_back`.
+  void index_questions() { index_ = AnswerIndex(questions_.joined()); }
+
   /// Of a row that has these bins. The lanes beyond the labels hold anything.
-  [[nodiscard]] LabelLanes log_odds(Ids bins) const {
+  [[nodiscard]] LabelLanes log_odds(Ids bins, std::vector<std::uint8_t>& scratch) const {
+    index_.answer(bins, scratch);
+    const std::uint8_t* const answers = scratch.data();
     // The time goes in waiting for the buckets, so a batch of tables asks for theirs together.
     constexpr std::size_t batch = 64;
     std::array<const std::int16_t*, batch> buckets;  // NOLINT(*-member-init): written before read
@@ -104,11 +70,12 @@ class HashTables {
       const std::size_t count = std::min(batch, size() - first);
       for (std::size_t i = 0; i < count; ++i) {
         std::size_t code = 0;
-        for (const Question& question : questions_[first + i]) {
-          code = 2 * code + question.answer(bins[question.column]);
+        const Ids places = questions_.alongside(first + i, index_.places());
+        for (std::size_t bit = 0; bit < std::min(places.size(), max_bits); ++bit) {
+          code = 2 * code + answers[places[bit]];
         }
         prefetch(buckets[i] = steps + code * labels_);
-        steps += std::size_t{labels_} << questions_[first + i].size();
+        steps += std::size_t{labels_} << places.size();
       }
       for (const std::int16_t* const bucket : std::span(buckets).first(count)) {
         std::transform(sums.begin(), sums.end(), bucket, sums.begin(), std::plus{});
@@ -136,8 +103,12 @@ class HashTables {
            std::all_of(questions_.joined().begin(), questions_.joined().end(), is_known);
   }
 
-  static void fields(auto& self, Archive auto& archive) {
+  template <Archive A>
+  static void fields(auto& self, A& archive) {
     archive(self.labels_, self.start_, self.questions_, self.steps_);
+    if constexpr (A::loading) {
+      self.index_questions();
+    }
   }
 
  private:
@@ -146,6 +117,7 @@ class HashTables {
   Id labels_ = 0;
   LabelLanes start_;
   Lists<Question> questions_;
+  AnswerIndex index_;
   // By table, code and label. Spare numbers at the end let the last bucket be read whole.
   std::vector<std::int16_t> steps_ = std::vector<std::int16_t>(LabelLanes::size);
 };

@@ -33,7 +33,7 @@ inline RankedColumn rank_numbers(Id column, std::size_t bins, std::size_t ranks,
 /// many values would seem to gain much by chance.
 inline RankedColumn rank_categories(Id column, const BinnedRows& bins, const GradientSample& sample,
                                     std::size_t ranks, Shrinkage shrinkage, Random& random) {
-  constexpr std::size_t enough_rows_for_a_bin = 512;
+  constexpr std::size_t enough_rows_for_a_bin = 192;
   const std::size_t count = bins.columns()[column].bins;
   std::vector<GradientSums> sums(count);
   const Bin* const of_row = bins[column].data();

@@ -23,7 +23,7 @@ class RowSampler {
 
   void draw(const BoostedRows& rows, Random& random) {
     const auto count = static_cast<float>(rows.training_rows());
-    const float share = std::min(max_chance, size_factor / std::sqrt(count));
+    const float share = std::clamp(size_factor / std::sqrt(count), min_share, max_chance);
     set_chances(rows.errors(), share * count);
     pick_rows(random);
     LabelLanes squares = prior_curvature;
@@ -45,6 +45,8 @@ class RowSampler {
   /// A sample has this many times the square root of the number of rows. Twice as many take half as
   /// long again, and lower the loss by about a thousandth.
   static constexpr float size_factor = 40;
+  /// A smaller sample would save little beside the pass over all the rows.
+  static constexpr float min_share = 1.0F / 6;
   static constexpr float max_chance = 0.5F;
   static constexpr float prior_curvature = 0.1F;
   static constexpr float min_noise = 0.01F;

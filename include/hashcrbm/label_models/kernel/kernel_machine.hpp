@@ -91,7 +91,7 @@ class KernelMachine {
   static constexpr std::size_t usual_landmarks = 1024;
   /// Landmarks are stored densely, so very wide data has fewer.
   static constexpr std::size_t max_landmark_entries = 1U << 22U;
-  /// More rows than this gain so few landmarks nothing, and their similarities would fill the
+  /// With so few landmarks, more rows would gain nothing, and their similarities would fill the
   /// memory.
   static constexpr std::size_t max_rows = 32 * usual_landmarks;
 

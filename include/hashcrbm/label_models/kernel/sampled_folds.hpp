@@ -18,7 +18,7 @@ class SampledFolds {
 
   /// Keeps the first `rows` of the last fold, which are in random order, and up to a quarter as
   /// many held-out rows of each. Only the `labels` are ever on.
-  SampledFolds(Folds folds, std::size_t rows, Ids labels) : Y_(folds.back().Y.cols()) {
+  SampledFolds(Folds folds, std::size_t rows, Ids labels) : labels_(folds.back().Y.cols()) {
     const LabelledRows<Scalar>& all = folds.back();
     const auto first = [](Ids ids, std::size_t count) {
       return ids.first(std::min(count, ids.size()));
@@ -29,7 +29,7 @@ class SampledFolds {
       kept.insert(first(fold.held_out, rows / 4));
     }
     const Ids ids = kept.sorted();
-    X_ = all.X.select(ids);
+    inputs_ = all.X.select(ids);
     copy_labels(all.Y, ids, IdMap::positions_of(labels));
     const IdMap position = IdMap::positions_of(ids);
     for (const LabelledRows<Scalar>& fold : folds) {
@@ -43,7 +43,7 @@ class SampledFolds {
       }
     }
     for (std::size_t i = 0; i < folds.size(); ++i) {
-      folds_.push_back({X_, Y_, rows_[2 * i], rows_[2 * i + 1], folds[i].held_out_weights,
+      folds_.push_back({inputs_, labels_, rows_[2 * i], rows_[2 * i + 1], folds[i].held_out_weights,
                         all.blocks, all.seed, all.workers, all.report});
     }
   }
@@ -61,14 +61,14 @@ class SampledFolds {
     for (const Id row : rows) {
       on.assign(Y.on(row).begin(), Y.on(row).end());
       std::erase_if(on, [&](Id label) { return kept.find(label) == IdMap::none; });
-      Y_.push_back(on, Y.unknown(row));
+      labels_.push_back(on, Y.unknown(row));
       weights.push_back(Y.weight(row));
     }
-    Y_.set_weights(std::move(weights));
+    labels_.set_weights(std::move(weights));
   }
 
-  Features<Scalar> X_;
-  Labels Y_;
+  Features<Scalar> inputs_;
+  Labels labels_;
   Lists<Id> rows_;  // Of each fold, those that it trains on and those that it holds out.
   std::vector<LabelledRows<Scalar>> folds_;
 };

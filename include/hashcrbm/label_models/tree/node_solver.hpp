@@ -33,6 +33,10 @@ struct SolverLimits {
 ///
 /// A step solves for one row's β exactly, and reads the row once for all children.
 ///
+/// Under a light decay each step throws the weights of the columns that all rows have, and they
+/// settle long after the objective does. So where it is cheap, the result is the mean of the
+/// weights over the last epoch.
+///
 /// The scale s_f is one number for all features, which gives the rows a mean length of 1. To select
 /// features, it is made proportional to w_f² and the problem solved again, twice. That acts much as
 /// an L1 penalty does (the adaptive ridge of Grandvalet 1998).
@@ -45,6 +49,7 @@ class NodeSolver {
 
   struct Solution {
     Weights weights;
+    Weights last;                    ///< If those are a mean: the weights that go with the duals.
     Buffer<Scalar> duals;            ///< By block of children, then by row, then by child.
     std::vector<double> objectives;  ///< By block.
     std::size_t rows = 0;            ///< How many it has trained on.
@@ -57,6 +62,7 @@ class NodeSolver {
         inputs_(X, rows_),
         scale_(scale),
         width_((children + lanes - 1) / lanes * lanes),
+        averages_(rows_.size() >= 2 * features().size()),
         squares_(rows_.size()) {
     for (std::size_t i = 0; i < rows_.size(); ++i) {
       squares_[i] = scale * sum_of_squares(inputs_[i].values);
@@ -90,8 +96,12 @@ class NodeSolver {
         solution.rows = 0;
         write_mean_targets(count, decay, row_span(solution.weights, std::ssize(features())));
       }
+      if (averages_ && solution.rows == 0) {
+        solution.last = solution.weights;
+      }
       for (std::size_t first = 0; first < width_; first += block_width) {
-        Block block{.weights = solution.weights.data() + first,
+        Block block{.weights = (averages_ ? solution.last : solution.weights).data() + first,
+                    .mean = averages_ ? solution.weights.data() + first : nullptr,
                     .scales = scales.size() > 0 ? scales.data() + first : nullptr,
                     .duals = solution.duals.data() + first * rows_.size(),
                     .objective = &solution.objectives[first / block_width],
@@ -120,10 +130,14 @@ class NodeSolver {
   /// s₀. Every row moves the bias, so at a scale of 1 the descent takes twice the epochs to settle.
   static constexpr Scalar bias_scale = 0.125;
 
+  /// With twice as many rows as features, these cost a small part of an epoch.
+  static constexpr std::size_t samples_in_mean = 16;
+
   /// The children that fit in four registers. They are independent of the others.
   static constexpr std::size_t block_width = 4 * lanes;
   struct Block {
     Scalar* weights;
+    Scalar* mean;          // Null unless it averages.
     const Scalar* scales;  // Null if all are `scale_`.
     Scalar* duals;
     double* objective;
@@ -212,6 +226,17 @@ class NodeSolver {
     return weights;
   }
 
+  /// Makes the weights of a block's first `children` the last of the `samples` in their mean.
+  void add_to_mean(const Block& block, std::size_t children, std::size_t samples) const {
+    const Scalar share = 1 / static_cast<Scalar>(samples);
+    for (std::size_t at = 0; at <= features().size() * width_; at += width_) {
+      map_lanes(
+          std::span(block.mean + at, children),
+          [&](Lane mean, Lane now) { return mean + share * (now - mean); }, block.mean + at,
+          block.weights + at);
+    }
+  }
+
   template <std::size_t... K>
   void descend(Block& block, std::index_sequence<K...> registers) const {
     constexpr std::size_t count = sizeof...(K) * lanes;
@@ -234,7 +259,9 @@ class NodeSolver {
         block.random.shuffle(order);
       }
       Lane sum;
-      for (std::size_t k = start; k < order.size(); ++k) {
+      const std::size_t interval = order.size() / samples_in_mean + 1;
+      std::size_t next_sample = block.mean != nullptr ? (order.size() - 1) % interval : SIZE_MAX;
+      for (std::size_t k = start, samples = 0; k < order.size(); ++k) {
         const Id later = order[std::min(k + 8, order.size() - 1)];
         prefetch(&rows_[later]);
         prefetch(&squares_[later]);
@@ -246,6 +273,10 @@ class NodeSolver {
         for_each_bit(rows_[i].unknown >> block.first & trained,
                      [&](auto lane) { targets[lane] = 0; });
         sum += step(block, i, targets.data(), ridge.data(), block.duals + i * count, registers);
+        if (k == next_sample) {
+          add_to_mean(block, count, ++samples);
+          next_sample += interval;
+        }
       }
       const auto gain = static_cast<double>(sum.sum());
       *block.objective += gain;
@@ -325,7 +356,8 @@ class NodeSolver {
   std::vector<NodeRow> rows_;
   NodeInputs<Scalar> inputs_;
   Scalar scale_;
-  std::size_t width_;            // The children, padded to whole registers.
+  std::size_t width_;  // The children, padded to whole registers.
+  bool averages_;
   std::vector<Scalar> squares_;  // s‖x‖² of each row.
 };
 

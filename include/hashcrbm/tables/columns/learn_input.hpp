@@ -60,11 +60,12 @@ inline void learn_flag(const ColumnCells& cells, InputColumn& input) {
   input.quantiles = quantiles_of(no, std::vector<double>(yes, 1));
 }
 
-/// Among a few values, one that most rows have gets no feature: the others imply it, and it would
-/// make sparse data dense. Among more, having no feature is kept for a value that is new. If
+/// Among a few values, one that nearly all rows have gets no feature: the others imply it, and it
+/// would make sparse data dense. Elsewhere, having no feature is kept for a value that is new. If
 /// training had no missing values, a missing one gets the common values' frequencies.
 inline void learn_values(const NameCounts& spellings, const Column& column, InputColumn& input) {
   constexpr std::ptrdiff_t few_values = 4;
+  constexpr double min_share_to_imply = 0.9;
   constexpr double min_share_in_fill = 1.0 / 32;
   const std::vector<Id> mains = column.type == ColumnType::nominal
                                     ? first_ids(spellings.size())
@@ -81,7 +82,7 @@ inline void learn_values(const NameCounts& spellings, const Column& column, Inpu
   std::vector<Id> positions(mains.size(), implied);
   for (std::size_t i = 0; i < mains.size(); ++i) {
     const double part = share(counts[i], spellings.total);
-    const bool is_implied = is_one_hot && are_few && part > 0.5 && part < 1;
+    const bool is_implied = is_one_hot && are_few && part > min_share_to_imply && part < 1;
     input.leaves_unseen_off = input.leaves_unseen_off && !is_implied;
     if (counts[i] > 0 && !is_implied) {
       positions[i] = static_cast<Id>(input.values.size());
