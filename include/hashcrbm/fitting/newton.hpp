@@ -76,6 +76,15 @@ inline double degrees_of_freedom(std::span<const Prior> priors, const Derivative
   return degrees;
 }
 
+/// A curvature that is only an upper bound makes Newton's steps too short. If a step `stretch`
+/// times as long gained `ratio` times what was expected, this is the stretch that would have been
+/// best.
+inline double next_stretch(double stretch, double ratio) {
+  constexpr double max_stretch = 8;
+  const double best = stretch * stretch / std::max(2 * stretch - ratio, 1e-9);
+  return best < 2 ? 1 : std::min(best, max_stretch);
+}
+
 /// Moves `weights` to the most probable ones by Newton's method.
 Mode unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& likelihood,
                         std::vector<double>& weights) {
@@ -86,6 +95,8 @@ Mode unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& li
   std::vector<double> tried = weights;
   double best = HUGE_VAL;
   Derivatives at_best;
+  double expected = 0;  // The gain of the last step, at its usual length.
+  double stretch = 1;
   for (int round = 0; round < max_rounds; ++round) {
     double loss = 0;
     derivatives.hessian.assign(size * size, 0);
@@ -96,16 +107,19 @@ Mode unconstrained_mode(std::span<const Prior> priors, const Likelihood auto& li
     }
     loss += likelihood(tried, derivatives);
     if (loss <= best) {
+      stretch = round == 0 ? 1 : next_stretch(stretch, (best - loss) / expected);
       best = loss;
       weights = tried;
       at_best = derivatives;
-      if (derivatives.solve(step) < 0.01 + 1e-5 * loss) {
+      expected = derivatives.solve(step);
+      if (expected < 0.01 + 1e-5 * loss) {
         break;
       }
     } else {  // It went too far.
-      std::for_each(step.begin(), step.end(), [](double& length) { length /= 3; });
+      stretch /= 3;
     }
-    std::transform(weights.begin(), weights.end(), step.begin(), tried.begin(), std::minus{});
+    std::transform(weights.begin(), weights.end(), step.begin(), tried.begin(),
+                   [&](double weight, double length) { return weight - stretch * length; });
   }
   return {best, degrees_of_freedom(priors, at_best)};
 }

@@ -140,7 +140,7 @@ class TreeTrainer {
  private:
   /// A table's few columns make the solver take more epochs, so its rows cost as much as this many
   /// entries of a text.
-  static constexpr std::size_t entries_of_a_table_row = 64;
+  static constexpr std::size_t entries_of_a_table_row = 192;
   /// On sparse rows of length 1, smaller weights are dropped. Heavy decay lowers the limit.
   static constexpr double smallest_weight = 0.1;
   /// With no more features than this, dropping weights would save neither room nor time.

@@ -109,7 +109,13 @@ class TreeTuner {
         start.weight_decay = std::max(start.weight_decay, tried_[i].weight_decay);
       }
     }
-    if (try_one(validation, start, 0) && varies_decay) {
+    bool helps = try_one(validation, start, 0);
+    if (!helps && varies_decay && !is_all_text(trainer_.folds().back().blocks)) {
+      // Noisy labels need far more, and a table's trials are cheap.
+      start.weight_decay = tried_[best].weight_decay * decay_step * decay_step;
+      helps = try_one(validation, start, 0);
+    }
+    if (helps && varies_decay) {
       for (const double factor : factors) {
         continue_from(validation, start, factor, first);
       }
