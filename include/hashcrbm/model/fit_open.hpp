@@ -86,7 +86,9 @@ class OpenFit {
       trial.add_descent(descent);
     }
     open_->derive_sets(data.sets, parts.scorer);
-    open_->pull = best_pull(held_out_, withheld_sets_, *open_, data.sets, workers);
+    if (!is_all_text(data.blocks)) {  // On text it costs too much time for what it gains.
+      open_->pull = best_pull(held_out_, withheld_sets_, *open_, data.sets, workers);
+    }
 
     // Take the held-out rows through the whole model, for the thresholds and the report.
     HeldOutFindings found =

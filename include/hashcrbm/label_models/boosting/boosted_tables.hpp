@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <hashcrbm/label_models/boosting/boosting_fit.hpp>
+#include <hashcrbm/label_models/sampled_folds.hpp>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -22,26 +24,28 @@ class BoostedTables {
   class Tuned {
    public:
     explicit Tuned(Folds folds)
-        : folds_(folds),
-          labels_(detail::commonest_labels(folds.back(), max_labels)),
-          boosting_(folds) {}
+        : folds_(folds), labels_(detail::commonest_labels(folds.back(), max_labels)) {}
 
     [[nodiscard]] static std::vector<TrialReport> trials() {
       return {{.setting = {.inputs = Inputs::tables}, .weight = 1}};
     }
 
-    /// A few bold rounds. Rules are rare in text, so the more terms it has, the fewer labels are
-    /// tried.
-    [[nodiscard]] std::vector<BoostedTables> sketch(std::size_t folds) const {
+    /// A few bold rounds. Rules are rare in text, so there it takes a sample of the rows, and the
+    /// fewer labels the more terms there are.
+    [[nodiscard]] std::vector<BoostedTables> sketch(std::size_t count) {
+      constexpr detail::BoostingPlan plan{.rate = 0.4F, .max_rounds = 32, .patience = 16};
+      constexpr std::size_t rows_of_text = 4096;
       constexpr std::size_t labels_times_terms = 4096;
       const LabelledRows<Scalar>& all = folds_.back();
-      const std::size_t count = detail::is_all_text(all.blocks)
-                                    ? std::max(detail::LabelLanes::size,
-                                               labels_times_terms / detail::to_size(all.X.cols()))
-                                    : max_labels;
-      return hold(boosting_.run(folds_.first(folds),
-                                Ids(labels_).first(std::min(count, labels_.size())),
-                                {.rate = 0.4F, .max_rounds = 32, .patience = 16}));
+      if (!detail::is_all_text(all.blocks)) {
+        return hold(boosting().run(folds_.first(count), labels_, plan));
+      }
+      const std::size_t most =
+          std::max(detail::LabelLanes::size, labels_times_terms / detail::to_size(all.X.cols()));
+      const Ids labels = Ids(labels_).first(std::min(most, labels_.size()));
+      const detail::SampledFolds<Scalar> sample(folds_, rows_of_text, labels);
+      return hold(detail::BoostingFit<Scalar>(sample.folds())
+                      .run(sample.folds().first(count), labels, plan));
     }
 
     /// Tables take time and room for each label, so of many labels only those that gained get any.
@@ -53,14 +57,14 @@ class BoostedTables {
 
     /// The model of all the rows is the mean of the folds' models. That is more accurate than one
     /// more fit, which would have no rows to stop on.
-    [[nodiscard]] std::vector<BoostedTables> fit() const {
+    [[nodiscard]] std::vector<BoostedTables> fit() {
       constexpr std::size_t rounds_without_stopping = 100;
       const bool has_folds = folds_.size() > 1;
       std::vector<detail::BoostedLabels> models =
-          boosting_.run(folds_.first(has_folds ? folds_.size() - 1 : 1), labels_,
-                        folds_.front().held_out.empty()
-                            ? detail::BoostingPlan{.max_rounds = rounds_without_stopping}
-                            : detail::BoostingPlan{});
+          boosting().run(folds_.first(has_folds ? folds_.size() - 1 : 1), labels_,
+                         folds_.front().held_out.empty()
+                             ? detail::BoostingPlan{.max_rounds = rounds_without_stopping}
+                             : detail::BoostingPlan{});
       if (has_folds) {
         detail::BoostedLabels mean = models.front();
         for (std::size_t fold = 1; fold < models.size(); ++fold) {
@@ -77,6 +81,10 @@ class BoostedTables {
     static constexpr std::size_t max_labels = 1024;
     static constexpr std::size_t few_labels = 3 * detail::LabelLanes::size;
 
+    const detail::BoostingFit<Scalar>& boosting() {
+      return boosting_ ? *boosting_ : boosting_.emplace(folds_);
+    }
+
     static std::vector<BoostedTables> hold(std::vector<detail::BoostedLabels> boosted) {
       std::vector<BoostedTables> models(boosted.size());
       for (std::size_t i = 0; i < models.size(); ++i) {
@@ -87,7 +95,7 @@ class BoostedTables {
 
     Folds folds_;
     std::vector<Id> labels_;
-    detail::BoostingFit<Scalar> boosting_;
+    std::optional<detail::BoostingFit<Scalar>> boosting_;  // The sketch and the fit share its bins.
   };
 
   /// Stops on the held-out rows if there are any, and otherwise after 100 rounds.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <hashcrbm/label_models/kernel/nystrom_features.hpp>
-#include <hashcrbm/label_models/kernel/sampled_folds.hpp>
+#include <hashcrbm/label_models/sampled_folds.hpp>
 #include <hashcrbm/label_models/tree/tree_tuner.hpp>
 #include <memory>
 #include <span>
