@@ -66,9 +66,9 @@ class OpenFit {
     for (const auto& model : open_->label_models.fitted) {
       are_log_odds.push_back(!model->is_given);
     }
-    open_->calibration =
-        CalibrationFit<Scalar>(held_out_, are_log_odds, data.sets, open_->uses_votes)
-            .run(workers, degrees);
+    open_->calibration = CalibrationFit<Scalar>(held_out_, are_log_odds, data.sets,
+                                                open_->uses_votes, is_all_text(data.blocks))
+                             .run(workers, degrees);
     open_->tail_factor = tail_factor(held_out_, frequencies, groups.training_rows());
     open_->derive_labels(frequencies);
     if (held_out_.size() == 0) {

@@ -54,9 +54,7 @@ struct Calibration {
    public:
     /// Each is valid until the next call of either.
     std::span<const Scalar> shared(std::size_t rank) { return column(first_shared_, rows_, rank); }
-    std::span<const Scalar> own(std::size_t rank) {
-      return column(from_context, first_shared_, rank);
-    }
+    std::span<Scalar> own(std::size_t rank) { return column(from_context, first_shared_, rank); }
 
    private:
     friend Calibration;
@@ -84,7 +82,7 @@ struct Calibration {
     }
     Scalar& at(std::size_t row, std::size_t rank) { return values_[row * stride_ + rank]; }
 
-    std::span<const Scalar> column(std::size_t first, std::size_t end, std::size_t rank) {
+    std::span<Scalar> column(std::size_t first, std::size_t end, std::size_t rank) {
       column_.resize(rows_);
       for (std::size_t row = first; row < end; ++row) {
         column_[row] = at(row, rank);

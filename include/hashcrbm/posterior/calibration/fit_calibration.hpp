@@ -20,13 +20,15 @@ template <Real Scalar>
 class CalibrationFit {
  public:
   /// All must outlive it. `are_log_odds` says of each label model whether its scores are roughly
-  /// that.
+  /// that. If it `ties_context`, each label has one weight for its scores and their context, which
+  /// suits text: there the votes bear on every label, and most labels have few rows.
   CalibrationFit(const HeldOutRows<Scalar>& held_out, std::vector<bool> are_log_odds,
-                 const LabelSets& sets, bool uses_votes)
+                 const LabelSets& sets, bool uses_votes, bool ties_context = false)
       : held_out_(&held_out),
         labels_(&held_out.Y),
         sets_(&sets),
         uses_votes_(uses_votes),
+        ties_context_(ties_context),
         are_log_odds_(std::move(are_log_odds)) {
     fitted_.others.resize(are_log_odds_.size() - 1);
   }
@@ -204,7 +206,9 @@ class CalibrationFit {
     std::vector regressions(slots.ids().size(), LogisticRegression<Scalar>(priors.size()));
     for_each_example(1, [&](Terms& terms, std::size_t rank, Id label, bool is_on, double weight) {
       if (const Id slot = slots.find(label); slot != Slots::none) {
-        regressions[slot].add(terms.own(rank), is_on, weight);
+        const std::span<Scalar> own = terms.own(rank);
+        own[1] += ties_context_ ? std::exchange(own[0], Scalar{0}) : 0;
+        regressions[slot].add(own, is_on, weight);
       }
     });
     fitted_.ranges.resize(regressions.size());
@@ -220,6 +224,7 @@ class CalibrationFit {
       for (std::size_t slot = first; slot < last; ++slot) {
         std::vector<double> weights = means_of(priors);
         part.degrees += regressions[slot].fit(priors, weights).degrees_of_freedom;
+        weights[0] = weights[ties_context_ ? 1 : 0];
         for (const double weight : weights) {
           part.weights.push_back(static_cast<Scalar>(weight));
         }
@@ -238,6 +243,7 @@ class CalibrationFit {
   const Labels* labels_;
   const LabelSets* sets_;
   bool uses_votes_;
+  bool ties_context_;
   std::vector<bool> are_log_odds_;
   Id thinning_ = 1;
   Fitted fitted_;
