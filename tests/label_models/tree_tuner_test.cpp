@@ -62,7 +62,7 @@ TEST_CASE("the tuner measures each decay as a plain fit does, and takes the best
   Random random(1);
   // The label follows a small difference between correlated columns, which a strong decay hides.
   const Matrix<double> common = random_matrix(600, 1, random);
-  const Matrix<double> X = common.replicate(1, 20) + random_matrix(600, 20, random, 0.3);
+  const Matrix<double> X = common.replicate(1, 20) + random_matrix(600, 20, random, 0.2);
   const Matrix<double> field = X.leftCols(10).rowwise().sum() - X.rightCols(10).rowwise().sum() +
                                random_matrix(600, 1, random, 0.2);
   const Tuning tuning{X, (field.array() > 0).cast<int>()};
